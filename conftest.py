@@ -1,0 +1,31 @@
+"""Every test and lesson runs on recordings and samples, whatever this computer is set up to do."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    scratch = tempfile.TemporaryDirectory(prefix="coursekit-tests-", ignore_cleanup_errors=True)
+    config.add_cleanup(scratch.cleanup)
+    empty_env_file = Path(scratch.name, ".env")
+    empty_env_file.touch()
+
+    # nbval's kernels inherit this environment, so it holds for the lessons too.
+    for name in list(os.environ):
+        if name.startswith(("COURSEKIT_", "OPENAI_", "AZURE_OPENAI_")):
+            del os.environ[name]
+    os.environ.update(
+        COURSEKIT_PROVIDER="recorded",
+        COURSEKIT_OFFLINE="1",
+        COURSEKIT_HOME=scratch.name,
+        COURSEKIT_ENV_FILE=str(empty_env_file),
+        HF_HUB_OFFLINE="1",
+        NO_PROXY="*",
+        no_proxy="*",
+    )

@@ -1,0 +1,1 @@
+"""The built-in model: its files, its prompt and its server."""
