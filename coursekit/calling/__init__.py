@@ -1,0 +1,19 @@
+"""Function calling with no framework. Read in order: schema, dispatch, stream, history, agent."""
+
+from .agent import Agent, Reply
+from .dispatch import Call, Tool, run_call, toolbox
+from .history import trim
+from .schema import tool_schema
+from .stream import merge_stream
+
+__all__ = [
+    "Agent",
+    "Call",
+    "Reply",
+    "Tool",
+    "merge_stream",
+    "run_call",
+    "tool_schema",
+    "toolbox",
+    "trim",
+]
