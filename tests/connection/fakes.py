@@ -1,0 +1,137 @@
+"""A loopback model server, a stand-in for `coursekit.local`, and a clean set of settings."""
+
+import json
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+import coursekit.local
+from coursekit.connection import connecting, replay
+
+KEY = "secret-0123456789abcdef"
+BUILT_IN = "SmolLM2-1.7B-Instruct"
+HELLO = [{"role": "user", "content": "Hello"}]
+TOOLS = [{"type": "function", "function": {"name": "ping", "parameters": {"type": "object"}}}]
+
+
+def ask(client, model, **options):
+    return client.chat.completions.create(model=model, **{"messages": HELLO, **options})
+
+
+def send(status, body, content_type="application/json", **headers):
+    """A scripted reply: a function that answers one request."""
+    data = (body if isinstance(body, str) else json.dumps(body)).encode()
+
+    def reply(handler):
+        handler.send_response(status)
+        fixed = {"content-type": content_type, "content-length": len(data), "retry-after-ms": 1}
+        for name, value in {**fixed, **headers}.items():
+            handler.send_header(name.replace("_", "-"), str(value))
+        handler.end_headers()
+        handler.wfile.write(data)
+
+    return reply
+
+
+def completion(text="Hi", finish="stop", calls=None, **extra):
+    message = {"role": "assistant", "content": text, "tool_calls": calls}
+    choice = {"index": 0, "message": message, "finish_reason": finish}
+    return send(200, {"id": "c1", "object": "chat.completion", "choices": [choice], **extra})
+
+
+def chunk(text, **extra):
+    return {"id": "c1", "choices": [{"index": 0, "delta": {"content": text}}], **extra}
+
+
+def events(*items, **headers):
+    data = [item if item == "[DONE]" else json.dumps(item, ensure_ascii=False) for item in items]
+    return send(200, "".join(f"data: {text}\n\n" for text in data), "text/event-stream", **headers)
+
+
+def failure(status, message, code=None, param=None):
+    return send(status, {"error": {"message": message, "code": code, "param": param}})
+
+
+def hang_up(handler):
+    """Close the connection with no reply."""
+
+
+def wait_for_hang_up(handler):
+    handler.connection.settimeout(20)
+    if handler.connection.recv(1) == b"":
+        handler.server.client_left.set()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "null")
+        self.server.seen.append(SimpleNamespace(path=self.path, headers=self.headers, body=body))
+        replies = self.server.replies  # The last one repeats.
+        (replies.pop(0) if len(replies) > 1 else replies[0])(self)
+
+    do_GET = do_POST
+
+    def log_message(self, *arguments):
+        pass
+
+
+def serve():
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.seen, server.replies, server.client_left = [], [completion()], threading.Event()
+    server.url = f"http://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+server = pytest.fixture(serve, name="server")
+other_server = pytest.fixture(serve, name="other_server")
+
+
+@pytest.fixture(autouse=True)
+def dotenv(tmp_path, monkeypatch):
+    """No provider and no recordings. Call it with settings to write the `.env`."""
+    path = tmp_path / ".env"
+    monkeypatch.setenv("COURSEKIT_ENV_FILE", str(path))
+    monkeypatch.delenv("COURSEKIT_PROVIDER")
+    monkeypatch.setattr(connecting, "_latest", None)
+    monkeypatch.setattr(replay, "PACKAGED", tmp_path / "recordings")
+
+    def write(**values):
+        path.write_text("".join(f"{k}={v}\n" for k, v in values.items()), encoding="utf-8")
+
+    write.path = path
+    return write
+
+
+@pytest.fixture(autouse=True)
+def local(server, tmp_path, monkeypatch):
+    """An installed built-in model whose server is the loopback one."""
+    state = SimpleNamespace(name=BUILT_IN, is_built_in=True, path=tmp_path / "model.gguf")
+    state.obstacle = None
+    state.ensure_server = lambda: SimpleNamespace(url=f"{server.url}/v1", key="local-server-key")
+    models = SimpleNamespace(
+        BUILT_IN=BUILT_IN, current=lambda: state, obstacle=lambda: state.obstacle
+    )
+    for name, module in {"models": models, "launch": state}.items():
+        monkeypatch.setitem(sys.modules, f"coursekit.local.{name}", module)
+        monkeypatch.setattr(coursekit.local, name, module, raising=False)
+    return state
+
+
+def azure(server, **changes):
+    return {
+        "AZURE_OPENAI_ENDPOINT": server.url,
+        "AZURE_OPENAI_DEPLOYMENT": "my-deployment",
+        "AZURE_OPENAI_API_KEY": KEY,
+        **changes,
+    }
+
+
+def compatible(server, **changes):
+    values = {"OPENAI_BASE_URL": f"{server.url}/v1", "OPENAI_MODEL": "qwen", "OPENAI_API_KEY": KEY}
+    return {**values, **changes}
