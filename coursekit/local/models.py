@@ -1,0 +1,74 @@
+"""Which model file answers on this computer, and whether it can."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from coursekit import settings
+
+BUILT_IN = "SmolLM2-1.7B-Instruct"
+BUILT_IN_FILE = f"{BUILT_IN}-coursekit.gguf"
+BUILT_IN_MB = 1015
+INSTALL = "`python start.py model install`"
+NO_ENGINE = (
+    "llama.cpp (the xllamacpp package) is not installed: it has builds only for Linux and "
+    "Windows on x86-64 and for Macs with Apple silicon. Use the recordings, or add a key."
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    path: Path
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.path.name == BUILT_IN_FILE
+
+    @property
+    def name(self) -> str:
+        return BUILT_IN if self.is_built_in else self.path.stem
+
+
+def folder() -> Path:
+    return settings.home() / "models"
+
+
+def choice_file() -> Path:
+    """Holds the file name of the model that was installed last."""
+    return folder() / "chosen.txt"
+
+
+def current() -> Model:
+    """The model that the settings choose. Its file may not be there yet."""
+    if path := settings.option("COURSEKIT_LOCAL_MODEL"):
+        return Model(Path(path).expanduser().resolve())
+    chosen = choice_file().read_text("utf-8") if choice_file().exists() else BUILT_IN_FILE
+    return Model(folder() / chosen)
+
+
+def has_engine() -> bool:
+    return find_spec("xllamacpp") is not None
+
+
+def obstacle() -> str | None:
+    """Why no reply can be generated here, and what to do about it. None if one can."""
+    return file_fault(current()) if has_engine() else NO_ENGINE
+
+
+def file_fault(model: Model) -> str | None:
+    if not model.path.is_file():
+        if model.path == folder() / BUILT_IN_FILE:
+            return f"The built-in model is not installed. Install it with {INSTALL}."
+        return f"There is no model file at {model.path}. {remedy()}"
+    with model.path.open("rb") as file:
+        if file.read(4) != b"GGUF":
+            return f"{model.path} is not a GGUF model file. {remedy()}"
+    if model.is_built_in and round(model.path.stat().st_size / 1e6) != BUILT_IN_MB:
+        return f"{model.path} is cut off, or is not the built-in model. {remedy()}"
+    return None
+
+
+def remedy() -> str:
+    if settings.option("COURSEKIT_LOCAL_MODEL"):
+        return "Point COURSEKIT_LOCAL_MODEL at a whole GGUF file, or remove that setting."
+    return f"Run `python start.py model remove`, then {INSTALL}."
