@@ -1,4 +1,4 @@
-"""Function calling with no framework. Read in order: schema, dispatch, stream, history, agent."""
+"""Function calling with no framework. Start at `Agent.ask`, in agent.py."""
 
 from .agent import Agent, Reply
 from .dispatch import Call, Tool, run_call, toolbox
@@ -6,14 +6,5 @@ from .history import trim
 from .schema import tool_schema
 from .stream import merge_stream
 
-__all__ = [
-    "Agent",
-    "Call",
-    "Reply",
-    "Tool",
-    "merge_stream",
-    "run_call",
-    "tool_schema",
-    "toolbox",
-    "trim",
-]
+__all__ = ["Agent", "Call", "Reply", "Tool"]
+__all__ += ["merge_stream", "run_call", "tool_schema", "toolbox", "trim"]

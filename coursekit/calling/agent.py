@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from openai import OpenAI
 
@@ -43,9 +44,8 @@ class Agent:
 
     def reset(self) -> None:
         """Forget the conversation."""
-        self.messages = (
-            [{"role": "system", "content": self.system}] if self.system else list[Json]()
-        )
+        system = {"role": "system", "content": self.system}
+        self.messages: list[Json] = [system] if self.system else []
         self._used_ids: set[str] = set()
 
     def ask(
@@ -82,7 +82,7 @@ class Agent:
         used_ids = self._used_ids | {m["tool_call_id"] for m in messages if m["role"] == "tool"}
         schemas = [tool.schema for tool in self.tools.values()]
         request = filled(model=self.model, messages=messages, tools=schemas, stream=self.stream)
-        response = self.client.chat.completions.create(**request)
+        response: Any = self.client.chat.completions.create(**request)
         if not self.stream:
             return merge_stream([as_chunk(response)], on_text, used_ids)
         with response:  # Closing the stream tells the server to stop generating.

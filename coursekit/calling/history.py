@@ -1,6 +1,7 @@
 """Memory is the message list. Keep it short, and keep it in a form that a server accepts."""
 
-from .dispatch import parse_arguments
+from .arguments import parse_arguments
+from .dispatch import as_dict
 from .schema import VALID_NAME, Json
 
 
@@ -9,10 +10,11 @@ def trim(messages: list[Json], max_messages: int) -> list[Json]:
 
     A turn runs from one question to the next, so a call never parts from its result.
     """
-    starts = [i for i, message in enumerate(messages) if message["role"] == "user"]
+    roles = [as_dict(message)["role"] for message in messages]
+    starts = [i for i, role in enumerate(roles) if role == "user"]
     if len(messages) <= max_messages or not starts:
         return list(messages)
-    system = [m for m in messages[: starts[0]] if m["role"] in ("system", "developer")]
+    system = [messages[i] for i in range(starts[0]) if roles[i] in ("system", "developer")]
     fitting = (i for i in starts if len(system) + len(messages) - i <= max_messages)
     return system + messages[next(fitting, starts[-1]) :]
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from .dispatch import as_dict, parse_arguments
+from .arguments import parse_arguments
+from .dispatch import as_dict
 from .schema import Json
 
 OnText = Callable[[str], object]
@@ -63,6 +64,7 @@ class Draft:
             return False
         if id and self.id and id != self.id:
             return True
+        # With no new id to go by: a second object begins where a whole one has ended.
         ends_in_brace = self.arguments and self.arguments[-1].rstrip().endswith("}")
         meets = bool(ends_in_brace) and text.lstrip().startswith("{")
         return meets and parse_arguments(join(self.arguments)) is not None
@@ -71,6 +73,7 @@ class Draft:
 def merge_calls(fragments: list[Json], used_ids: set[str]) -> list[Json]:
     """Group fragments by their `index`, never by their position in a chunk's list."""
     drafts: dict[int, list[Draft]] = defaultdict(list)
+    by_id: dict[tuple[int, str], Draft] = {}
     index = 0
     for fragment in map(known, fragments):
         index = fragment.get("index", index)
@@ -78,10 +81,11 @@ def merge_calls(fragments: list[Json], used_ids: set[str]) -> list[Json]:
         id, name = fragment.get("id", ""), function.get("name", "")
         text = function.get("arguments", "")
         text = text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
-        if not drafts[index] or drafts[index][-1].is_followed_by(id, name, text):
-            drafts[index].append(Draft())
-        draft = drafts[index][-1]
+        draft = (id and by_id.get((index, id))) or next(reversed(drafts[index]), None)
+        if not draft or draft.is_followed_by(id, name, text):
+            drafts[index].append(draft := Draft())
         draft.id, draft.name = draft.id or id, draft.name or name
+        by_id[index, draft.id] = draft
         draft.arguments += [text] if text else []
         draft.extras |= known(fragment, skip=("index", "id", "type", "function"))
     return [finish(draft, used_ids) for index in sorted(drafts) for draft in drafts[index]]

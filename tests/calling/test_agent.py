@@ -1,0 +1,163 @@
+import ast
+import json
+from pathlib import Path
+
+import openai
+import pytest
+
+import coursekit.calling
+from coursekit.calling import Agent, tool_schema
+from tests.calling.server import call, chunk, says
+
+
+def double(n: int):
+    """Double a number."""
+    return 2 * n
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def slow():
+    interrupt()
+
+
+@pytest.fixture(params=[False, True], ids=["whole", "streamed"])
+def make(server, request):
+    def agent(*script, tools=(double, slow), **options):
+        server.script += script
+        return Agent(server.client, "m", tools, stream=request.param, **options)
+
+    return agent
+
+
+def test_a_request_holds_only_what_is_needed(make, server):
+    agent = make(says("Hello."), tools=())
+    reply = agent.ask("Hi")
+    assert (reply.text, reply.calls, reply.stop_reason) == ("Hello.", [], "stop")
+    question = {"role": "user", "content": "Hi"}
+    extra = {"stream": True} if agent.stream else {}
+    assert server.requests == [{"model": "m", "messages": [question], **extra}]
+    assert agent.messages == [question, {"role": "assistant", "content": "Hello."}]
+
+
+def test_all_calls_run_in_order_and_are_reported_as_they_happen(make, server):
+    calls = [call("double", {"n": 1}, "a"), call("nope", {}, "b"), call("double", {"n": 3}, "c")]
+    events = []
+    agent = make(says("Wait.", *calls), says("Done."))
+    reply = agent.ask("Go", on_text=events.append, on_call=events.append)
+    assert events == ["Wait.", *reply.calls, "Done."]
+    assert [(c.arguments, c.result) for c in reply.calls[::2]] == [({"n": 1}, 2), ({"n": 3}, 6)]
+    assert server.requests[1]["tools"] == [tool_schema(double), tool_schema(slow)]
+    assert server.requests[1]["messages"][1]["tool_calls"] == calls
+    assert server.requests[1]["messages"][2:] == [c.message() for c in reply.calls]
+
+
+def test_the_step_limit(make, server):
+    agent = make(*[says(None, call("double", {"n": 1}))] * 3, says("Yes."), max_steps=3)
+    reply = agent.ask("Go")
+    assert (reply.text, len(reply.calls), reply.stop_reason) == ("", 3, "max_steps")
+    assert len(server.requests) == 3
+    assert agent.ask("Still there?").text == "Yes."
+
+
+@pytest.mark.parametrize(
+    ("step", "text", "reason"),
+    [
+        (says(refusal="I can't."), "I can't.", "refusal"),
+        (says(finish="content_filter"), "", "content_filter"),
+        (says("Once upon", finish="length"), "Once upon", "length"),
+        (says(None, call("slow", ""), finish="length"), "", "length"),
+        (says(None), "", "stop"),
+        (says([{"type": "text", "text": "In parts."}]), "In parts.", "stop"),
+    ],
+)
+def test_other_endings(make, step, text, reason):
+    agent = make(step, says("Yes."))
+    reply = agent.ask("Go")
+    assert (reply.text, reply.calls, reply.stop_reason) == (text, [], reason)
+    assert agent.ask("Still there?").text == "Yes."
+
+
+@pytest.mark.parametrize(
+    ("script", "options", "error"),
+    [
+        ([500], {}, openai.InternalServerError),
+        ([says(None, call("double", {"n": 1})), 429], {}, openai.RateLimitError),
+        ([says(None, call("double", {"n": 1}), call("slow", {}))], {}, KeyboardInterrupt),
+        ([says(None, call("double", {"n": 1}))], {"on_call": interrupt}, KeyboardInterrupt),
+        ([says("Well")], {"on_text": interrupt}, KeyboardInterrupt),
+    ],
+)
+def test_a_failure_costs_one_turn(make, script, options, error):
+    agent = make(says("Hello."), *script, says("Yes."), max_messages=3)
+    agent.ask("Hi")
+    before = list(agent.messages)
+    with pytest.raises(error):
+        agent.ask("Go", **options)
+    assert agent.messages == before
+    assert agent.ask("Still there?").text == "Yes."
+
+
+@pytest.mark.parametrize(
+    ("bad", "quoted"),
+    [(call("double", '{"n": 12'), "12"), (call("x.double", {}), "x.double"), (call("", {}), '""')],
+)
+def test_a_malformed_call_does_not_spoil_the_history(make, bad, quoted):
+    reply = make(says(None, bad), says("Sorry.")).ask("Go")
+    assert quoted in reply.calls[0].result["error"]
+    assert reply.text == "Sorry."
+
+
+def test_provider_fields_are_echoed(make, server):
+    signed = call("double", {"n": 1}, extra_content={"google": {"thought_signature": "c2ln"}})
+    make(says(None, signed, reasoning_content="Hm."), says("2")).ask("Go")
+    expected = {"role": "assistant", "reasoning_content": "Hm.", "tool_calls": [signed]}
+    assert server.requests[1]["messages"][1] == expected
+
+
+def test_a_long_conversation_stays_short_with_fixed_unique_ids(make, server):
+    turn = [says(None, call("double", {"n": 1}, "")), says("2")]
+    agent = make(*turn * 6, system="Be brief.", max_messages=7)
+    ids = [agent.ask(f"Question {n}").calls[0].id for n in range(5)]
+    assert ids == ["call_1", "call_2", "call_3", "call_4", "call_5"]
+    system = {"role": "system", "content": "Be brief."}
+    for messages in [agent.messages, *(request["messages"] for request in server.requests)]:
+        assert messages[0] == system
+        assert len(messages) <= 7
+    assert json.loads(json.dumps(agent.messages)) == agent.messages
+
+    agent.reset()
+    agent.ask("Question 0")
+    assert server.requests[-2:] == server.requests[:2]
+
+
+def test_an_interrupt_closes_the_stream(server, monkeypatch):
+    closed = []
+    close = openai.Stream.close
+    monkeypatch.setattr(openai.Stream, "close", lambda self: closed.append(close(self)))
+    server.script.append([chunk(content="a"), chunk(content="b", finish="stop")])
+    with pytest.raises(KeyboardInterrupt):
+        Agent(server.client, "m", stream=True).ask("Go", on_text=interrupt)
+    assert closed
+
+
+@pytest.mark.parametrize("step", ["<html>Sign in</html>", {"choices": []}])
+def test_a_reply_with_no_message(server, step):
+    server.script.append(step)
+    with pytest.raises(ValueError, match="base URL"):
+        Agent(server.client, "m").ask("Hi")
+
+
+@pytest.mark.parametrize("limit", ["max_steps", "max_messages"])
+def test_a_limit_of_zero_is_refused(server, limit):
+    with pytest.raises(ValueError, match=limit):
+        Agent(server.client, "m", **{limit: 0})
+
+
+def test_calling_imports_no_other_part_of_the_package():
+    for path in Path(coursekit.calling.__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not any(word in ast.unparse(node) for word in ("coursekit", "from .."))
