@@ -121,6 +121,7 @@ def is_catalog_reply(response: requests.Response) -> bool:
 def index(modules: Modules, taxonomy: Taxonomy) -> Catalog:
     roles, products, subjects = map(names, (taxonomy.roles, taxonomy.products, taxonomy.subjects))
     parents = {child.id: tag.id for tag in taxonomy.products for child in tag.children or []}
+    label_keywords = cache(keywords)  # Thousands of modules share a few hundred tags.
 
     def course(module: Module) -> Course:
         labels = [f"{parents.get(p, '')} {products.get(p, p)}" for p in module.products]
@@ -128,7 +129,7 @@ def index(modules: Modules, taxonomy: Taxonomy) -> Catalog:
         if len(module.roles) == 1:  # A module for one job alone is about that job.
             labels += module.roles
         title_words = keywords(module.title)
-        label_words = title_words | keywords(", ".join(labels))
+        label_words = title_words.union(*map(label_keywords, labels))
         return Course(
             module, title_words, label_words, label_words | keywords(module.summary or "")
         )

@@ -68,7 +68,7 @@ def filled(fields: dict[str, Any]) -> dict[str, Any]:
 
 def what_to_loosen(request: Request, topic: str, catalog: Catalog) -> str:
     failures = {tuple(failed_filters(course, request, catalog)) for course in catalog.courses}
-    if all("topic" in failed for failed in failures):
+    if not request.product and all("topic" in failed for failed in failures):
         return f"No course covers '{topic}'. Change the topic. {other_subjects(topic, catalog)}"
     # The filters are listed least important first, so ties give up the level before the topic.
     fewest = min(failures, key=lambda failed: ("topic" in failed, len(failed), failed))

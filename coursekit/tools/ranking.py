@@ -10,7 +10,7 @@ from coursekit.tools.words import keywords
 
 FIRST_STEP = re.compile(r"\b(intro\w*|describe|get started|fundamentals|basics|first)\b", re.I)
 # A product's first lessons often name its field and not the product.
-FIELDS = {"azure": "cloud computing", "dotnet": "C#", "github": "Git", "power-bi": "data analysis"}
+FIELDS = {"azure": "cloud computing", "dotnet": "C#", "github": "Git"}
 JOB_WORDS = keywords("engineer developer manager specialist user owner solution service")
 
 

@@ -14,7 +14,7 @@ NO_PREFERENCE |= {"anyone", "anything", "not specified", "microsoft", "microsoft
 LEVELS = {
     "beginner": "beginner beginners basic basics novice new entry easy intro introductory",
     "intermediate": "intermediate medium mid moderate",
-    "advanced": "advanced expert experienced senior hard professional",
+    "advanced": "advanced expert experienced senior hard",
 }
 ROLE_WORDS = {
     "developer": "programmer coder dev software",
@@ -113,11 +113,12 @@ def spelling(text: str) -> str:
 
 
 def read_topic(request: Request, text: str, catalog: Catalog) -> None:
-    named = (id for id, name in catalog.products.items() if plain(text) == plain(name))
-    if not request.product and (product := next(named, None)):
-        request.product = product
-    else:
-        request.words |= topic_words(text)
+    """A topic that only names a product, as "Azure basics" does, means that product."""
+    products = catalog.products
+    named = (id for id, name in products.items() if plain(name) in plain(text))
+    same = (id for id in named if spelling(products[id]) == spelling(text))
+    request.product = request.product or next(same, None)
+    request.words |= topic_words(text) - keywords(products.get(request.product or "", ""))
 
 
 def topic_words(text: str) -> frozenset[str]:
@@ -140,7 +141,8 @@ def read_role(request: Request, text: str, catalog: Catalog) -> None:
     names = [name for id, name in catalog.roles.items() if id in request.roles]
     if names:
         if plain(text) not in map(plain, [*names, *request.roles]):
-            request.notes.append(f"Read role '{text}' as {' or '.join(names[:3])}.")
+            shown = names if len(names) <= 3 else [*names[:2], "similar"]
+            request.notes.append(f"Read role '{text}' as {' or '.join(shown)}.")
     elif levels := levels_in(text):
         request.levels = request.levels or levels
         request.notes.append(f"'{text}' is a level, not a role.")

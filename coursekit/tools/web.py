@@ -14,14 +14,21 @@ from urllib3 import HTTPResponse, Retry
 from coursekit.notices import notify
 from coursekit.settings import option
 from coursekit.tools import samples
+from coursekit.tools.errors import ToolError
 
 CATALOG_URL = "https://learn.microsoft.com/api/catalog/"
+GEOCODING_URL = "https://geocoding-api.open-meteo.com/v1/search"
+FORECAST_URL = "https://api.open-meteo.com/v1/forecast"
+WIKIPEDIA_URL = "https://en.wikipedia.org/w/api.php"
 
 TIMEOUT = (5.0, 20.0)  # Seconds to connect, and seconds of silence after that.
 USER_AGENT = "coursekit/0.1 (a notebook course on function calling, run by a learner)"
 SAMPLE_HEADER = "X-Sample-Date"
 SAMPLES = {
     CATALOG_URL: (samples.catalog, "a sample of the Microsoft Learn catalog"),
+    GEOCODING_URL: (samples.geocoding, "a sample with made-up weather"),
+    FORECAST_URL: (samples.forecast, "a sample with made-up weather"),
+    WIKIPEDIA_URL: (samples.wikipedia, "a search sample written for this course"),
 }
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -116,3 +123,12 @@ def fetch(using: requests.Session, url: str, shape: type[Shape], **params: Any) 
         is_json = error.errors()[0]["type"] != "json_invalid"
         cause = "sent JSON of an unexpected shape" if is_json else "sent a reply that is not JSON"
         raise ServiceError(cause) from error
+
+
+def fetch_or_explain(service: str, url: str, shape: type[Shape], **params: Any) -> Shape:
+    """For a tool that must not fall back to its sample, since old weather is a wrong answer."""
+    try:
+        return fetch(session, url, shape, **params)
+    except ServiceError as error:
+        advice = "Try again later, or set COURSEKIT_OFFLINE=1 in .env to use samples."
+        raise ToolError(f"{service} {error}. {advice}") from error

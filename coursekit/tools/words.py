@@ -21,7 +21,7 @@ SPELLINGS = {
     "deep ml": ["deep learning", "neural networks"],
     "analysis": ["analytics", "analyze", "analyse", "analyzing", "analyst"],
     "visualization": ["visualize", "visualisation"],
-    "administrator": ["admin", "admins", "administration", "administer", "sysadmin"],
+    "administrator": ["admin", "admins", "administration", "sysadmin", "it professional"],
     "code": ["coding", "programming"],
     "security": ["cybersecurity", "cyber security", "secure"],
     "c#": ["csharp", "c sharp"],

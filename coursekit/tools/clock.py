@@ -1,0 +1,26 @@
+"""A tool with no arguments."""
+
+from datetime import datetime, timedelta, timezone
+
+from coursekit.notices import notify
+from coursekit.tools import samples, web
+
+# strftime would name the day in the computer's language.
+DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+
+
+def current_time() -> dict[str, str]:
+    """Get the user's date and time now."""
+    if web.samples_in_use():
+        notify(f"Not live: the sample's clock, fixed at {samples.DATE}")
+        return {**describe(samples.NOW), "source": "fixed sample clock"}
+    return describe(datetime.now().astimezone())
+
+
+def describe(now: datetime) -> dict[str, str]:
+    return {
+        "day": DAYS[now.weekday()],
+        "date": f"{now:%Y-%m-%d}",
+        "time": f"{now:%H:%M}",
+        "timezone": str(timezone(now.utcoffset() or timedelta())),
+    }

@@ -1,0 +1,50 @@
+"""A web search that needs no key: Wikipedia's."""
+
+import re
+from html import unescape
+from typing import Any
+from urllib.parse import quote
+
+from pydantic import AliasPath, BaseModel, Field
+
+from coursekit.tools import samples, web
+from coursekit.tools.errors import ToolError, check_length
+
+
+class Hit(BaseModel):
+    title: str
+    snippet: str = ""
+
+
+class Search(BaseModel):
+    hits: list[Hit] = Field(validation_alias=AliasPath("query", "search"))
+
+
+def search_web(query: str) -> dict[str, Any]:
+    """Search Wikipedia for facts about people, places and things.
+
+    Args:
+        query: A few words, such as "Ada Lovelace".
+    """
+    check_length("query", query)
+    if not query.strip():
+        raise ToolError("The query is empty. Give a few words to search for.")
+    params = {"action": "query", "list": "search", "format": "json", "srlimit": 3}
+    hits = web.fetch_or_explain(
+        "Wikipedia", web.WIKIPEDIA_URL, Search, srsearch=query, **params
+    ).hits
+    sampled = web.samples_in_use()
+    if sampled and not hits:
+        titles = "; ".join(article["title"] for article in samples.read("articles"))
+        raise ToolError(f"The search sample has nothing on '{query}'. It has: {titles}.")
+    source = "sample text, not Wikipedia's" if sampled else "Wikipedia (CC BY-SA 4.0)"
+    note = {} if hits else {"note": "Nothing found. Try fewer or different words."}
+    return {"results": [compact(hit) for hit in hits[:3]], **note, "source": source}
+
+
+def compact(hit: Hit) -> dict[str, str]:
+    return {
+        "title": hit.title,
+        "snippet": unescape(re.sub(r"<[^<>]*>", "", hit.snippet)),
+        "url": f"https://en.wikipedia.org/wiki/{quote(hit.title.replace(' ', '_'))}",
+    }
