@@ -29,11 +29,16 @@ def env_file() -> Path | None:
 
 
 def file_settings() -> dict[str, str]:
-    """What `.env` says now. A blank value or a `<placeholder>` counts as not set."""
+    """What `.env` says now."""
     path = env_file()
     entries = read_entries(path) if path else []
     pairs = [(entry.key.upper(), (entry.value or "").strip()) for entry in entries if entry.key]
-    return {name: value for name, value in pairs if not re.fullmatch(r"(<.*>)?", value)}
+    return {name: value for name, value in pairs if is_filled(value)}
+
+
+def is_filled(value: str) -> bool:
+    """A blank value or a template's `<placeholder>` counts as not set."""
+    return not re.fullmatch(r"(<.*>)?", value.strip())
 
 
 def option(name: str) -> str | None:

@@ -1,5 +1,6 @@
 """The `openai` client that `connect()` returns, and how it differs from the SDK's own."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -38,7 +39,7 @@ class Client(openai.OpenAI):
         with self._short_errors():
             result = self._request_with_tools(cast_to, options, **how)
         if isinstance(result, openai.Stream):
-            result._iterator = self._with_short_errors(result._iterator)
+            result._iterator = self._with_short_errors(result._iterator, result.response)
         return result
 
     def _request_with_tools(self, cast_to: Any, options: Any, **how: Any) -> Any:
@@ -75,9 +76,14 @@ class Client(openai.OpenAI):
             _refuse_strange_reply(parts["response"], parts["stream"])
         return super()._process_response(**parts)
 
-    def _with_short_errors(self, chunks: Iterator[Any]) -> Iterator[Any]:
+    def _with_short_errors(self, chunks: Iterator[Any], response: httpx2.Response) -> Iterator[Any]:
         with self._short_errors():
-            yield from chunks
+            try:
+                yield from chunks
+            except json.JSONDecodeError as error:
+                broken = openai.APIResponseValidationError(response, None)
+                reword(broken, "The server streamed something that is not JSON. Try again.")
+                raise broken from error
 
     @contextmanager
     def _short_errors(self) -> Iterator[None]:

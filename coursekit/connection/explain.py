@@ -19,7 +19,8 @@ FILTERED = "The provider's content filter blocked this request or its reply. Rew
 
 def reword(error: openai.OpenAIError, message: str) -> None:
     """Change an error in place. It keeps its SDK class and fields, and shows with no traceback."""
-    error.__class__ = _with_short_display(type(error))
+    sdk_class: type = type(error)
+    error.__class__ = _with_short_display(sdk_class)
     error.args = (message,)
     if isinstance(error, openai.APIError):
         error.message = message

@@ -83,7 +83,8 @@ def choose(choice: str | None = None) -> Provider:
 
 def own_settings(kind: str, source: Mapping[str, str]) -> dict[str, str]:
     """The settings of one provider that are filled in."""
-    return {name: value for name in SETTINGS[kind] if (value := source.get(name, "").strip())}
+    names = [name for name in SETTINGS[kind] if settings.is_filled(source.get(name, ""))]
+    return {name: source[name].strip() for name in names}
 
 
 def hosted_provider(kind: str, values: Mapping[str, str], place: str) -> Provider:

@@ -14,7 +14,7 @@ CHOICE = "COURSEKIT_PROVIDER"
 
 def save_settings(values: dict[str, str]) -> Path:
     """Make these the provider's only settings, and choose it. Returns the file's path."""
-    filled = {name for name, value in values.items() if value.strip()}
+    filled = {name for name, value in values.items() if settings.is_filled(value)}
     kind = next((kind for kind, names in SETTINGS.items() if filled <= set(names)), None)
     if not filled or kind is None:
         raise CoursekitError("Fill in the settings of one provider: Azure, OpenAI or a server.")

@@ -65,7 +65,8 @@ class BuiltInTransport(httpx2.BaseTransport):
         if obstacle := models.obstacle():
             cause = "This request has no recording. " if self._may_replay() else ""
             raise NoModelError(
-                f"{cause}{obstacle} Or add a key, as lesson 00 shows, and run connect() again."
+                f"{cause}{obstacle} To use a hosted model instead, add a key as lesson 00 shows "
+                "and run connect() again."
             )
 
     def _generate(self, request: httpx2.Request) -> httpx2.Response:

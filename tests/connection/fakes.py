@@ -6,6 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import openai
 import pytest
 
 import coursekit.local
@@ -27,7 +28,7 @@ def send(status, body, content_type="application/json", **headers):
 
     def reply(handler):
         handler.send_response(status)
-        fixed = {"content-type": content_type, "content-length": len(data), "retry-after-ms": 1}
+        fixed = {"content_type": content_type, "content_length": len(data), "retry_after_ms": 1}
         for name, value in {**fixed, **headers}.items():
             handler.send_header(name.replace("_", "-"), str(value))
         handler.end_headers()
@@ -135,3 +136,59 @@ def azure(server, **changes):
 def compatible(server, **changes):
     values = {"OPENAI_BASE_URL": f"{server.url}/v1", "OPENAI_MODEL": "qwen", "OPENAI_API_KEY": KEY}
     return {**values, **changes}
+
+
+LOGIN_PAGE = "<!DOCTYPE html><title>Sign in</title>"
+# What an Azure resource might send, the SDK's class for it, and words of the remedy.
+FAULTS = {
+    "wrong key": (
+        failure(401, f"Incorrect API key provided: {KEY}", "invalid_api_key"),
+        openai.AuthenticationError,
+        "Check AZURE_OPENAI_API_KEY",
+    ),
+    "wrong deployment": (
+        failure(404, "The API deployment does not exist.", "DeploymentNotFound"),
+        openai.NotFoundError,
+        "AZURE_OPENAI_DEPLOYMENT.*name that you gave",
+    ),
+    "wrong model": (
+        failure(404, "The model `x` does not exist.", "model_not_found"),
+        openai.NotFoundError,
+        "misspelt or retired",
+    ),
+    "wrong path": (send(404, LOGIN_PAGE, "text/html"), openai.NotFoundError, "Check the address"),
+    "retired": (
+        failure(404, "The model `x` has been deprecated.", "model_not_found"),
+        openai.NotFoundError,
+        "retired this model.*current one",
+    ),
+    "gone": (failure(410, "Gone"), openai.APIStatusError, "retired this model"),
+    "responses only": (
+        failure(404, "This model is only supported in v1/responses.", param="model"),
+        openai.NotFoundError,
+        "only on the Responses API",
+    ),
+    "rate limit": (failure(429, "Slow down", "429"), openai.RateLimitError, "Wait a minute"),
+    "no credit": (failure(429, "Quota", "insufficient_quota"), openai.RateLimitError, "no credit"),
+    "filter": (failure(400, "Filtered", "content_filter"), openai.BadRequestError, "Reword"),
+    "overloaded": (send(502, LOGIN_PAGE, "text/html"), openai.InternalServerError, "Try again"),
+    "down": (hang_up, openai.APIConnectionError, "cannot be reached.*AZURE_OPENAI_ENDPOINT"),
+    "login page": (send(200, LOGIN_PAGE, "text/html"), openai.APIResponseValidationError, "login"),
+    "mislabelled page": (send(200, LOGIN_PAGE), openai.APIResponseValidationError, "login"),
+    "proxy's page": (send(403, LOGIN_PAGE, "text/html"), openai.PermissionDeniedError, "login"),
+    "error in a 200": (
+        send(200, {"error": {"message": "Upstream failed"}}),
+        openai.APIResponseValidationError,
+        "It said: Upstream failed",
+    ),
+    "another 400": (
+        failure(400, f"No such tool_choice\x1b for {KEY}"),
+        openai.BadRequestError,
+        r"400: No such tool_choice for \[key\]",
+    ),
+    "error as a string": (
+        send(400, {"error": "Bad tool"}),
+        openai.BadRequestError,
+        "400: Bad tool",
+    ),
+}

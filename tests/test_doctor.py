@@ -1,0 +1,94 @@
+import json
+
+import pytest
+
+from coursekit import doctor, tools
+from coursekit.connection import recordings_folder
+from tests.connection import fakes
+from tests.connection.fakes import KEY, dotenv, local, server
+
+__all__ = ["dotenv", "local", "server"]
+
+CALL = {"id": "1", "type": "function", "function": {"name": "current_time", "arguments": "{}"}}
+
+
+@pytest.fixture(autouse=True)
+def kernel(tmp_path, monkeypatch):
+    """Call it with a program to make that Jupyter's Python kernel."""
+    (folder := tmp_path / "kernels" / "python3").mkdir(parents=True)
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+
+    def install(program):
+        spec = {"argv": [str(program)], "display_name": "Python", "language": "python"}
+        (folder / "kernel.json").write_text(json.dumps(spec))
+
+    install("python")
+    return install
+
+
+@pytest.fixture
+def check(capsys):
+    def check(passes):
+        assert doctor.run() is passes
+        report = capsys.readouterr().out
+        assert ("FAULT" not in report) is passes and KEY not in report
+        return report
+
+    return check
+
+
+def test_a_working_provider(dotenv, server, check):
+    dotenv(**fakes.azure(server))
+    server.replies = [fakes.completion(None, "tool_calls", [CALL])]
+    assert "and called the tool" in check(passes=True)
+    [request] = server.seen
+    assert request.body["tools"] == [doctor.CLOCK]
+
+
+def test_an_installed_model_that_makes_no_call(check):
+    assert "did not call the tool" in check(passes=True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        ("wrong key", "Check AZURE_OPENAI_API_KEY"),
+        ("wrong deployment", "AZURE_OPENAI_DEPLOYMENT"),
+        ("retired", "Put a current one"),
+        ("rate limit", "Wait a minute"),
+        ("filter", "content filter"),
+        ("down", "Check that it is running"),
+        ("login page", "sign in"),
+    ],
+)
+def test_a_failing_provider(dotenv, server, check, fault, remedy):
+    dotenv(**fakes.azure(server))
+    server.replies = [fakes.FAULTS[fault][0]]
+    assert remedy in check(passes=False)
+
+
+def test_no_model_and_no_key_is_fine_but_a_damaged_model_is_not(local, check):
+    local.obstacle = "Install it."
+    assert "has no recordings" in check(passes=False)
+    recordings_folder().mkdir()
+    (recordings_folder() / "a.json").touch()
+    assert "enough for the lessons" in check(passes=True)
+    local.path.touch()
+    assert "Install it." in check(passes=False)
+
+
+def test_bad_settings(dotenv, server, check):
+    dotenv(OPENAI_API_KEY=KEY)
+    assert "lack OPENAI_MODEL" in check(passes=False)
+    assert server.seen == []
+
+
+def test_a_kernel_from_another_python(kernel, tmp_path, check):
+    kernel(tmp_path / "conda" / "python")
+    assert "another Python" in check(passes=False)
+
+
+def test_a_service_that_is_down(monkeypatch, check):
+    monkeypatch.setattr(tools, "check_services", lambda: {"Catalog": None, "Weather": "timed out"})
+    report = check(passes=False)
+    assert "Weather: timed out" in report and "COURSEKIT_OFFLINE=1" in report
