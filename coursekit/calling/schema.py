@@ -9,6 +9,7 @@ from typing import Any, get_type_hints
 from docstring_parser import ParseError, google
 from pydantic import PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
+from pydantic.json_schema import GenerateJsonSchema
 
 Json = dict[str, Any]
 Function = Callable[..., Any]
@@ -69,13 +70,18 @@ def read_hints(function: Function) -> dict[str, TypeAdapter[Any]]:
 
 def describe(hint: TypeAdapter[Any], note: str) -> Json:
     """One parameter's schema. A note that ends in `(choices: [...])` gives it an enum."""
-    full = hint.json_schema()
+    full = hint.json_schema(schema_generator=SchemaWriter)
     schema = compact(full, full.get("$defs", {}))
     if match := CHOICES.search(note):
         target = schema.setdefault("items", {}) if "array" in types(schema) else schema
         target["enum"] = json.loads(match[1])
         target |= or_null(target) if "null" in types(target) else {}
     return schema | filled(description=CHOICES.sub("", note))
+
+
+class SchemaWriter(GenerateJsonSchema):
+    def decimal_schema(self, schema: Any) -> Json:
+        return {"type": "number"}  # Pydantic's own form changes from version to version.
 
 
 def compact(schema: Json, definitions: Json) -> Json:

@@ -1,4 +1,5 @@
 import datetime
+import decimal
 import enum
 import functools
 import json
@@ -138,6 +139,7 @@ STOP = {
         (Unit | None, {"type": ["string", "null"], "enum": ["celsius", "fahrenheit", None]}),
         (None | bool, {"type": ["boolean", "null"]}),
         (int | str, {"anyOf": [{"type": "integer"}, {"type": "string"}]}),
+        (decimal.Decimal, {"type": "number"}),
         (datetime.date, {"type": "string", "format": "date"}),
         (Annotated[int, Field(le=5)], {"type": "integer", "maximum": 5}),
         (Stop, {"type": "object", "properties": STOP, "required": ["title"]}),
