@@ -97,11 +97,7 @@ def wait_for_address(model: models.Model, room: Path) -> Address:
         if (room / "address.json").exists():
             return Address(**json.loads((room / "address.json").read_bytes()))
         time.sleep(0.1)
-    raise CoursekitError(
-        f"llama.cpp could not load {model.path}. The file may be cut off or of a kind that it "
-        f"does not know, or memory may be short. {models.remedy()} "
-        f"Its own words are in {room / 'server.log'}."
-    )
+    raise CoursekitError(f"{models.load_failure(model)} The log is {room / 'server.log'}.")
 
 
 def serve_while_used(model: models.Model, room: Path) -> None:

@@ -9,6 +9,7 @@ from coursekit import settings
 BUILT_IN = "SmolLM2-1.7B-Instruct"
 BUILT_IN_FILE = f"{BUILT_IN}-coursekit.gguf"
 BUILT_IN_MB = 1015
+DOWNLOAD_SIZE = "The download is 3.4 GB. It needs 4.7 GB of free disk, and keeps 1.0 GB."
 INSTALL = "`python start.py model install`"
 NO_ENGINE = (
     "llama.cpp (the xllamacpp package) is not installed: it has builds only for Linux and "
@@ -66,6 +67,13 @@ def file_fault(model: Model) -> str | None:
     if model.is_built_in and round(model.path.stat().st_size / 1e6) != BUILT_IN_MB:
         return f"{model.path} is cut off, or is not the built-in model. {remedy()}"
     return None
+
+
+def load_failure(model: Model) -> str:
+    return (
+        f"llama.cpp could not load {model.path}. Either memory is short, or the file is cut off "
+        f"or of a kind that it does not know. {remedy()}"
+    )
 
 
 def remedy() -> str:
