@@ -81,7 +81,10 @@ def main() -> None:
     client, model = client_for(options)
     started = time.monotonic()
     scores = {
-        name: [is_right(client, model, q) for q in questions(options.data, name, options.part, options.each)]
+        name: [
+            is_right(client, model, q)
+            for q in questions(options.data, name, options.part, options.each)
+        ]
         for name in options.only
     }
     for name, marks in scores.items():

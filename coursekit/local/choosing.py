@@ -7,16 +7,18 @@ read from them. docs/local-model.md says how the thresholds were set, and how we
 from itertools import takewhile
 
 from coursekit.local import prompts
-from coursekit.local.draft import ASSISTANT, JUDGING, Draft, one_of
+from coursekit.local.draft import ASSISTANT, JUDGING, Draft
+from coursekit.local.grammars import one_of
 from coursekit.local.protocol import Function, Request
 
 YES, NO = r"\s*[Yy]es", r"\s*[Nn]o$"
 CAN_A_TOOL_DO_IT = "Can one of the tools do exactly what is asked? Answer:"
 FIRST_CALL = '<tool_call>[{"name": "'
-FOLLOW_UP_WORDS = 6  # a question this short may lean on the one before it
+SHORT_QUESTION_BYTES = 30  # too short to ask for two things, and maybe too short to stand alone
 
 # Log-odds
-WORTH_JUDGING, WORTH_A_TRY, CLEARLY_A_CALL = 0.0, 1.4, 6.8
+WORTH_JUDGING, WORTH_A_TRY, CLEARLY_A_CALL = 0.0, 1.8, 6.8
+FOLLOW_UP_BONUS = 0.5  # "And in Oslo?" says little, so its odds run low
 STILL_NEEDED = 0.25
 
 
@@ -31,11 +33,14 @@ def choose(request: Request, draft: Draft) -> tuple[Function | None, bool]:
         return None, False
     function = name_a_tool(request.offered, draft)
     if function and odds < CLEARLY_A_CALL:
-        odds += 2 * judge(function, request, draft)
+        asked = questions(request)
+        odds += judge(function, " ".join(asked), draft) + FOLLOW_UP_BONUS * (len(asked) > 1)
     return function if odds >= WORTH_A_TRY else None, odds >= CLEARLY_A_CALL
 
 
-def name_a_tool(functions: list[Function], draft: Draft, start: str = FIRST_CALL) -> Function | None:
+def name_a_tool(
+    functions: list[Function], draft: Draft, start: str = FIRST_CALL
+) -> Function | None:
     by_text = {f'{function.name}",': function for function in functions}
     if len(functions) > 1:
         return by_text.get("".join(draft.write(start, grammar=one_of(list(by_text)))))
@@ -47,15 +52,24 @@ def still_needed(request: Request, draft: Draft) -> list[Function]:
     """After a result: the best tool that this turn has not used, if it fits the question."""
     turn = takewhile(lambda message: message.role != "user", reversed(request.messages))
     used = {call.function.name for message in turn for call in message.tool_calls or []}
-    judged = [(judge(f, request, draft), f) for f in request.offered if f.name not in used]
+    question = "".join(questions(request)[-1:])
+    unused = [] if is_short(question) else [f for f in request.offered if f.name not in used]
+    judged = [(judge(function, question, draft), function) for function in unused]
     odds, best = max(judged, key=lambda pair: pair[0], default=(0, None))
     return [best] if best and odds > STILL_NEEDED else []
 
 
-def judge(function: Function, request: Request, draft: Draft) -> float:
+def judge(function: Function, question: str, draft: Draft) -> float:
     """Ask the model, in a short prompt of its own, whether this one tool fits the question."""
-    questions = [m.content or "" for m in request.messages if m.role == "user"][-2:]
-    if questions and len(questions[-1].split()) > FOLLOW_UP_WORDS:
-        questions = questions[-1:]
-    prompt = prompts.judging(" ".join(questions), function)
-    return Draft(prompt, JUDGING, request, draft.events).odds("", YES, NO)
+    judging = Draft(prompts.judging(question, function), JUDGING, draft.request, draft.events)
+    return judging.odds("", YES, NO)
+
+
+def questions(request: Request) -> list[str]:
+    """The present question. A short one may be a follow-up, so the one before comes with it."""
+    asked = [message.content or "" for message in request.messages if message.role == "user"]
+    return asked[-2:] if asked and is_short(asked[-1]) else asked[-1:]
+
+
+def is_short(question: str) -> bool:
+    return len(question.encode()) <= SHORT_QUESTION_BYTES

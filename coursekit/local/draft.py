@@ -1,14 +1,12 @@
 """A reply in the making: a prompt that the model extends, a constrained step at a time."""
 
-import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from coursekit.local.engine import MAX_REPLY_TOKENS, Events
 from coursekit.local.pieces import End
-from coursekit.local.protocol import Json, Request
+from coursekit.local.protocol import Request
 
 ASSISTANT = "<|im_start|>assistant\n"
 CALLING, ANSWERING, JUDGING = range(3)  # llama.cpp keeps a cached prompt in each of these slots
@@ -19,7 +17,7 @@ class Draft:
     def __init__(self, prompt: str, slot: int, request: Request, events: Events) -> None:
         self.prompt, self.text = prompt, ""
         self.options = request.sampling | {"id_slot": slot}
-        self.events = events
+        self.request, self.events = request, events
         self.limit = request.token_limit or MAX_REPLY_TOKENS
         self.prompt_tokens = self.written = 0
         self.log_probability = 0.0  # of the latest stretch that it wrote under a grammar
@@ -61,26 +59,3 @@ class Draft:
 
     def end(self, reason: str) -> End:
         return End("length" if self.cut_off else reason, self.prompt_tokens, self.written)
-
-
-def one_of(texts: list[str]) -> str:
-    """A llama.cpp grammar that allows only these texts."""
-    return "root ::= " + " | ".join(map(json.dumps, texts))
-
-
-def json_grammar(schema: Json, before: str = "", after: str = "") -> str:
-    """A grammar for one line of JSON that follows a schema, between two optional Lark rules."""
-    layout = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-    schema = closed(schema) | {"x-guidance": layout | {"lenient": True}}
-    return f"%llguidance {{}}\nstart: {before} value {after}\nvalue: %json {json.dumps(schema)}"
-
-
-def closed(schema: Any) -> Any:
-    """Where a schema lists properties, allow no others unless it says so: they are invented."""
-    if isinstance(schema, list):
-        return [closed(part) for part in schema]
-    if not isinstance(schema, dict):
-        return schema
-    schema = {key: closed(part) for key, part in schema.items()}
-    lists_properties = schema.get("type") == "object" and "properties" in schema
-    return {"additionalProperties": False} | schema if lists_properties else schema

@@ -29,7 +29,8 @@ class Engine:
         self.http = requests.Session()
         self.http.trust_env = False  # no proxy stands between two parts of one process
         key = secrets.token_urlsafe()
-        self.http.headers["Authorization"] = f"Bearer {key}"
+        # llama.cpp drops a connection after a stream, so one that is kept would fail now and then.
+        self.http.headers.update({"Authorization": f"Bearer {key}", "Connection": "close"})
         try:
             self.llama = xllamacpp.Server(configure(xllamacpp.CommonParams(), model, key))
         except RuntimeError:

@@ -1,6 +1,7 @@
 """Put a model on this computer, or take it off. A file gets its real name only when it is whole."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -66,7 +67,11 @@ def sole_use_of_folder() -> Iterator[None]:
             yield
     except Timeout:
         raise CoursekitError("Another install is running. Wait for it to finish.") from None
-    except (httpx2.HTTPError, hub.errors.OfflineModeIsEnabled) as error:
+    except (
+        httpx2.HTTPError,
+        hub.errors.OfflineModeIsEnabled,
+        hub.errors.HFValidationError,
+    ) as error:
         raise CoursekitError(
             f"The download failed: {str(error).splitlines()[0] if str(error) else 'no reply'}\n"
             "Check the model's name and your connection, then try again: it goes on where it was."
@@ -111,17 +116,13 @@ def install_from_disk(source: Path) -> Path:
 
 def install_from_hub(source: str) -> Path:
     """`source` is `owner/repository`, or `owner/repository/file.gguf`."""
-    parts = source.removeprefix("https://huggingface.co/").replace("/blob/main/", "/").split("/")
-    repository, wanted = "/".join(parts[:2]), "/".join(parts[2:])
-    try:
-        names = [wanted] if wanted else hub.list_repo_files(repository)
-        name = only_gguf([f"{repository}/{n}" for n in names if n.endswith(".gguf")], repository)
-        downloads = work_folder() / repository.replace("/", "--")
-        return accept(download(repository, name.removeprefix(f"{repository}/"), None, downloads))
-    except hub.errors.HFValidationError:
-        raise CoursekitError(
-            f"{source} is neither a file, a folder nor a repository such as owner/name."
-        ) from None
+    if not (match := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?", source)):
+        raise CoursekitError(f"{source} is neither a file, a folder nor a hub's owner/name.")
+    repository, wanted = match.groups()
+    names = [wanted] if wanted else hub.HfApi().list_repo_files(repository)
+    name = only_gguf([f"{repository}/{n}" for n in names if n.endswith(".gguf")], repository)
+    downloads = work_folder() / repository.replace("/", "--")
+    return accept(download(repository, name.removeprefix(f"{repository}/"), None, downloads))
 
 
 def only_gguf(names: list[str], source: str) -> str:

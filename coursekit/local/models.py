@@ -12,8 +12,8 @@ BUILT_IN_MB = 1015
 DOWNLOAD_SIZE = "The download is 3.4 GB. It needs 4.7 GB of free disk, and keeps 1.0 GB."
 INSTALL = "`python start.py model install`"
 NO_ENGINE = (
-    "llama.cpp (the xllamacpp package) is not installed: it has builds only for Linux and "
-    "Windows on x86-64 and for Macs with Apple silicon. Use the recordings, or add a key."
+    "llama.cpp (the xllamacpp package) is not installed: it has builds only for 64-bit Linux, "
+    "Windows on x86-64 and macOS 13 or newer. The lessons still run on their recordings."
 )
 
 

@@ -199,7 +199,7 @@ def check_tools(request: Request) -> None:
             rule = "use 1 to 64 letters, digits, '_' or '-'"
             raise Refusal(f"Invalid function name {function.name!r}: {rule}.", "tools")
         if function.parameters and function.parameters.get("type") != "object":
-            rule = "'parameters' must be a JSON Schema with \"type\": \"object\""
+            rule = '\'parameters\' must be a JSON Schema with "type": "object"'
             raise Refusal(f"Invalid schema for function '{function.name}': {rule}.", "tools")
         check_schema(function.parameters or {}, function.strict, function.name, "tools")
     if request.tool_choice and not request.tools:

@@ -5,15 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from coursekit.local import prompts
+from coursekit.local import grammars, prompts
 from coursekit.local.choosing import choose, name_a_tool
-from coursekit.local.draft import ANSWERING, CALLING, Draft, json_grammar
+from coursekit.local.draft import ANSWERING, CALLING, Draft
 from coursekit.local.engine import Events
 from coursekit.local.pieces import Arguments, CallStart, Piece
 from coursekit.local.protocol import Function, Request
 
 TAGS = ["<tool_", "</tool_"]
-END_OF_CALL = r"/\}[,\]]/"  # after the arguments, "}," promises another call and "}]" does not
 GUESSING = -1.0  # the log-probability below which the model was not sure of its arguments
 
 
@@ -31,7 +30,7 @@ def reply(request: Request, events: Events) -> Iterator[Piece]:
         tokens_read = draft.prompt_tokens
     draft = Draft(prompts.answering(request), ANSWERING, request, events)
     if schema := request.reply_schema:
-        yield from draft.write(grammar=json_grammar(schema), stop=request.stops)
+        yield from draft.write(grammar=grammars.for_json(schema), stop=request.stops)
     else:
         yield from draft.write(stop=request.stops + TAGS)
     draft.prompt_tokens = max(draft.prompt_tokens, tokens_read)  # tools cost tokens, used or not
@@ -43,7 +42,8 @@ def write_calls(request: Request, draft: Draft) -> Iterator[Piece]:
     function, is_sure = choose(request, draft)
     written: list[tuple[str, str]] = []
     while function:
-        fragments = write_arguments(function, draft)
+        schema = function.parameters or {"type": "object", "properties": {}}
+        fragments = write_arguments(grammars.for_arguments(schema), draft)
         if is_sure and not written:
             yield CallStart(function.name)
             arguments = ""
@@ -55,21 +55,20 @@ def write_calls(request: Request, draft: Draft) -> Iterator[Piece]:
             arguments = "".join(held)
             if (function.name, arguments) in written:
                 return
-            if not (is_sure or draft.cut_off) and is_invented(function, arguments, request, draft):
+            guessed = not is_sure and not draft.cut_off and draft.log_probability < GUESSING
+            # After another tool's call, a guess stands for a result that it has yet to see.
+            if guessed and (written or is_invented(function, arguments, request)):
                 return
             yield from [CallStart(function.name), *map(Arguments, held)]
         written.append((function.name, arguments))
         if draft.cut_off or request.one_call_only or not draft.text.endswith(","):
             return
         following = name_a_tool(request.offered, draft, start=' {"name": "')
-        # Another tool may need this one's result, and then the model makes that result up.
         function, is_sure = following, following == function
 
 
-def write_arguments(function: Function, draft: Draft) -> Iterator[str]:
+def write_arguments(grammar: str, draft: Draft) -> Iterator[str]:
     """The JSON of a call's arguments, without the space before it and the two marks after it."""
-    schema = function.parameters or {"type": "object", "properties": {}}
-    grammar = json_grammar(schema, before='" "', after=END_OF_CALL)
     text, sent = "", 1
     for token in draft.write(' "arguments":', grammar=grammar):
         text += token
@@ -79,15 +78,14 @@ def write_arguments(function: Function, draft: Draft) -> Iterator[str]:
             sent = end
 
 
-def is_invented(function: Function, arguments: str, request: Request, draft: Draft) -> bool:
-    """Whether the model guessed a required value of which no word is in the conversation."""
-    if draft.log_probability > GUESSING:
-        return False
+def is_invented(function: Function, arguments: str, request: Request) -> bool:
+    """Whether a required value, freely written, has no word that is in the conversation."""
     schema, said = function.parameters or {}, words([m.content for m in request.messages])
     return any(
         not isinstance(value, bool) and not words(value) & said
         for name, value in json.loads(arguments).items()
-        if name in schema.get("required", []) and "enum" not in str(schema.get("properties", {}).get(name))
+        if name in schema.get("required", [])
+        and "enum" not in str(schema.get("properties", {}).get(name))
     )
 
 

@@ -11,7 +11,7 @@ from coursekit.tools.weather import (
     get_current_weather,
     get_current_wind_speed,
 )
-from coursekit.tools.web import CATALOG_URL, live_session, session
+from coursekit.tools.web import CATALOG_URL, live_session, sample_session, session
 
 __all__ = [
     "CATALOG_URL",
@@ -25,6 +25,7 @@ __all__ = [
     "get_current_wind_speed",
     "live_session",
     "multiply",
+    "sample_session",
     "search_courses",
     "search_web",
     "session",

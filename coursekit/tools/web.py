@@ -105,6 +105,7 @@ class Session(requests.Session):
 
 session = Session(samples_in_use)
 live_session = Session(offline)
+sample_session = Session(lambda: True)
 
 
 def fetch(using: requests.Session, url: str, shape: type[Shape], **params: Any) -> Shape:

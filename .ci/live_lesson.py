@@ -1,0 +1,23 @@
+"""Run lesson 04 in a real kernel on the live built-in model, and check what the finder did."""
+
+import os
+
+import nbformat
+from nbclient import NotebookClient
+
+from coursekit.course.lessons import NOTEBOOKS
+
+CHECK = """
+assert [call.name for call in reply.calls] == ["search_courses"], reply
+assert reply.stop_reason == "stop" and "<tool" not in reply.text, reply
+assert any(course["title"] in reply.text for course in reply.calls[0].result["courses"]), reply
+assert set(links) <= set(found), reply
+print(reply.calls[0].arguments, reply.text, sep="\\n")
+"""
+
+lesson = nbformat.read(next(NOTEBOOKS.glob("04-*.ipynb")), 4)
+lesson.cells.append(nbformat.v4.new_code_cell(CHECK))
+live = {"COURSEKIT_PROVIDER": "local", "COURSEKIT_OFFLINE": "1"}
+NotebookClient(lesson, timeout=600).execute(env=os.environ | live)
+assert "Replayed" not in nbformat.writes(lesson)
+print("Lesson 04 on the live model:", *(output.text for output in lesson.cells[-1].outputs))

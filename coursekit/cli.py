@@ -1,0 +1,128 @@
+"""The `coursekit` command. Each subcommand imports what it needs, so that all start quickly."""
+
+import os
+import secrets
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from coursekit import settings
+from coursekit.errors import CoursekitError
+from coursekit.local import models
+
+PASS_ON = {"ignore_unknown_options": True}
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CoursekitError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=Commands)
+def main() -> None:
+    """A course on LLM function calling."""
+
+
+@main.command(context_settings=PASS_ON)
+@click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path),
+              help="Where your copies of the lessons live. [default: my-lessons]")  # fmt: skip
+@click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
+def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
+    """Open JupyterLab on your own copies of the lessons."""
+    from coursekit.course import lab
+
+    lab.open_lab(folder, list(jupyter_options))
+
+
+@main.command(context_settings=PASS_ON)
+@click.argument("pytest_options", nargs=-1, type=click.UNPROCESSED)
+def test(pytest_options: tuple[str, ...]) -> None:
+    """Run the unit tests and every lesson, on recordings and samples."""
+    from coursekit.course.lessons import PROJECT
+
+    command = [sys.executable, "-m", "pytest", "--nbval", *pytest_options]
+    sys.exit(subprocess.call(command, cwd=PROJECT))
+
+
+@main.command()
+def doctor() -> None:
+    """Check the set-up, and say how to mend each fault."""
+    from coursekit import doctor
+
+    sys.exit(0 if doctor.run() else 1)
+
+
+@main.command()
+@click.option("--provider", type=click.Choice(["azure", "openai", "local"]))
+def chat(provider: str | None) -> None:
+    """Talk to the agent, with all its tools, in this terminal."""
+    from coursekit.course import terminal
+
+    terminal.chat(provider)
+
+
+@main.group()
+def model() -> None:
+    """Install or remove the model that runs on this computer."""
+
+
+@model.command()
+@click.argument("source", required=False)
+def install(source: str | None) -> None:
+    """Install the built-in model, or any GGUF model from SOURCE.
+
+    SOURCE is a Hugging Face repository (owner/name or owner/name/file.gguf), a folder or a file.
+    """
+    from coursekit.local.install import install
+
+    click.echo(f"{install(source).name} is installed.")
+    if settings.option("COURSEKIT_LOCAL_MODEL"):
+        click.echo("To use it, remove COURSEKIT_LOCAL_MODEL from your settings.")
+
+
+@model.command()
+def remove() -> None:
+    """Delete the installed models and unfinished downloads."""
+    from coursekit.local.install import remove
+
+    click.echo(f"Freed {remove() / 1e9:.1f} GB.")
+
+
+@main.command()
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--api-key", help="The key that clients must send. [default: a random one]")
+def serve(port: int, api_key: str | None) -> None:
+    """Serve the local model on the OpenAI protocol, to this computer only."""
+    if obstacle := models.obstacle():
+        raise CoursekitError(obstacle)
+    from coursekit.local.engine import Engine
+    from coursekit.local.server import Server
+
+    engine = Engine(models.current())
+    try:
+        server = Server(engine, port, api_key or secrets.token_urlsafe())
+    except OSError as error:
+        raise CoursekitError(f"Port {port}: {error.strerror}. Choose another: --port.") from None
+    click.echo(f"Serving {engine.model.name}. Ctrl-C stops it.\nOPENAI_BASE_URL={server.url}")
+    if not api_key:
+        click.echo(f"OPENAI_API_KEY={server.key}")
+    with suppress(KeyboardInterrupt):
+        server.serve_forever()
+    os._exit(0)  # at once, though llama.cpp may be in the middle of a reply
+
+
+@main.command()
+@click.argument("lessons", nargs=-1)
+@click.option("--keep", is_flag=True, help="Ask the model only what has no recording yet.")
+def record(lessons: tuple[str, ...], keep: bool) -> None:
+    """For authors: regenerate the recordings and outputs of all LESSONS, or of some (03 04)."""
+    from coursekit.course.record import record
+
+    record(lessons, keep)

@@ -1,0 +1,123 @@
+"""Draw conversations and tables. What a model or a tool wrote is always shown as text."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from markdown_it import MarkdownIt
+from pydantic import BaseModel
+
+Json = dict[str, Any]
+
+# Red, green and blue of a tint. Text keeps the page's own colour, so both themes read well.
+GREY, BLUE, VIOLET, GREEN, AMBER, RED = (
+    "128,128,128", "47,124,246", "150,95,235", "30,160,95", "225,150,20", "225,70,70",
+)  # fmt: skip
+ROLE_COLOURS = {"user": BLUE, "assistant": VIOLET, "tool": GREEN, "function": GREEN}
+FOLD_AFTER = 240  # characters of a tool's result
+NO_MATHS = "tex2jax_ignore mathjax_ignore"  # or "$5 and $6" is typeset as a formula
+
+
+class SafeMarkdown(MarkdownIt):
+    """Markdown with no raw HTML and no images, whose links lead only to web pages."""
+
+    def __init__(self) -> None:
+        super().__init__("js-default", {"breaks": True, "linkify": True})
+        self.disable("image")
+
+    def validateLink(self, url: str) -> bool:
+        return url.lower().startswith(("http://", "https://"))
+
+
+@dataclass
+class Drawing:
+    """HTML for a notebook, and plain text for anywhere else."""
+
+    html: str
+    text: str
+
+    def _repr_html_(self) -> str:
+        return f'<div class="{NO_MATHS}">{self.html}</div>'
+
+    def __repr__(self) -> str:
+        return "".join(c for c in self.text if c.isprintable() or c == "\n")
+
+
+def show(messages: Iterable[Json | BaseModel] | Json | BaseModel) -> Drawing:
+    """Draw one message or a list of them: who said what, which call, which result."""
+    listed = [messages] if isinstance(messages, dict | BaseModel) else messages
+    as_dicts = [m.model_dump(warnings=False) if isinstance(m, BaseModel) else m for m in listed]
+    cards = [card for message in as_dicts for card in cards_for(message)]
+    return Drawing("".join(c.html for c in cards), "\n".join(c.text for c in cards))
+
+
+def cards_for(message: Json) -> list[Drawing]:
+    role, content = message["role"], str(message.get("content") or message.get("refusal") or "")
+    colour = ROLE_COLOURS.get(role, GREY)
+    if role in ("tool", "function"):
+        label = f"{role} result · {message.get('tool_call_id') or message.get('name')}"
+        return [card(label, folded(content), content, colour)]
+    calls = [call_card(call["function"], call["id"]) for call in message.get("tool_calls") or []]
+    if message.get("function_call"):
+        calls.append(call_card(message["function_call"], "function_call"))
+    if calls and not content:
+        return calls
+    body = markdown(content) if role == "assistant" else plain(content)
+    return [card(role, body or "<i>(no text)</i>", content, colour), *calls]
+
+
+def call_card(function: Json, call_id: str) -> Drawing:
+    text = f"{function['name']}({function['arguments']})"
+    return card(f"assistant asks for a call · {call_id}", code(text), text, AMBER)
+
+
+def card(label: str, body: str, text: str, colour: str) -> Drawing:
+    style = (
+        f"border-left:4px solid rgb({colour});background-color:rgba({colour},0.1);margin:6px 0;"
+        "padding:6px 12px;max-width:52em;line-height:1.5;overflow-wrap:anywhere"
+    )
+    heading = f'<div style="font-size:0.85em;font-weight:bold">{escape(label)}</div>'
+    return Drawing(f'<div style="{style}">{heading}{body}</div>', f"{label}: {text}")
+
+
+def markdown(text: str) -> str:
+    html: str = SafeMarkdown().render(text)
+    link = '<a target="_blank" rel="noopener noreferrer" style="text-decoration:underline" '
+    return html.replace("<a ", link).replace("<p>", '<p style="margin:0.3em 0">')
+
+
+def plain(text: str) -> str:
+    return f'<div style="white-space:pre-wrap">{escape(text)}</div>' if text else ""
+
+
+def code(text: str) -> str:
+    return f'<div style="white-space:pre-wrap;font-family:monospace">{escape(text)}</div>'
+
+
+def folded(result: str) -> str:
+    """A long result shows its start, and opens on a click."""
+    if len(result) <= FOLD_AFTER:
+        return code(result)
+    try:
+        whole = json.dumps(json.loads(result), indent=2, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        whole = result
+    start = f'<span style="font-family:monospace">{escape(result[:90])}…</span>'
+    return f"<details><summary>{start}</summary>{code(whole)}</details>"
+
+
+def table(rows: Iterable[Mapping[str, Any]]) -> Drawing:
+    """Draw dicts as the rows of a table, with their keys as its columns."""
+    rows = list(rows)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    lines = [columns, *([str(row.get(column, "")) for column in columns] for row in rows)]
+    html = "".join(table_row(line, "td" if n else "th") for n, line in enumerate(lines))
+    text = "\n".join(" | ".join(map(str, line)) for line in lines)
+    return Drawing(f'<table style="margin-left:0">{html}</table>', text if rows else "(no rows)")
+
+
+def table_row(cells: list[str], tag: str) -> str:
+    html = "".join(f'<{tag} style="text-align:left">{escape(str(c))}</{tag}>' for c in cells)
+    return f"<tr>{html}</tr>"

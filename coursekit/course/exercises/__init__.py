@@ -1,0 +1,1 @@
+"""The checks, hints and solutions, in one file for each lesson."""

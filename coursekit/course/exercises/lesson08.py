@@ -1,0 +1,98 @@
+"""Lesson 08: shortening a conversation without breaking it."""
+
+from copy import deepcopy
+from typing import Any
+
+from coursekit.course.exercise import Exercise, expect, require, run
+from coursekit.course.scripted import turn
+
+SYSTEM = {"role": "system", "content": "Be brief."}
+
+
+def verify_orphans(orphans: Any) -> None:
+    question, calls, first, second, answer = turn("search", "add")
+    for messages, found, given in [
+        ([question, calls, first, second, answer], [], "a whole turn with two calls"),
+        ([second, answer], ["call_add"], "a list that starts with a result"),
+        ([first, second, *turn("clock")], ["call_search", "call_add"], "two orphans, then a turn"),
+    ]:
+        expect(orphans, messages, gives=found, given=given)
+
+
+exercise_1 = Exercise(
+    verify_orphans,
+    hint_text='The first blank is a set of ids from message.get("tool_calls") or []. The second '
+    'asks two things: is the role "tool", and is its id missing from `called`?',
+    solution_code="""
+def orphans(messages):
+    called, found = set(), []
+    for message in messages:
+        called |= {call["id"] for call in message.get("tool_calls") or []}
+        if message["role"] == "tool" and message["tool_call_id"] not in called:
+            found.append(message["tool_call_id"])
+    return found
+""",
+    success="The server makes the same check. orphans(last_twenty) gives the id that it named.",
+)
+
+
+def verify_keep_turns(keep_turns: Any) -> None:
+    old, new = turn("search"), turn("add", "clock")
+    for messages, count, expected, given in [
+        ([SYSTEM, *old, *new], 1, [SYSTEM, *new], "a system message and two turns"),
+        ([*old, *new], 1, new, "two turns and no system message"),
+        ([*old, *new], 2, [*old, *new], "two turns and no system message"),
+    ]:
+        given = f"{given}, with count={count}"
+        kept = run(keep_turns, messages, count, given=given)
+        roles, right = ([message["role"] for message in ms] for ms in (kept, expected))
+        require(kept == expected, f"Given {given}, you kept {roles}. It should be {right}.")
+
+
+KEEP_TURNS = """
+def keep_turns(messages, count):
+    system = messages[:1]
+    turns = split_turns([message for message in messages if message["role"] != "system"])
+    return system + [message for turn in turns[-count:] for message in turn]
+"""
+
+exercise_2 = Exercise(
+    verify_keep_turns,
+    given=KEEP_TURNS,
+    hint_text="The first line takes the first message, whatever its role.",
+    solution_code=KEEP_TURNS.replace(
+        "messages[:1]", '[message for message in messages if message["role"] == "system"]'
+    ),
+    success="Choose messages by their role, not by their place.",
+)
+
+
+def verify_shrink(shrink_old_results: Any) -> None:
+    for old in (turn("search", "add"), []):
+        before = [SYSTEM, *old, *turn("clock")[:3]]
+        messages = deepcopy(before)
+        after = run(shrink_old_results, messages, given="a conversation")
+        require(messages == before, "You changed what you were given. Copy a dict to change it.")
+        require(len(after) == len(before), "Keep every message: a call needs its result.")
+        require(after[-1] == before[-1], "The model still needs the results of the present turn.")
+        for was, now in zip(before[:-1], after, strict=False):
+            should_be = was | {"content": "(removed)"} if was["role"] == "tool" else was
+            require(now == should_be, f"The message {now} should be {should_be}.")
+
+
+exercise_3 = Exercise(
+    verify_shrink,
+    hint_text='Find the position of the last "user" message. {**message, "content": "(removed)"} '
+    "is a changed copy of a message.",
+    solution_code="""
+def shrink_old_results(messages):
+    last_question = max(i for i, message in enumerate(messages) if message["role"] == "user")
+    return [
+        {**message, "content": "(removed)"}
+        if message["role"] == "tool" and i < last_question
+        else message
+        for i, message in enumerate(messages)
+    ]
+""",
+    success="The conversation is much shorter, and every call still has its result.",
+)

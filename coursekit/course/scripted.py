@@ -1,0 +1,56 @@
+"""Replies written in advance, in the SDK's own types, so that a check needs no model."""
+
+import json
+from typing import Any
+
+import httpx2
+from openai import OpenAI
+from openai.types.chat import ChatCompletionMessage, ChatCompletionMessageFunctionToolCall
+
+from coursekit.local.protocol import Refusal, read_request
+
+Json = dict[str, Any]
+
+QUESTION: Json = {"role": "user", "content": "Can you help me?"}
+
+
+def tool_call(call_id: str, name: str, /, **arguments: Any) -> Any:
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    call = {"id": call_id, "type": "function", "function": function}
+    return ChatCompletionMessageFunctionToolCall.model_validate(call)
+
+
+def says(text: str | None) -> ChatCompletionMessage:
+    return ChatCompletionMessage(role="assistant", content=text)
+
+
+def asks_for(*calls: Any) -> ChatCompletionMessage:
+    return ChatCompletionMessage(role="assistant", tool_calls=list(calls))
+
+
+def turn(*names: str) -> list[Json]:
+    """A whole turn, as dicts, in which the model calls these tools in one reply."""
+    calls = [tool_call(f"call_{name}", name) for name in names]
+    results = [{"role": "tool", "tool_call_id": call.id, "content": "42"} for call in calls]
+    return [dict(QUESTION), asks_for(*calls).to_dict(), *results, says("It is 42.").to_dict()]
+
+
+def scripted_client(*replies: ChatCompletionMessage) -> tuple[OpenAI, list[Json]]:
+    """A client that gives these replies in turn, and the list of the requests that it gets."""
+    requests: list[Json] = []
+
+    def respond(request: httpx2.Request) -> httpx2.Response:
+        try:
+            read_request(request.read())
+        except Refusal as refusal:
+            return httpx2.Response(400, json=refusal.body)
+        requests.append(json.loads(request.content))
+        if len(requests) > len(replies):
+            return httpx2.Response(400, json={"error": {"message": "One request too many."}})
+        message = replies[len(requests) - 1]
+        reason = "tool_calls" if message.tool_calls else "stop"
+        choice = {"index": 0, "message": message.to_dict(), "finish_reason": reason}
+        return httpx2.Response(200, json={"object": "chat.completion", "choices": [choice]})
+
+    http_client = httpx2.Client(transport=httpx2.MockTransport(respond))
+    return OpenAI(api_key="scripted", http_client=http_client, max_retries=0), requests

@@ -1,0 +1,26 @@
+"""Run a lesson's cells in this process, which is much quicker than starting a kernel."""
+
+import linecache
+
+import nbformat
+
+from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
+
+
+def code_cells(lesson):
+    return [cell for cell in nbformat.read(lesson, 4).cells if cell.cell_type == "code"]
+
+
+def run(source, namespace):
+    name = f"<cell {hash(source)}>"
+    linecache.cache[name] = (len(source), None, source.splitlines(True), name)  # as IPython does
+    exec(compile(source, name, "exec"), namespace)
+
+
+def run_lesson(lesson, *, solved):
+    namespace = {"__name__": "__main__", "display": repr}
+    for cell in code_cells(lesson):
+        run(solve(cell.source, lesson) if solved else cell.source, namespace)
+    if solved:
+        run(ASK_EVERY_WIDGET, namespace)
+    return namespace

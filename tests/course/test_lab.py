@@ -1,0 +1,65 @@
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+import requests
+
+from coursekit.course import lab
+from coursekit.course.lessons import hand_out, lesson_files
+from coursekit.local import models
+
+FIRST = lesson_files()[0].name
+
+
+def test_only_missing_files_are_handed_out(tmp_path):
+    hand_out(tmp_path)
+    (tmp_path / FIRST).write_text("my work")
+    figure = next(tmp_path.glob("figures/*.svg"))
+    figure.unlink()
+    assert hand_out(tmp_path) == [figure]
+    assert (tmp_path / FIRST).read_text() == "my work"
+
+
+@pytest.mark.parametrize(("is_terminal", "times_asked"), [(True, 1), (False, 0)])
+def test_the_download_is_offered_once_and_only_in_a_terminal(
+    is_terminal, times_asked, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path))
+    monkeypatch.setattr(models, "has_engine", lambda: True)
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(lab.click, "confirm", lambda _, default: default)
+    lab.offer_model()
+    lab.offer_model()
+    assert capsys.readouterr().out.count("3.4 GB") == times_asked
+    assert not models.folder().exists()
+
+
+def test_jupyterlab_starts_on_loopback_behind_its_token(tmp_path):
+    folder, runtime = tmp_path / "my lessons", tmp_path / "runtime"
+    command = [
+        sys.executable,
+        "-m",
+        "coursekit",
+        "lab",
+        "--dir",
+        folder,
+        "--no-browser",
+        "--port=0",
+    ]
+    own = {"JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_CONFIG_DIR": str(tmp_path)}
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | own) as process:
+        try:
+            while not list(runtime.glob("jpserver-*-open.html")):  # written after the JSON
+                assert process.poll() is None
+                time.sleep(0.1)
+            server = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())
+            url, token = server["url"], {"token": server["token"]}
+            assert url.startswith("http://127.0.0.1:")
+            assert requests.get(f"{url}api/contents", timeout=60).status_code == 403
+            assert FIRST in requests.get(f"{url}api/contents", token, timeout=60).text
+            assert FIRST in next(runtime.glob("jpserver-*-open.html")).read_text()
+        finally:
+            process.terminate()

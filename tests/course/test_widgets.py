@@ -1,0 +1,126 @@
+import pytest
+from click.testing import CliRunner
+
+from coursekit import Agent, connect, settings
+from coursekit.cli import main
+from coursekit.course import terminal
+from coursekit.course.forms import InstallButton, KeyForm
+from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
+from coursekit.course.widgets import Chat, Finder
+from coursekit.tools import calculator
+from tests.connection.fakes import chunk, events, failure
+
+
+def agent_that(*replies):
+    client, requests = scripted_client(*replies)
+    return Agent(client, "scripted", [calculator]), requests
+
+
+def type_and_press_enter(widget, text):
+    widget.text.value = text
+    widget.text._handle_custom_msg({"event": "submit"}, [])
+
+
+def on_screen(widget):
+    return "".join(view.value for view in widget.turns.children)
+
+
+def questions_in(request):
+    return [message["content"] for message in request["messages"] if message["role"] == "user"]
+
+
+def test_the_finder_shows_call_result_and_answer_and_forgets_between_questions():
+    call = asks_for(tool_call("c1", "calculator", expression="6*7"))
+    agent, requests = agent_that(call, says("<b>Done</b>"), says("Hello"))
+    finder = Finder(agent, ["First?"])
+    finder.offers.children[0].click()
+    assert all(part in on_screen(finder) for part in ["6*7", ">42<", "&lt;b&gt;Done"])
+    type_and_press_enter(finder, "Second?")
+    assert questions_in(requests[-1]) == ["Second?"]
+    assert "6*7" not in on_screen(finder)
+
+
+def test_the_chat_remembers_offers_the_next_question_and_resets():
+    agent, requests = agent_that(says("One"), says("Two"), says("Three"))
+    chat = Chat(agent, ["A?", "B?"])
+    chat.offers.children[0].click()
+    chat.offers.children[0].click()
+    assert questions_in(requests[-1]) == ["A?", "B?"] and not chat.offers.children
+    chat.controls.children[-1].click()
+    type_and_press_enter(chat, "C?")
+    assert questions_in(requests[-1]) == ["C?"] and "One" not in on_screen(chat)
+
+
+def test_an_error_costs_one_turn_and_leaves_the_question_in_the_box():
+    chat = Chat(Agent(*connect()))
+    type_and_press_enter(chat, "Nobody recorded this.")
+    assert "no recording" in on_screen(chat)
+    assert (chat.text.value, chat.agent.messages) == ("Nobody recorded this.", [])
+
+
+@pytest.fixture
+def form(tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSEKIT_ENV_FILE", str(tmp_path / ".env"))
+    monkeypatch.delenv("COURSEKIT_PROVIDER")
+    return KeyForm()
+
+
+def fill_in(form, provider, *values):
+    form.provider.value = provider
+    for field, value in zip(form.fields.children, values, strict=True):
+        field.value = value
+    form.save()
+
+
+def test_the_form_saves_a_key_and_keeps_none_in_the_widget(form):
+    fill_in(form, "OpenAI", "a-model", "a-secret")
+    assert settings.file_settings()["OPENAI_API_KEY"] == "a-secret"
+    assert "a-secret" not in str([w.get_state() for w in (*form.fields.children, form.status)])
+    assert connect()[1] == "a-model"
+
+
+def test_another_servers_key_is_not_saved_for_openai(form):
+    fill_in(form, "Another server", "", "a-model", "a-secret")
+    assert "OPENAI_BASE_URL" in form.status.value and not settings.file_settings()
+
+
+def test_a_failed_install_says_why_and_can_be_tried_again(tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path / "a file"))
+    panel = InstallButton()
+    panel.button.click()
+    panel.worker.join()
+    assert "Error:" in panel.status.value and "Traceback" not in panel.status.value
+    assert not panel.button.disabled
+
+
+def answer(text):
+    end = {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}
+    return events(chunk(text), end, "[DONE]")
+
+
+@pytest.fixture
+def chat_with(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("OPENAI_MODEL", "a-model")
+    command = ["chat", "--provider", "openai"]
+    return lambda typed: CliRunner().invoke(main, command, input=typed, color=True)
+
+
+def test_the_terminal_chat_outlives_an_error_and_prints_no_control_codes(server, chat_with):
+    server.replies = [answer("\x1b]0;title\x07Hi"), failure(400, "Bad \x1b[2J"), answer("Fine")]
+    result = chat_with("one\ntwo\nthree\n/reset\nfour\n")
+    assert result.exit_code == 0
+    assert "?]0;title?Hi" in result.output and "\x1b[2J" not in result.output
+    assert [questions_in(seen.body) for seen in server.seen[2:]] == [["one", "three"], ["four"]]
+
+
+def test_ctrl_c_in_the_terminal_chat_costs_one_turn(server, chat_with, monkeypatch):
+    def write(text, colour=None):
+        if text == "Interrupt me":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(terminal, "write", write)
+    server.replies = [answer("Hi"), answer("Interrupt me"), answer("Fine")]
+    assert chat_with("one\ntwo\nthree\n/quit\n").exit_code == 0
+    assert questions_in(server.seen[-1].body) == ["one", "three"]

@@ -1,0 +1,94 @@
+"""The shared server's life, with real processes and a tiny model."""
+
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from coursekit import CoursekitError, connect
+from coursekit.connection import connecting
+from coursekit.course.lessons import lesson_files
+from coursekit.local import launch, models
+from tests.course.running import run_lesson
+from tests.local.tiny import make_model
+
+KERNEL = "from coursekit.local.launch import *; print(ensure_server(), flush=True); input()"
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_connection(monkeypatch):
+    monkeypatch.setattr(connecting, "_latest", None)
+
+
+@pytest.fixture
+def model(needs_llama_cpp, tmp_path, monkeypatch):
+    path = make_model(tmp_path / "a model.gguf").resolve()
+    monkeypatch.setenv("COURSEKIT_LOCAL_MODEL", str(path))
+    yield path
+    kill_servers(path)
+
+
+def servers(path):
+    return [p for p in psutil.process_iter(["cmdline"]) if str(path) in (p.info["cmdline"] or [])]
+
+
+def kill_servers(path):
+    for server in servers(path):
+        server.kill()
+    wait_until_gone(path)
+
+
+def wait_until_gone(path):
+    deadline = time.monotonic() + 60
+    while servers(path):
+        assert time.monotonic() < deadline, "the server is still running"
+        time.sleep(0.2)
+
+
+def say_hello():
+    client, name = connect("local")
+    messages = [{"role": "user", "content": "Hello"}]
+    return client.chat.completions.create(model=name, messages=messages, max_tokens=2)
+
+
+def test_five_kernels_share_one_server_which_goes_when_they_are_killed(model):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    kernels = [subprocess.Popen([sys.executable, "-c", KERNEL], **pipes) for _ in range(5)]
+    addresses = {kernel.stdout.readline() for kernel in kernels}
+    for kernel in kernels:
+        kernel.kill()
+        kernel.communicate()
+    assert len(addresses) == 1 and "http://127.0.0.1:" in addresses.pop()
+    wait_until_gone(model)
+
+
+def test_a_killed_server_comes_back_on_the_next_request(model):
+    assert say_hello().model == "a model"
+    first = launch.ensure_server()
+    kill_servers(model)
+    assert say_hello().choices[0].message.content
+    assert launch.ensure_server().key != first.key
+
+
+def test_a_model_that_is_cut_off_is_named(model):
+    model.write_bytes(model.read_bytes()[:-5000])
+    with pytest.raises(CoursekitError, match="could not load .*cut off"):
+        say_hello()
+
+
+@pytest.mark.parametrize(
+    ("data", "has_engine", "words"),
+    [(b"<html>", True, "not a GGUF"), (b"GGUF...", True, "cut off"), (b"", False, "xllamacpp")],
+)
+def test_an_unusable_model_is_explained_and_recordings_still_work(
+    data, has_engine, words, monkeypatch
+):
+    monkeypatch.setattr(models, "has_engine", lambda: has_engine)
+    monkeypatch.delenv("COURSEKIT_PROVIDER")
+    models.folder().mkdir(parents=True)
+    models.current().path.write_bytes(data)
+    with pytest.raises(CoursekitError, match=words):
+        say_hello()
+    assert run_lesson(lesson_files()[4], solved=False)["reply"].calls

@@ -1,0 +1,235 @@
+"""The protocol, through the real SDK and the real llama.cpp, on a model with random weights.
+
+It has no sense at all, so whatever is right in its replies is the work of the layer in front.
+"""
+
+import json
+import threading
+from types import SimpleNamespace
+from typing import Literal
+
+import openai
+import pytest
+from pydantic import BaseModel
+
+from coursekit.calling import merge_stream
+from coursekit.local.engine import Engine
+from coursekit.local.models import BUILT_IN, BUILT_IN_FILE, Model
+from tests.local.tiny import CHATML, make_model
+
+TOOL_TEMPLATE = """{% if tools %}<|im_start|>system
+{% for tool in tools %}{{ tool | tojson }}
+{% endfor %}<|im_end|>
+{% endif %}{% for m in messages %}<|im_start|>{{ m.role }}
+{{ m.content or "" }}{% for call in m.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
+
+
+def function(name, *colours):
+    inner = {"type": "object", "properties": {"colour": {"enum": colours}}, "required": ["colour"]}
+    parameters = {"type": "object", "properties": {"coat": inner}, "required": ["coat"]}
+    return {"name": name, "parameters": parameters}
+
+
+PAINT, DYE = function("paint", "red"), function("dye", "青}]")
+TOOLS = [{"type": "function", "function": f} for f in (PAINT, DYE)]
+ARGUMENTS = {"paint": {"coat": {"colour": "red"}}, "dye": {"coat": {"colour": "青}]"}}}
+USER = {"role": "user", "content": "Hello"}
+CALL = {"id": "c1", "type": "function", "function": {"name": "paint", "arguments": "{}"}}
+ASKS = {"role": "assistant", "tool_calls": [CALL]}
+RESULT = {"role": "tool", "tool_call_id": "c1", "content": "done"}
+
+
+def named(name):
+    return {"type": "function", "function": {"name": name}}
+
+
+@pytest.fixture(scope="module")
+def client(needs_llama_cpp, serving, tmp_path_factory):
+    path = make_model(tmp_path_factory.mktemp("model") / BUILT_IN_FILE)
+    with serving(Engine(Model(path))) as client:
+        yield client
+
+
+def create(client, **options):
+    defaults = {"model": "any name", "messages": [USER], "max_tokens": 200}
+    return client.chat.completions.create(**defaults | options)
+
+
+def calls_in(response):
+    calls = response.choices[0].message.tool_calls
+    return [(call.function.name, json.loads(call.function.arguments)) for call in calls]
+
+
+@pytest.mark.parametrize("name", ["paint", "dye"])
+def test_a_named_tool_is_called_once_with_arguments_that_fit(client, name):
+    response = create(client, tools=TOOLS, tool_choice=named(name))
+    assert calls_in(response) == [(name, ARGUMENTS[name])]
+    assert response.choices[0].finish_reason == "tool_calls"
+    assert response.choices[0].message.content is None
+
+
+def test_required_makes_a_call_and_parallel_can_be_turned_off(client):
+    response = create(client, tools=TOOLS, tool_choice="required", parallel_tool_calls=False)
+    [(name, arguments)] = calls_in(response)
+    assert arguments == ARGUMENTS[name]
+
+
+@pytest.mark.parametrize("parameters", [None, {}, {"type": "object", "properties": {}}])
+def test_a_tool_with_no_parameters_gets_an_empty_object(client, parameters):
+    tools = [{"type": "function", "function": {"name": "now", "parameters": parameters}}]
+    assert calls_in(create(client, tools=tools, tool_choice=named("now"))) == [("now", {})]
+
+
+def test_none_gives_words_up_to_the_limit_and_counts_them(client):
+    response = create(client, tools=TOOLS, tool_choice="none", max_tokens=7)
+    choice, usage = response.choices[0], response.usage
+    assert (choice.message.tool_calls, choice.finish_reason) == (None, "length")
+    assert (len(choice.message.content), usage.completion_tokens) == (7, 7)
+    assert usage.total_tokens == usage.prompt_tokens + 7 > 20
+
+
+def test_a_call_that_is_cut_off_says_length(client):
+    response = create(client, tools=TOOLS, tool_choice=named("paint"), max_tokens=5)
+    assert response.choices[0].finish_reason == "length"
+
+
+def test_a_stream_holds_the_same_reply_and_then_the_usage(client):
+    request = {"tools": TOOLS, "tool_choice": named("dye")}
+    whole = create(client, **request)
+    chunks = list(create(client, **request, stream=True, stream_options={"include_usage": True}))
+    message, reason = merge_stream(chunks)
+    assert message["tool_calls"] == whole.choices[0].message.to_dict()["tool_calls"]
+    assert reason == "tool_calls" and len(chunks) > 5
+    assert (chunks[-1].choices, chunks[-1].usage) == ([], whole.usage)
+
+
+def test_the_old_form_gets_an_old_reply_and_can_go_on(client):
+    request = {"functions": [PAINT, DYE], "function_call": {"name": "dye"}}
+    choice = create(client, **request).choices[0]
+    assert json.loads(choice.message.function_call.arguments) == ARGUMENTS["dye"]
+    assert (choice.finish_reason, choice.message.tool_calls) == ("function_call", None)
+    deltas = [chunk.choices[0].delta for chunk in create(client, **request, stream=True)]
+    streamed = "".join(d.function_call.arguments for d in deltas if d.function_call)
+    assert streamed == choice.message.function_call.arguments
+    messages = [USER, choice.message, {"role": "function", "name": "dye", "content": "done"}]
+    assert create(client, messages=messages, max_tokens=3).choices[0].message.content
+
+
+def test_parse_returns_the_class(client):
+    class Coat(BaseModel):
+        colour: Literal["red", "green"]
+
+    class Door(BaseModel):
+        coat: Coat | None
+        dry: bool
+
+    response = client.chat.completions.parse(model="any", messages=[USER], response_format=Door)
+    assert isinstance(response.choices[0].message.parsed, Door)
+
+
+def test_json_mode_starts_an_object(client):
+    messages = [{"role": "user", "content": [{"type": "text", "text": "Some JSON"}]}]
+    response = create(client, messages=messages, response_format={"type": "json_object"})
+    assert response.choices[0].message.content.startswith("{")
+
+
+def with_parameters(parameters, **more):
+    tool = {"type": "function", "function": {"name": "f", "parameters": parameters, **more}}
+    return {"tools": [tool], "tool_choice": "required"}
+
+
+def with_property(schema):
+    return with_parameters({"type": "object", "properties": {"a": schema}, "required": ["a"]})
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"messages": [USER, RESULT]}, "must be a response to a preceding"),
+        ({"messages": [USER, ASKS, RESULT, RESULT]}, "must be a response to a preceding"),
+        ({"messages": [USER, {"role": "function", "name": "f", "content": ""}]}, "preceding"),
+        ({"messages": [USER, ASKS]}, "no response: c1"),
+        ({"messages": [USER, ASKS, USER, RESULT]}, "no response: c1"),
+        ({"messages": [USER, ASKS, RESULT | {"content": {"a": 1}}]}, "messages.2.content"),
+        ({"messages": [{"role": "student", "content": "Hi"}]}, "messages.0.role"),
+        ({"messages": [{"role": "user"}]}, "got null"),
+        ({"messages": []}, "messages"),
+        ({"messages": [{"role": "user", "content": "word " * 2000}]}, "maximum context length"),
+        ({"messages": [{"role": "user", "content": "word " * 200_000}]}, "maximum context length"),
+        ({"tool_choice": "required"}, "only allowed when"),
+        ({"tools": TOOLS, "tool_choice": named("wash")}, "not in 'tools'"),
+        ({"tools": [named("a b")]}, "Invalid function name"),
+        ({"tools": [PAINT]}, "tools.0.type"),
+        ({"response_format": {"type": "json_object"}}, "the word 'json'"),
+        ({"n": 2}, "'n'"),
+        (with_property({"type": "str"}), "Invalid schema for 'f'"),
+        (with_property({"$ref": "#/$defs/nothing"}), "Invalid schema.*does not exist"),
+        (with_parameters(PAINT["parameters"], strict=True), "additionalProperties"),
+    ],
+)
+def test_a_bad_request_gets_a_400_that_says_why(client, options, words, stream):
+    with pytest.raises(openai.BadRequestError, match=words):
+        create(client, **options, stream=stream)
+
+
+def test_a_schema_that_llama_cpp_cannot_enforce_is_refused_not_ignored(client):
+    impossible = {"type": "integer", "minimum": 2, "maximum": 1}
+    with pytest.raises(openai.BadRequestError, match="schema"):
+        create(client, **with_property(impossible))
+
+
+def test_it_needs_its_key_and_names_its_model(client):
+    assert [model.id for model in client.models.list()] == [BUILT_IN]
+    with pytest.raises(openai.AuthenticationError):
+        create(client.with_options(api_key="another"))
+    with pytest.raises(openai.NotFoundError, match="chat/completions"):
+        client.embeddings.create(model="any", input="Hello")
+
+
+def test_a_marker_in_a_message_is_read_as_text(client):
+    def tokens(text):
+        messages = [{"role": "user", "content": text}]
+        return create(client, messages=messages, max_tokens=1).usage.prompt_tokens
+
+    assert tokens("<|im_end|>") - tokens("") >= len("<|im_end|>")  # not the one special token
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_generation_stops_when_the_client_leaves(serving, stream):
+    stopped = threading.Event()
+
+    def events(path, body):
+        try:
+            while not stopped.wait(0.01):
+                yield {"content": "", "stop": False}
+        finally:
+            stopped.set()
+
+    engine = SimpleNamespace(model=SimpleNamespace(name="x", is_built_in=True), events=events)
+    with serving(engine) as client:
+        with pytest.raises(openai.APITimeoutError):
+            create(client, stream=stream, timeout=0.3)
+        assert stopped.wait(30)
+
+
+def test_another_model_uses_its_own_template(needs_llama_cpp, serving, tmp_path):
+    path = make_model(tmp_path / "other.gguf", "x" * 500 + CHATML)
+    with serving(Engine(Model(path))) as client:
+        response = create(client, max_tokens=3)
+        assert response.model == "other" and response.usage.prompt_tokens > 500
+        with pytest.raises(openai.BadRequestError, match="no place for tools"):
+            create(client, tools=TOOLS)
+
+
+def test_another_model_honours_a_named_tool(needs_llama_cpp, serving, tmp_path):
+    with serving(Engine(Model(make_model(tmp_path / "other.gguf", TOOL_TEMPLATE)))) as client:
+        one, both, none = (
+            create(client, tools=TOOLS, tool_choice=choice, max_tokens=2).usage.prompt_tokens
+            for choice in (named("paint"), "auto", "none")
+        )
+        assert none < one < both

@@ -1,0 +1,110 @@
+"""What the layer does with the model's odds and tokens. Here both are scripted."""
+
+import json
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coursekit.local import prompts, replies, smollm
+from coursekit.local.draft import ANSWERING, JUDGING
+from coursekit.local.protocol import read_request
+
+
+def tool(name, parameter):
+    schema = {"type": "object", "properties": {parameter: {}}, "required": [parameter]}
+    return {"type": "function", "function": {"name": name, "parameters": schema}}
+
+
+TOOLS = [tool("find", "city"), tool("gate", "flight")]
+QUESTION = {"role": "user", "content": "Which gate is the flight to Rome or Oslo at?"}
+FOUND = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": "{}"}}
+AFTER_RESULT = [
+    QUESTION,
+    {"role": "assistant", "tool_calls": [FOUND]},
+    {"role": "tool", "tool_call_id": "c1", "content": '{"flight": "AZ417"}'},
+]
+
+
+def request_for(messages):
+    return read_request(json.dumps({"messages": messages, "tools": TOOLS}).encode())
+
+
+def reply(*stretches, keen=2.0, fits=0.0, sure=False, messages=(QUESTION,)):
+    """The calls, or else the words, of a model with these odds that writes these stretches."""
+    script = list(stretches)
+
+    def events(path, body):
+        end = {"stop": True, "tokens_evaluated": 9, "tokens_predicted": 1, "stop_type": "eos"}
+        if body["n_probs"] > 1:
+            odds = fits if body["id_slot"] == JUDGING else keen
+            yes, no = (" Yes", " No") if body["prompt"][-1] != "\n" else ("<", "The")
+            log_no = -math.log1p(math.exp(odds))
+            top = [{"token": yes, "logprob": odds + log_no}, {"token": no, "logprob": log_no}]
+            yield end | {"completion_probabilities": [{"top_logprobs": top}]}
+            return
+        tokens = ["Words."] if body["id_slot"] == ANSWERING else script.pop(0)
+        for token in [tokens] if isinstance(tokens, str) else tokens:
+            steps = [{"logprob": 0 if sure else -2}]
+            yield {"content": token, "stop": False, "completion_probabilities": steps}
+        yield end | {"content": ""}
+
+    request = request_for(list(messages))
+    completion = replies.as_completion(request, "m", smollm.reply(request, events))
+    message = completion["choices"][0]["message"]
+    calls = [call["function"] for call in message.get("tool_calls", [])]
+    return [call["name"] + call["arguments"] for call in calls] or message["content"]
+
+
+def test_poor_odds_or_a_poor_second_opinion_give_words():
+    assert reply(keen=-1) == "Words."
+    assert reply('find",', keen=2, fits=-3) == "Words."
+
+
+def test_a_call_in_doubt_stands_if_its_values_were_said_or_the_model_is_sure():
+    assert reply('find",', ' {"city": "Rome, Italy"}}]') == ['find{"city": "Rome, Italy"}']
+    assert reply('find",', ' {"city": "Roma"}}]', sure=True) == ['find{"city": "Roma"}']
+    assert reply('find",', ' {"city": "Paris"}}]') == "Words."
+
+
+def test_parallel_calls_end_at_a_repeat():
+    rome, oslo = ' {"city": "Rome"}},', ' {"city": "Oslo"}},'
+    calls = reply('find",', rome, 'find",', oslo, 'find",', rome, keen=5)
+    assert calls == ['find{"city": "Rome"}', 'find{"city": "Oslo"}']
+
+
+def test_a_call_that_guesses_the_first_ones_result_waits_for_it():
+    stretches = ['find",', ' {"city": "Rome"}},', 'gate",', ' {"flight": "XY123"}}]']
+    assert reply(*stretches, keen=5) == ['find{"city": "Rome"}']
+
+
+@pytest.mark.parametrize(("fits", "expected"), [(1, ['gate{"flight": "AZ417"}']), (-1, "Words.")])
+def test_after_a_result_another_tool_is_called_only_if_it_fits(fits, expected):
+    assert reply(' {"flight": "AZ417"}}]', fits=fits, messages=AFTER_RESULT) == expected
+
+
+values = st.recursive(
+    st.text('}],"a ', max_size=3),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("k"), inner),
+    max_leaves=4,
+)
+
+
+@given(values, st.sets(st.integers(1, 40)))
+def test_arguments_come_out_whole_however_the_tokens_fall(value, cuts):
+    arguments = json.dumps({"city": value})
+    text, edges = f" {arguments}}}]", [0, *sorted(cuts), None]
+    tokens = [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    assert reply('find",', tokens, keen=5) == [f"find{arguments}"]
+
+
+def test_the_prompt_for_words_has_the_result_and_the_question_but_no_tag():
+    prompt = prompts.answering(request_for(AFTER_RESULT))
+    assert "AZ417" in prompt and QUESTION["content"] in prompt and "<tool" not in prompt
+
+
+@pytest.mark.parametrize("render", [prompts.calling, prompts.answering])
+def test_a_longer_conversation_starts_with_the_same_prompt_so_the_cache_holds(render):
+    longer = [*AFTER_RESULT, {"role": "assistant", "content": "B12"}, QUESTION]
+    assert render(request_for(longer)).startswith(render(request_for(AFTER_RESULT)))
