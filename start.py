@@ -22,23 +22,32 @@ OLDEST_PYTHON = (3, 11)
 
 
 def fingerprint() -> str:
-    """Changes with the requirements, and when the folder moves: a .venv holds its own path."""
-    requirements = (ROOT / "requirements.txt").read_bytes()
-    return hashlib.sha256(requirements + os.fsencode(ROOT)).hexdigest()
+    return place() + hashlib.sha256((ROOT / "requirements.txt").read_bytes()).hexdigest()
+
+
+def place() -> str:
+    """A .venv holds its own path, so it stops working when the folder moves."""
+    return hashlib.sha256(os.fsencode(ROOT)).hexdigest()
 
 
 def is_set_up() -> bool:
     return PYTHON.exists() and STAMP.exists() and STAMP.read_text() == fingerprint()
 
 
+def is_stale() -> bool:
+    """Whether .venv is missing, half made, made in another place, or by a Python that has gone."""
+    moved = STAMP.exists() and not STAMP.read_text().startswith(place())
+    return moved or not (PYTHON.exists() and any(SCRIPTS.glob("pip*")))
+
+
 def set_up() -> None:
     print("Installing the course's packages into .venv. This takes a few minutes.", flush=True)
-    STAMP.unlink(missing_ok=True)
     try:
-        if Path(sys.prefix).resolve() != VENV:
-            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        if is_stale():
+            venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
     except subprocess.CalledProcessError:
         sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv")
+    STAMP.unlink(missing_ok=True)
     pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--no-compile"]
     if subprocess.call([*pip, "-r", "requirements.txt"], cwd=ROOT):
         sys.exit("The install failed: pip gives the cause above. Mend it, then run this again.")

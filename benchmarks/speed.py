@@ -20,7 +20,7 @@ import psutil
 from openai import OpenAI
 
 from coursekit import Agent, notices, tool_schema
-from coursekit.local import prompts
+from coursekit.local import models, prompts
 from coursekit.local.draft import ASSISTANT
 from coursekit.local.install import REPOSITORY
 from coursekit.local.protocol import read_request
@@ -83,7 +83,7 @@ def transformers_seconds(checkpoint: str, messages: list[Any]) -> float:
     call = messages[1]["tool_calls"][0]["function"]
     call_text = f'<tool_call>[{{"name": "{call["name"]}", "arguments": {call["arguments"]}}}]'
     steps = [
-        (prompts.calling(before_call), call_text),
+        (prompts.calling(before_call, models.current().tool_prompt), call_text),
         (prompts.answering(before_answer), messages[-1]["content"]),
     ]
     started = time.perf_counter()

@@ -46,9 +46,17 @@ def option(name: str) -> str | None:
     return os.environ.get(name, "").strip() or file_settings().get(name)
 
 
+def path_option(name: str) -> Path | None:
+    """A relative path in `.env` starts at that file, so it means the same from every folder."""
+    if not (value := option(name)):
+        return None
+    file = None if os.environ.get(name, "").strip() else env_file()
+    return (file.parent if file else Path.cwd()) / Path(value).expanduser()
+
+
 def home() -> Path:
     """The folder for the model and the HTTP cache."""
-    return Path(option("COURSEKIT_HOME") or user_cache_path("coursekit")).expanduser()
+    return path_option("COURSEKIT_HOME") or user_cache_path("coursekit")
 
 
 def read_entries(path: Path) -> list[Binding]:

@@ -65,3 +65,10 @@ def test_the_environment_wins_unless_it_is_blank(file, monkeypatch):
     assert settings.option("COURSEKIT_OFFLINE") == "shell"
     monkeypatch.setenv("COURSEKIT_OFFLINE", " ")
     assert settings.option("COURSEKIT_OFFLINE") == "file"
+
+
+def test_a_relative_path_in_the_file_means_the_same_from_any_folder(tmp_path, monkeypatch):
+    (tmp_path / "project.env").write_text("COURSEKIT_HOME=cache\n")
+    monkeypatch.setenv("COURSEKIT_ENV_FILE", str(tmp_path / "project.env"))
+    monkeypatch.delenv("COURSEKIT_HOME")
+    assert settings.home() == tmp_path / "cache"

@@ -13,6 +13,8 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.setattr(start, "STAMP", tmp_path / "installed.txt")
     monkeypatch.setattr(start, "PYTHON", tmp_path / "python")
     monkeypatch.setattr(start.venv, "create", lambda *_, **__: start.PYTHON.touch())
+    monkeypatch.setattr(start, "SCRIPTS", tmp_path)
+    (tmp_path / "pip").touch()
     monkeypatch.setattr(start, "VENV", tmp_path / ".venv")
     monkeypatch.setattr(start.subprocess, "call", lambda *_, **__: 0)
     return tmp_path
@@ -23,7 +25,7 @@ def test_it_installs_again_only_when_the_requirements_change(clone):
     start.set_up()
     assert start.is_set_up()
     (clone / "requirements.txt").write_text("openai==4\n")
-    assert not start.is_set_up()
+    assert not start.is_set_up() and not start.is_stale()  # the learner's own packages stay
 
 
 def test_a_failed_install_does_not_count(clone, monkeypatch):
@@ -38,4 +40,4 @@ def test_a_moved_clone_is_set_up_again(clone, monkeypatch, tmp_path_factory):
     start.set_up()
     moved = shutil.copytree(clone, tmp_path_factory.mktemp("elsewhere") / "clone")
     monkeypatch.setattr(start, "ROOT", moved)
-    assert not start.is_set_up()
+    assert not start.is_set_up() and start.is_stale()

@@ -41,7 +41,11 @@ class InstallButton(Panel):
         command = [sys.executable, "-P", "-X", "utf8", "-m", "coursekit", "model", "install"]
         lines: list[str] = []
         with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            start_new_session=True,  # interrupting a cell must not stop it
         ) as process:
             for line in filter(str.strip, process.stdout or []):
                 is_progress = "%|" in line  # a bar replaces all before it; other lines add up

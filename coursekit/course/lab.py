@@ -25,7 +25,7 @@ def open_lab(folder: Path | None, jupyter_options: list[str]) -> None:
         offer_model()
     except CoursekitError as error:
         click.echo(f"{error}\nThe lessons still run, on recordings.", err=True)
-    os.environ.update(environment_for(folder))
+    os.environ.update(environment())
 
     from jupyterlab.labapp import LabApp
 
@@ -50,14 +50,10 @@ def offer_model() -> None:
         install()
 
 
-def environment_for(folder: Path) -> dict[str, str]:
+def environment() -> dict[str, str]:
     """What kernels and terminals inherit: our scripts on PATH, and where `.env` belongs."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    environment = {"PATH": path, "COURSEKIT_PROJECT": str(folder.parent)}
-    sees_a_file = any((above / ".env").is_file() for above in [folder, *folder.parents])
-    if not sees_a_file and (file := settings.env_file()):
-        environment["COURSEKIT_ENV_FILE"] = str(file)  # --dir is elsewhere; the settings go along
-    return environment
+    return {"PATH": path, "COURSEKIT_PROJECT": str(PROJECT)}
 
 
 def lab_defaults(folder: Path) -> Config:

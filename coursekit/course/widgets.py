@@ -78,14 +78,18 @@ class Finder(Panel):
         self.agent, self.questions = agent, list(questions)
         self.offers, self.turns = ui.VBox(), ui.VBox()
         self.text = ui.Text(placeholder="Ask your own question", layout={"width": "36em"})
-        # `on_submit` is deprecated, and its successor also fires when the box loses the focus.
-        self.text.on_msg(lambda _, event, __: event.get("event") == "submit" and self.send())
+        self.text.on_msg(self.send_on_enter)
         self.controls = ui.HBox([self.text, button("Ask", self.send)])
         super().__init__([self.offers, self.controls, self.turns])
         self.offer(self.questions)
 
     def offer(self, questions: list[str]) -> None:
         self.offers.children = [button(q, partial(self.ask, q), "max-content") for q in questions]
+
+    def send_on_enter(self, _: ui.Text, event: Json, __: object) -> None:
+        """`on_submit` is deprecated, and its successor also fires when the box loses the focus."""
+        if event.get("event") == "submit":
+            self.send()
 
     def send(self) -> None:
         if question := self.text.value.strip():

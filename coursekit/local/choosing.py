@@ -12,30 +12,39 @@ from coursekit.local.grammars import one_of
 from coursekit.local.protocol import Function, Request
 
 YES, NO = r"\s*[Yy]es", r"\s*[Nn]o$"
-CAN_A_TOOL_DO_IT = "Can one of the tools do exactly what is asked? Answer:"
-FIRST_CALL = '<tool_call>[{"name": "'
+CALLS = "<tool_call>["
+FIRST_CALL = CALLS + '{"name": "'
 SHORT_QUESTION_BYTES = 30  # too short to ask for two things, and maybe too short to stand alone
 
 # Log-odds
-WORTH_JUDGING, WORTH_A_TRY, CLEARLY_A_CALL = 0.0, 1.8, 6.8
-FOLLOW_UP_BONUS = 0.5  # "And in Oslo?" says little, so its odds run low
-STILL_NEEDED = 0.25
+WORTH_JUDGING, WORTH_A_TRY, CLEARLY_A_CALL = 5.5, 8.3, 17.0
+ALSO_NEEDED, STILL_NEEDED = -0.25, 0.25  # a second tool: beside the first, and after its result
 
 
-def choose(request: Request, draft: Draft) -> tuple[Function | None, bool]:
+def choose(draft: Draft) -> tuple[Function | None, bool]:
     """The function whose name now stands in the draft, if any, and whether it is surely wanted."""
+    request = draft.request
     if request.must_call:
         return name_a_tool(request.offered, draft), True
     if request.messages[-1].role == "tool":
         return name_a_tool(still_needed(request, draft), draft), False
-    odds = draft.odds(ASSISTANT, "<", "[^<]") + draft.odds(ASSISTANT + CAN_A_TOOL_DO_IT, YES, NO)
+    # It has two ways to decline: in words, and with an empty list of calls.
+    odds = draft.odds(ASSISTANT, "<", "[^<]") + draft.odds(ASSISTANT + CALLS, r"[^\]]", r"\]")
     if odds < WORTH_JUDGING:
         return None, False
     function = name_a_tool(request.offered, draft)
     if function and odds < CLEARLY_A_CALL:
-        asked = questions(request)
-        odds += judge(function, " ".join(asked), draft) + FOLLOW_UP_BONUS * (len(asked) > 1)
+        odds += 2 * judge(function, " ".join(questions(request)), draft)
     return function if odds >= WORTH_A_TRY else None, odds >= CLEARLY_A_CALL
+
+
+def choose_next(previous: Function, draft: Draft) -> tuple[Function | None, bool]:
+    """The model has promised another call. It often adds one to a tool that nobody asked for."""
+    function = name_a_tool(draft.request.offered, draft, start=' {"name": "')
+    if function is None or function == previous:
+        return function, True
+    odds = judge(function, " ".join(questions(draft.request)), draft)
+    return function if odds > ALSO_NEEDED else None, False
 
 
 def name_a_tool(
@@ -43,7 +52,9 @@ def name_a_tool(
 ) -> Function | None:
     by_text = {f'{function.name}",': function for function in functions}
     if len(functions) > 1:
-        return by_text.get("".join(draft.write(start, grammar=one_of(list(by_text)))))
+        return by_text.get(
+            "".join(t.text for t in draft.write(start, grammar=one_of(list(by_text))))
+        )
     draft.text += start + "".join(by_text)  # nothing to choose, so nothing to generate
     return functions[0] if functions else None
 

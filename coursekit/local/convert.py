@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from coursekit.local.models import TOOL_PROMPT_KEY
+
 Type = gguf.GGMLQuantizationType
 ARCHITECTURE = gguf.MODEL_ARCH.LLAMA
 
@@ -22,13 +24,14 @@ class Tensor:
     offset: int  # in the safetensors file
 
 
-def convert(source: Path, target: Path) -> None:
+def convert(source: dict[str, Path], target: Path) -> None:
     """Write one tensor at a time, so that memory holds one and not the whole model."""
-    config = read_json(source / "config.json")
-    weights = source / "model.safetensors"
+    config = read_json(source["config.json"])
+    weights = source["model.safetensors"]
     tensors = list_tensors(weights, config["num_hidden_layers"])
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[ARCHITECTURE])
     try:
+        writer.add_string(TOOL_PROMPT_KEY, read_tool_prompt(source["README.md"]))
         describe_network(writer, config)
         describe_tokenizer(writer, source, config)
         for tensor in tensors:
@@ -69,7 +72,8 @@ def list_tensors(weights: Path, layers: int) -> list[Tensor]:
 def read_tensor(weights: Path, tensor: Tensor) -> NDArray[np.float32]:
     """NumPy has no bfloat16, but one is just the upper half of a float32."""
     halves = np.fromfile(weights, "<u2", math.prod(tensor.shape), offset=tensor.offset)
-    return np.left_shift(halves, 16, dtype=np.uint32).view(np.float32).reshape(tensor.shape)
+    bits: NDArray[np.uint32] = np.left_shift(halves, 16, dtype=np.uint32)
+    return bits.view(np.float32).reshape(tensor.shape)
 
 
 def interleave(values: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:
@@ -89,8 +93,10 @@ def describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
 
 
-def describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
-    tokenizer = read_json(source / "tokenizer.json")
+def describe_tokenizer(
+    writer: gguf.GGUFWriter, source: dict[str, Path], config: dict[str, Any]
+) -> None:
+    tokenizer = read_json(source["tokenizer.json"])
     vocabulary = tokenizer["model"]["vocab"]
     tokens = sorted(vocabulary, key=vocabulary.get)
     special = {token["content"] for token in tokenizer["added_tokens"]}
@@ -104,7 +110,12 @@ def describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, 
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(read_json(source / "tokenizer_config.json")["chat_template"])
+    writer.add_chat_template(read_json(source["tokenizer_config.json"])["chat_template"])
+
+
+def read_tool_prompt(model_card: Path) -> str:
+    """The model card gives the system prompt of the model's training, in a code sample."""
+    return model_card.read_text("utf-8").split('Template("""')[1].split('"""')[0]
 
 
 def read_json(path: Path) -> Any:

@@ -3,14 +3,26 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from coursekit.local.engine import MAX_REPLY_TOKENS, Events
 from coursekit.local.pieces import End
-from coursekit.local.protocol import Request
+from coursekit.local.protocol import Json, Request
 
 ASSISTANT = "<|im_start|>assistant\n"
 CALLING, ANSWERING, JUDGING = range(3)  # llama.cpp keeps a cached prompt in each of these slots
 CANDIDATES = 20  # how many of the likeliest next tokens to look at
+
+
+@dataclass
+class Token:
+    text: str
+    start: int  # within the stretch that the model is writing
+    steps: list[Json]  # llama.cpp's odds for it and its rivals, if `n_probs` was asked for
+
+    @property
+    def log_probability(self) -> float:
+        return float(sum(step["logprob"] for step in self.steps))
 
 
 class Draft:
@@ -20,24 +32,22 @@ class Draft:
         self.request, self.events = request, events
         self.limit = request.token_limit or MAX_REPLY_TOKENS
         self.prompt_tokens = self.written = 0
-        self.log_probability = 0.0  # of the latest stretch that it wrote under a grammar
         self.cut_off = False
 
-    def write(self, start: str = "", **options: object) -> Iterator[str]:
+    def write(self, start: str = "", **options: object) -> Iterator[Token]:
         """Add `start` to the reply, and let the model go on from there."""
         self.text += start
-        self.log_probability = 0.0
         self.cut_off = self.written >= self.limit
         if self.cut_off:
             return
         prompt = self.prompt + ASSISTANT + self.text
         body = self.options | options | {"prompt": prompt, "n_predict": self.limit - self.written}
-        for event in self.events("/completion", body | {"n_probs": int("grammar" in options)}):
-            if event["content"]:
+        before = len(self.text)
+        for event in self.events("/completion", body):
+            if text := event["content"]:
                 steps = event.get("completion_probabilities", [])
-                self.log_probability += sum(step["logprob"] for step in steps)
-                self.text += event["content"]
-                yield event["content"]
+                yield Token(text, len(self.text) - before, steps)
+                self.text += text
             if event["stop"]:
                 self.prompt_tokens = self.prompt_tokens or event["tokens_evaluated"]
                 self.written += event["tokens_predicted"]
@@ -49,13 +59,13 @@ class Draft:
         events = list(self.events("/completion", self.options | body))
         self.prompt_tokens = self.prompt_tokens or events[-1]["tokens_evaluated"]
         steps = [step for event in events for step in event.get("completion_probabilities", [])]
-        tokens = steps[0]["top_logprobs"] if steps else []
-
-        def chance(pattern: str) -> float:
-            matching = (t["logprob"] for t in tokens if re.match(pattern, t["token"]))
-            return sum(map(math.exp, matching)) + 1e-7
-
-        return math.log(chance(wanted) / chance(other))
+        return math.log(chance(wanted, steps[:1]) / chance(other, steps[:1]))
 
     def end(self, reason: str) -> End:
         return End("length" if self.cut_off else reason, self.prompt_tokens, self.written)
+
+
+def chance(pattern: str, steps: list[Json]) -> float:
+    """The probability that the model gave, at these steps, to tokens that match a pattern."""
+    rivals = (rival for step in steps for rival in step.get("top_logprobs", []))
+    return sum(math.exp(r["logprob"]) for r in rivals if re.match(pattern, r["token"])) + 1e-7

@@ -1,4 +1,4 @@
-"""llama.cpp, running in this process. It turns a prompt into text and knows nothing of the course."""
+"""llama.cpp, running in this process. It turns a prompt into text."""
 
 import json
 import os
@@ -23,7 +23,13 @@ class Engine:
     def __init__(self, model: models.Model) -> None:
         # By default OpenMP's idle threads spin for so long that one busy core stalls the model.
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-        import xllamacpp
+        try:
+            import xllamacpp
+        except ImportError as error:
+            raise CoursekitError(
+                f"llama.cpp does not start on this computer: {error}. "
+                "On Debian or Ubuntu it needs: sudo apt install libgomp1"
+            ) from None
 
         self.model = model
         self.http = requests.Session()
@@ -34,7 +40,10 @@ class Engine:
         try:
             self.llama = xllamacpp.Server(configure(xllamacpp.CommonParams(), model, key))
         except RuntimeError:
-            raise CoursekitError(models.load_failure(model)) from None
+            raise CoursekitError(
+                f"llama.cpp could not load {model.path}. Either memory is short, or the file is "
+                f"cut off or of a kind that it does not know. {models.remedy()}"
+            ) from None
         properties = self.http.get(f"{self.llama.listening_address}/props", timeout=60).json()
         self.template_shows_tools: bool = properties["chat_template_caps"]["supports_tools"]
 
@@ -83,7 +92,7 @@ def refusal(error: Json) -> Refusal:
 def too_long(size: str, limit: int = CONTEXT_TOKENS) -> Refusal:
     return Refusal(
         f"This model's maximum context length is {limit} tokens, and your messages and tools "
-        f"come to {size}. Send fewer or shorter ones.",
+        f"come to {size}. Send fewer or shorter ones, or start a new conversation.",
         "messages",
         "context_length_exceeded",
     )

@@ -1,13 +1,17 @@
 """Grammars with which llama.cpp forbids every token that would break a reply's shape."""
 
 import json
+import re
 from typing import Any
 
 from llguidance import LLMatcher
 
 from coursekit.local.protocol import Json, Refusal
 
+# With free whitespace, a model can write spaces until it runs out of tokens.
 ONE_LINE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+# Forced text is cut into tokens in a way that the model has never seen, and it then loses its way.
+HEADER = '%llguidance {"no_forcing": true}'
 END_OF_CALL = r"/\}[,\]]/"  # after the arguments, "}," promises another call and "}]" does not
 
 
@@ -16,18 +20,19 @@ def one_of(texts: list[str]) -> str:
 
 
 def for_json(schema: Json) -> str:
-    """A reply in JSON, laid out as the model likes."""
-    return lark("value", value=json_rule(schema, layout={}))
+    return lark("value", value=json_rule(schema))
 
 
-def for_arguments(schema: Json) -> str:
+def for_arguments(schema: Json | None) -> str:
     """A space, a call's arguments, and the end of the call.
 
     The required arguments come first and the others in any order. In the schema's own order, a
     model that starts with the last could not go back for the first.
     """
+    schema = schema or {"type": "object", "properties": {}}
     properties, required = schema.get("properties"), schema.get("required", [])
-    if not properties or not set(required) <= set(properties):
+    refers_to_itself = re.search(r'"\$ref": "#(?!/\$defs/|/definitions/)', json.dumps(schema))
+    if not properties or refers_to_itself or not set(required) <= set(properties):
         return lark(f'" " value {END_OF_CALL}', value=json_rule(schema))
     shared = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
     values, pairs = {}, {}
@@ -44,9 +49,10 @@ def for_arguments(schema: Json) -> str:
 
 def lark(start: str, **rules: str) -> str:
     lines = [f"{name}: {rule}" for name, rule in {"start": start, **rules}.items()]
-    grammar = "\n".join(["%llguidance {}", *lines])
+    grammar = "\n".join([HEADER, *lines])
     if fault := LLMatcher.validate_grammar(grammar):  # llama.cpp would go on with no grammar
-        raise Refusal(f"Invalid schema: {fault.splitlines()[0].partition('): ')[2]}", "schema")
+        cause = re.split(r"\n +\d+ \|", fault)[0].partition("): ")[2]  # less the grammar's listing
+        raise Refusal(f"Invalid schema: {cause}", "schema")
     return grammar
 
 
@@ -54,8 +60,8 @@ def literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def json_rule(schema: Json, layout: Json = ONE_LINE) -> str:
-    return f"%json {json.dumps(closed(schema) | {'x-guidance': layout | {'lenient': True}})}"
+def json_rule(schema: Json) -> str:
+    return f"%json {json.dumps(closed(schema) | {'x-guidance': ONE_LINE | {'lenient': True}})}"
 
 
 def closed(schema: Any) -> Any:

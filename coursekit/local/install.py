@@ -21,7 +21,13 @@ from coursekit.local.models import Model
 
 REPOSITORY = f"HuggingFaceTB/{models.BUILT_IN}"
 REVISION = "31b70e2e869a7173562077fd711b654946d38674"  # the weights that made the recordings
-SOURCE_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+SOURCE_FILES = [
+    "model.safetensors",  # first, so that a disk that is too small is found at once
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "README.md",
+]
 SPARE_BYTES = 200_000_000
 
 
@@ -45,7 +51,6 @@ def install(source: str | None = None) -> Model:
 def remove() -> int:
     """Delete the installed models and unfinished downloads. Returns the bytes freed."""
     with sole_use_of_folder():
-        # Only what `install` writes: COURSEKIT_HOME may be a folder that holds other things.
         files = [*models.folder().glob("*.gguf"), *work_folder().rglob("*")]
         freed = sum(file.stat().st_size for file in files if file.is_file())
         for file in [*models.folder().glob("*.gguf"), models.choice_file()]:
@@ -90,21 +95,20 @@ def install_built_in() -> Path:
     downloads, partial = work_folder() / REVISION, work_folder() / target.name
     partial.unlink(missing_ok=True)
     room = models.BUILT_IN_MB * 1_000_000
-    if source := source_in_hub_cache():
-        need_space(room)
-    else:
-        source = downloads
-        for name in reversed(SOURCE_FILES):  # the big one first, so a small disk is told at once
-            download(REPOSITORY, name, REVISION, downloads, then_room=room)
+    source = {
+        name: in_hub_cache(name) or download(REPOSITORY, name, REVISION, downloads, then_room=room)
+        for name in SOURCE_FILES
+    }
+    need_space(room)
     convert(source, partial)
     partial.replace(target)
     shutil.rmtree(downloads, ignore_errors=True)
     return target
 
 
-def source_in_hub_cache() -> Path | None:
-    found = [hub.try_to_load_from_cache(REPOSITORY, n, revision=REVISION) for n in SOURCE_FILES]
-    return Path(str(found[0])).parent if all(isinstance(f, str) for f in found) else None
+def in_hub_cache(name: str) -> Path | None:
+    found = hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
+    return Path(found) if isinstance(found, str) else None
 
 
 def install_from_disk(source: Path) -> Path:

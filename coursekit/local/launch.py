@@ -45,7 +45,7 @@ def ensure_server() -> Address:
         if not is_held(room / "server.lock"):
             notify(f"Loading {model.name} on this computer")
             start(model, room)
-        return wait_for_address(model, room)
+        return wait_for_address(room)
 
 
 def room_for(model: models.Model) -> Path:
@@ -74,7 +74,8 @@ def is_held(lock: Path) -> bool:
 
 def start(model: models.Model, room: Path) -> None:
     """Start the server apart from this process, so that interrupting a cell leaves it alone."""
-    (room / "address.json").unlink(missing_ok=True)
+    for left_over in ("address.json", "alive", "fault.txt"):
+        (room / left_over).unlink(missing_ok=True)
     with (room / "server.log").open("wb") as log:
         server = subprocess.Popen(
             # -P: a learner's own json.py or random.py must not stand in for Python's.
@@ -88,16 +89,20 @@ def start(model: models.Model, room: Path) -> None:
     threading.Thread(target=server.wait, daemon=True).start()
     while server.returncode is None and not (room / "alive").exists():
         time.sleep(0.05)
-    (room / "alive").unlink(missing_ok=True)
 
 
-def wait_for_address(model: models.Model, room: Path) -> Address:
+def wait_for_address(room: Path) -> Address:
     deadline = time.monotonic() + START_SECONDS
     while is_held(room / "server.lock") and time.monotonic() < deadline:
         if (room / "address.json").exists():
             return Address(**json.loads((room / "address.json").read_bytes()))
         time.sleep(0.1)
-    raise CoursekitError(f"{models.load_failure(model)} The log is {room / 'server.log'}.")
+    if (room / "fault.txt").exists():
+        raise CoursekitError((room / "fault.txt").read_text("utf-8"))
+    raise CoursekitError(
+        "The local model's server did not start. Close other programs to free some memory, and "
+        f"try again. Its log is {room / 'server.log'}."
+    )
 
 
 def serve_while_used(model: models.Model, room: Path) -> None:
@@ -107,7 +112,11 @@ def serve_while_used(model: models.Model, room: Path) -> None:
         from coursekit.local.engine import Engine
         from coursekit.local.server import Server
 
-        server = Server(Engine(model), port=0, key=secrets.token_urlsafe())
+        try:
+            server = Server(Engine(model), port=0, key=secrets.token_urlsafe())
+        except CoursekitError as fault:
+            (room / "fault.txt").write_text(str(fault), "utf-8")
+            return
         threading.Thread(target=server.serve_forever, daemon=True).start()
         partial = room / "address.partial"
         partial.write_text(json.dumps(asdict(Address(server.url, server.key))))

@@ -1,6 +1,7 @@
 """Which model file answers on this computer, and whether it can."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from coursekit import settings
 BUILT_IN = "SmolLM2-1.7B-Instruct"
 BUILT_IN_FILE = f"{BUILT_IN}-coursekit.gguf"
 BUILT_IN_MB = 1015
+TOOL_PROMPT_KEY = "coursekit.tool_prompt"
 DOWNLOAD_SIZE = "The download is 3.4 GB. It needs 4.7 GB of free disk, and keeps 1.0 GB."
 INSTALL = "`python start.py model install`"
 NO_ENGINE = (
@@ -29,9 +31,18 @@ class Model:
     def name(self) -> str:
         return BUILT_IN if self.is_built_in else self.path.stem
 
+    @cached_property
+    def tool_prompt(self) -> str:
+        """The built-in model's trained prompt, which `convert` stores at the head of its file."""
+        with self.path.open("rb") as file:
+            entry = file.read(4096).partition(TOOL_PROMPT_KEY.encode())[2]
+        length = int.from_bytes(entry[4:12], "little")  # after the key: a type, a length, the text
+        return entry[12 : 12 + length].decode()
+
 
 def folder() -> Path:
-    return settings.home() / "models"
+    """A name that nothing else uses, since `model remove` empties it."""
+    return settings.home() / "coursekit-models"
 
 
 def choice_file() -> Path:
@@ -41,8 +52,8 @@ def choice_file() -> Path:
 
 def current() -> Model:
     """The model that the settings choose. Its file may not be there yet."""
-    if path := settings.option("COURSEKIT_LOCAL_MODEL"):
-        return Model(Path(path).expanduser().resolve())
+    if path := settings.path_option("COURSEKIT_LOCAL_MODEL"):
+        return Model(path)
     chosen = choice_file().read_text("utf-8") if choice_file().exists() else BUILT_IN_FILE
     return Model(folder() / chosen)
 
@@ -67,13 +78,6 @@ def file_fault(model: Model) -> str | None:
     if model.is_built_in and round(model.path.stat().st_size / 1e6) != BUILT_IN_MB:
         return f"{model.path} is cut off, or is not the built-in model. {remedy()}"
     return None
-
-
-def load_failure(model: Model) -> str:
-    return (
-        f"llama.cpp could not load {model.path}. Either memory is short, or the file is cut off "
-        f"or of a kind that it does not know. {remedy()}"
-    )
 
 
 def remedy() -> str:

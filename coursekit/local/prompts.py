@@ -27,9 +27,13 @@ TEMPLATES = Environment(
 )
 
 
-def calling(request: Request) -> str:
-    tools = [describe(function) for function in request.offered]
-    return TEMPLATES.get_template("calling.jinja").render(tools=tools, **conversation(request))
+def calling(request: Request, tool_prompt: str) -> str:
+    """`tool_prompt` is the system prompt that the model was trained with."""
+    functions = [f.model_dump(exclude={"strict"}, exclude_none=True) for f in request.offered]
+    tools = [{"type": "function", "function": function} for function in functions]
+    instructions = tool_prompt.replace("{{ tools }}", json.dumps(tools, ensure_ascii=False))
+    template = TEMPLATES.get_template("calling.jinja")
+    return template.render(instructions=instructions, **conversation(request))
 
 
 def answering(request: Request) -> str:
@@ -56,34 +60,3 @@ def conversation(request: Request) -> Json:
             calls = [{"id": c.id, **c.function.model_dump()} for c in message.tool_calls or []]
             messages.append({"role": message.role, "content": message.content, "calls": calls})
     return {"system": "\n\n".join(system), "messages": messages}
-
-
-def describe(function: Function) -> str:
-    """A line for the function and one for each parameter: half the tokens of its JSON Schema."""
-    schema = function.parameters or {}
-    lines = [f"{function.name}: {function.description or ''}"]
-    for name, details in schema.get("properties", {}).items():
-        details = dict(details) if isinstance(details, dict) else {}
-        kind, about = type_name(details), details.pop("description", "")
-        optional = "" if name in schema.get("required", []) else ", optional"
-        details.pop("title", None)
-        more = json.dumps(details, ensure_ascii=False) if details else ""
-        lines.append(f"- {name} ({kind}{optional}): {about} {more}".strip())
-    if definitions := schema.get("$defs"):
-        lines.append(f"$defs: {json.dumps(definitions, ensure_ascii=False)}")
-    return "\n".join(lines)
-
-
-def type_name(details: Json) -> str:
-    """Take the type out of a schema, as words."""
-    if (options := details.get("anyOf")) and all(map(is_only_a_type, options)):
-        return " or ".join(filter(None, (type_name(dict(o)) for o in details.pop("anyOf"))))
-    kinds = details.pop("type", "any")
-    name = " or ".join(k for k in ([kinds] if isinstance(kinds, str) else kinds) if k != "null")
-    if is_only_a_type(details.get("items")):
-        return f"{name} of {type_name(dict(details.pop('items')))}"
-    return name
-
-
-def is_only_a_type(schema: Any) -> bool:
-    return isinstance(schema, dict) and list(schema) == ["type"]

@@ -21,10 +21,12 @@ class Refusal(Exception):
 
 
 def join_parts(content: Any) -> Any:
-    """Content is a string or a list of parts. This model reads only the parts that are text."""
-    if isinstance(content, list) and all(isinstance(p, dict) and "text" in p for p in content):
-        return "\n".join(str(part["text"]) for part in content)
-    return content
+    """Content is a string or a list of parts."""
+    if not isinstance(content, list):
+        return content
+    if not all(isinstance(part, dict) and "text" in part for part in content):
+        raise ValueError("this model reads only text")
+    return "\n".join(str(part["text"]) for part in content)
 
 
 class FunctionCall(BaseModel):
@@ -112,7 +114,7 @@ class Request(BaseModel):
 
     @property
     def stops(self) -> list[str]:
-        return [self.stop] if isinstance(self.stop, str) else self.stop or []
+        return list(filter(None, [self.stop] if isinstance(self.stop, str) else self.stop or []))
 
     @property
     def sampling(self) -> Json:

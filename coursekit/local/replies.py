@@ -12,7 +12,7 @@ from coursekit.local.protocol import Json, Refusal, Request
 
 def generate(request: Request, engine: Engine, events: Events) -> Iterator[Piece]:
     if engine.model.is_built_in:
-        return smollm.reply(request, events)
+        return smollm.reply(request, engine.model.tool_prompt, events)
     if request.offered and not engine.template_shows_tools:
         raise Refusal(
             f"The chat template of {engine.model.name} has no place for tools, so the model "

@@ -1,14 +1,16 @@
 """The HTTP side of the local model: `/v1/chat/completions` and `/v1/models`, behind a key."""
 
 import json
+import os
 import secrets
 import select
 import socket
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from itertools import chain
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 from coursekit.local import replies
@@ -18,13 +20,17 @@ from coursekit.local.protocol import Json, Refusal, read_request
 MAX_BODY_BYTES = 500_000  # many times what the context window holds
 
 
-class Server(ThreadingHTTPServer):
+class Server(ThreadingTCPServer):
+    """Not `HTTPServer`, which looks up this computer's name and on a Mac can stall on that."""
+
+    daemon_threads = True
     request_queue_size = 64
+    allow_reuse_address = os.name != "nt"  # on Windows it would let two servers share a port
 
     def __init__(self, engine: Engine, port: int, key: str) -> None:
         super().__init__(("127.0.0.1", port), Handler)
         self.engine, self.key = engine, key
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.url = f"http://127.0.0.1:{self.server_address[1]}/v1"
         self.turn = threading.Lock()  # one reply at a time: two would evict each other's cache
 
 

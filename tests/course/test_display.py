@@ -32,7 +32,8 @@ def test_markup_from_anyone_stays_text(text):
         {"role": "tool", "tool_call_id": text, "content": text},
     ]
     tags = tags_in(show(messages).html + table([{text: text}]).html)
-    assert {tag for tag, _ in tags} <= set(["div", "p", "a", "span", "details", "summary", "table", "tr", "th", "td"])
+    ours = {"div", "p", "a", "span", "details", "summary", "table", "tr", "th", "td"}
+    assert {tag for tag, _ in tags} <= ours
     assert all(attributes["href"].startswith("https://") for tag, attributes in tags if tag == "a")
 
 

@@ -37,16 +37,28 @@ SLIPS = {
         (" or []", "", "tool_calls is None"),
         ("    return results", "        return results", "you returned 1"),
     ],
-    "04.1": [(' if "duration_in_minutes" in module', "", "KeyError"), ("word.lower()", "word", "lower")],
+    "04.1": [
+        (' if "duration_in_minutes" in module', "", "KeyError"),
+        ("word.lower()", "word", "lower"),
+    ],
     "04.2": [("raise ValueError", "return str", "Raise"), ("title.lower()", "title", "ValueError")],
-    "04.3": [('{"error":', '{"courses": [], "error":', "time-out"), ('"note"', '"error"', '"note"')],
+    "04.3": [
+        ('{"error":', '{"courses": [], "error":', "time-out"),
+        ('"note"', '"error"', '"note"'),
+    ],
     "05.1": [
         ("list(get_args(hint))", "get_args(hint)", "not a tuple"),
         ("schema_for(get_args(hint)[0])", '{"type": "integer"}', "items' type"),
     ],
     "05.2": [("title: The", "name: The", "`title` has no"), ("stars: int", "stars: str", "int")],
-    "05.3": [(' (choices: ["email", "sms"])', "", "choices"), ('["email", "sms"]', "[email]", "JSON")],
-    "06.1": [('.get("tool_calls")', '["tool_calls"]', "KeyError"), ("in calls", "in calls[:1]", "every")],
+    "05.3": [
+        (' (choices: ["email", "sms"])', "", "choices"),
+        ('["email", "sms"]', "[email]", "JSON"),
+    ],
+    "06.1": [
+        ('.get("tool_calls")', '["tool_calls"]', "KeyError"),
+        ("in calls", "in calls[:1]", "every"),
+    ],
     "06.2": [
         ("    messages.append(message)\n", "", "message first"),
         ("        messages.append({", "    messages.append({", "you added 1"),
@@ -67,7 +79,7 @@ SLIPS = {
         (" and i < last_question", "", "present turn"),
         ("{**message, ", '{"role": "tool", ', "tool_call_id"),
     ],
-}  # fmt: skip
+}
 
 
 @cache

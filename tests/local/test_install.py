@@ -62,6 +62,7 @@ def write_all(folder, files):
 def test_it_keeps_the_model_and_not_its_source():
     assert "not installed" in models.obstacle()
     assert install.install().is_built_in and models.obstacle() is None
+    assert models.current().tool_prompt == "Tools: {{ tools }}"
     assert files_kept() == {models.BUILT_IN_FILE, "chosen.txt"}
 
 

@@ -97,6 +97,20 @@ def test_a_call_that_is_cut_off_says_length(client):
     assert response.choices[0].finish_reason == "length"
 
 
+@pytest.mark.parametrize("limit", range(24, 32))
+def test_wherever_a_call_is_cut_its_arguments_hold_nothing_else(client, limit):
+    response = create(client, tools=TOOLS, tool_choice=named("paint"), max_tokens=limit)
+    arguments = response.choices[0].message.tool_calls[0].function.arguments
+    assert arguments and json.dumps(ARGUMENTS["paint"]).startswith(arguments)
+
+
+def test_a_reference_inside_the_parameters_keeps_its_meaning(client):
+    properties = {"a": {"enum": ["x"]}, "b": {"$ref": "#/properties/a"}}
+    request = with_parameters({"type": "object", "properties": properties, "required": ["a", "b"]})
+    response = create(client, **request, parallel_tool_calls=False)
+    assert calls_in(response) == [("f", {"a": "x", "b": "x"})]
+
+
 def test_a_stream_holds_the_same_reply_and_then_the_usage(client):
     request = {"tools": TOOLS, "tool_choice": named("dye")}
     whole = create(client, **request)
@@ -158,6 +172,7 @@ def with_property(schema):
         ({"messages": [USER, ASKS, RESULT | {"content": {"a": 1}}]}, "messages.2.content"),
         ({"messages": [{"role": "student", "content": "Hi"}]}, "messages.0.role"),
         ({"messages": [{"role": "user"}]}, "got null"),
+        ({"messages": [USER | {"content": [{"type": "image_url"}]}]}, "only text"),
         ({"messages": []}, "messages"),
         ({"messages": [{"role": "user", "content": "word " * 2000}]}, "maximum context length"),
         ({"messages": [{"role": "user", "content": "word " * 200_000}]}, "maximum context length"),
@@ -210,7 +225,9 @@ def test_generation_stops_when_the_client_leaves(serving, stream):
         finally:
             stopped.set()
 
-    engine = SimpleNamespace(model=SimpleNamespace(name="x", is_built_in=True), events=events)
+    engine = SimpleNamespace(
+        model=SimpleNamespace(name="x", is_built_in=True, tool_prompt=""), events=events
+    )
     with serving(engine) as client:
         with pytest.raises(openai.APITimeoutError):
             create(client, stream=stream, timeout=0.3)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -31,15 +32,15 @@ def request_for(messages):
     return read_request(json.dumps({"messages": messages, "tools": TOOLS}).encode())
 
 
-def reply(*stretches, keen=2.0, fits=0.0, sure=False, messages=(QUESTION,)):
+def reply(*stretches, keen=5.0, fits=0.0, sure=False, messages=(QUESTION,)):
     """The calls, or else the words, of a model with these odds that writes these stretches."""
     script = list(stretches)
 
     def events(path, body):
         end = {"stop": True, "tokens_evaluated": 9, "tokens_predicted": 1, "stop_type": "eos"}
-        if body["n_probs"] > 1:
+        if body.get("n_probs", 0) > 1:
             odds = fits if body["id_slot"] == JUDGING else keen
-            yes, no = (" Yes", " No") if body["prompt"][-1] != "\n" else ("<", "The")
+            yes, no = (" Yes", " No") if body["id_slot"] == JUDGING else ("<", "]")
             log_no = -math.log1p(math.exp(odds))
             top = [{"token": yes, "logprob": odds + log_no}, {"token": no, "logprob": log_no}]
             yield end | {"completion_probabilities": [{"top_logprobs": top}]}
@@ -51,7 +52,7 @@ def reply(*stretches, keen=2.0, fits=0.0, sure=False, messages=(QUESTION,)):
         yield end | {"content": ""}
 
     request = request_for(list(messages))
-    completion = replies.as_completion(request, "m", smollm.reply(request, events))
+    completion = replies.as_completion(request, "m", smollm.reply(request, "{{ tools }}", events))
     message = completion["choices"][0]["message"]
     calls = [call["function"] for call in message.get("tool_calls", [])]
     return [call["name"] + call["arguments"] for call in calls] or message["content"]
@@ -59,24 +60,37 @@ def reply(*stretches, keen=2.0, fits=0.0, sure=False, messages=(QUESTION,)):
 
 def test_poor_odds_or_a_poor_second_opinion_give_words():
     assert reply(keen=-1) == "Words."
-    assert reply('find",', keen=2, fits=-3) == "Words."
+    assert reply('find",', keen=5, fits=-3) == "Words."
 
 
 def test_a_call_in_doubt_stands_if_its_values_were_said_or_the_model_is_sure():
     assert reply('find",', ' {"city": "Rome, Italy"}}]') == ['find{"city": "Rome, Italy"}']
-    assert reply('find",', ' {"city": "Roma"}}]', sure=True) == ['find{"city": "Roma"}']
-    assert reply('find",', ' {"city": "Paris"}}]') == "Words."
+    assert reply('find",', [' {"city":', ' "Roma"}}]'], sure=True) == ['find{"city": "Roma"}']
+    assert reply('find",', [' {"city":', ' "Paris"}}]']) == "Words."
+
+
+def test_a_value_inside_a_longer_word_was_said():
+    messages = [{"role": "user", "content": "北京今天天气怎么样"}]
+    assert reply('find",', [' {"city":', ' "北京"}}]'], messages=messages) == [
+        'find{"city": "北京"}'
+    ]
+
+
+def test_an_optional_guess_is_left_out():
+    tokens = [' {"city":', ' "Rome",', ' "seats":', " ", "2", "}}]"]
+    assert reply('find",', tokens, keen=9) == ['find{"city": "Rome"}']
+    assert reply('find",', tokens, keen=9, sure=True) == ['find{"city": "Rome", "seats": 2}']
 
 
 def test_parallel_calls_end_at_a_repeat():
     rome, oslo = ' {"city": "Rome"}},', ' {"city": "Oslo"}},'
-    calls = reply('find",', rome, 'find",', oslo, 'find",', rome, keen=5)
+    calls = reply('find",', rome, 'find",', oslo, 'find",', rome, keen=9)
     assert calls == ['find{"city": "Rome"}', 'find{"city": "Oslo"}']
 
 
 def test_a_call_that_guesses_the_first_ones_result_waits_for_it():
-    stretches = ['find",', ' {"city": "Rome"}},', 'gate",', ' {"flight": "XY123"}}]']
-    assert reply(*stretches, keen=5) == ['find{"city": "Rome"}']
+    stretches = ['find",', ' {"city": "Rome"}},', 'gate",', [' {"flight":', ' "XY123"}}]']]
+    assert reply(*stretches, keen=9) == ['find{"city": "Rome"}']
 
 
 @pytest.mark.parametrize(("fits", "expected"), [(1, ['gate{"flight": "AZ417"}']), (-1, "Words.")])
@@ -96,7 +110,7 @@ def test_arguments_come_out_whole_however_the_tokens_fall(value, cuts):
     arguments = json.dumps({"city": value})
     text, edges = f" {arguments}}}]", [0, *sorted(cuts), None]
     tokens = [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
-    assert reply('find",', tokens, keen=5) == [f"find{arguments}"]
+    assert reply('find",', tokens, keen=9) == [f"find{arguments}"]
 
 
 def test_the_prompt_for_words_has_the_result_and_the_question_but_no_tag():
@@ -104,7 +118,7 @@ def test_the_prompt_for_words_has_the_result_and_the_question_but_no_tag():
     assert "AZ417" in prompt and QUESTION["content"] in prompt and "<tool" not in prompt
 
 
-@pytest.mark.parametrize("render", [prompts.calling, prompts.answering])
+@pytest.mark.parametrize("render", [partial(prompts.calling, tool_prompt=""), prompts.answering])
 def test_a_longer_conversation_starts_with_the_same_prompt_so_the_cache_holds(render):
     longer = [*AFTER_RESULT, {"role": "assistant", "content": "B12"}, QUESTION]
     assert render(request_for(longer)).startswith(render(request_for(AFTER_RESULT)))

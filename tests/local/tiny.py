@@ -39,6 +39,7 @@ def checkpoint_files(template=CHATML):
         "added_tokens": [{"content": token} for token in SPECIAL],
     }
     return {
+        "README.md": b'prompt = Template("""Tools: {{ tools }}""")',
         "config.json": json.dumps(config).encode(),
         "tokenizer.json": json.dumps(tokenizer).encode(),
         "tokenizer_config.json": json.dumps({"chat_template": template}).encode(),
@@ -75,5 +76,5 @@ def make_model(path, template=CHATML):
     source.mkdir(parents=True)
     for name, data in checkpoint_files(template).items():
         (source / name).write_bytes(data)
-    convert(source, path)
+    convert({file.name: file for file in source.iterdir()}, path)
     return path

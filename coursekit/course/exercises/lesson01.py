@@ -19,7 +19,7 @@ def verify_missing_keys(missing_keys: Any) -> None:
 
 exercise_1 = Exercise(
     verify_missing_keys,
-    hint_text="set(record) is the set of a dict's keys, and one set can be subtracted from another.",
+    hint_text="set(record) is the set of a dict's keys. You can subtract one set from another.",
     solution_code="""
 def missing_keys(record, wanted):
     return wanted - set(record)

@@ -10,7 +10,7 @@ import requests
 from coursekit.course.exercise import Exercise, Mistake, require, run
 from coursekit.tools import samples
 
-MODULES = [
+MODULES: list[dict[str, Any]] = [
     {"title": "Azure Security", "duration_in_minutes": 30},
     {"title": "Network security", "duration_in_minutes": 90},
     {"title": "Python loops", "duration_in_minutes": 15},
@@ -20,14 +20,14 @@ MODULES = [
 
 def verify_narrow(narrow: Any) -> None:
     everything = [module["title"] for module in MODULES]
-    filters: dict[str, Any]
-    for filters, expected, why in [
+    cases: list[tuple[dict[str, Any], list[str], str]] = [
         ({}, everything, "With no filter, keep every module."),
         ({"max_minutes": 30}, ["Azure Security", "Python loops"], '"Rust" has no duration.'),
         ({"word": "security"}, everything[:2], "Compare both texts in lower case."),
         ({"word": "PYTHON"}, ["Python loops"], "Compare both texts in lower case."),
         ({"max_minutes": 60, "word": "security"}, ["Azure Security"], "Both filters apply."),
-    ]:
+    ]
+    for filters, expected, why in cases:
         given = f"four modules (one with no duration) and {filters or 'no filter'}"
         kept = [module["title"] for module in run(narrow, list(MODULES), given=given, **filters)]
         require(kept == expected, f"Given {given}, you kept {kept}, not {expected}. {why}")
@@ -52,12 +52,12 @@ def narrow(modules, max_minutes=None, word=None):
 
 def verify_details(get_course_details: Any) -> None:
     modules = {module["title"]: module for module in samples.read("catalog")["modules"]}
-    for title, spelling in [("Describe cloud computing", str), ("Introduction to Git", str.upper)]:
-        details = run(get_course_details, spelling(title))
-        require(isinstance(details, dict), f"For {spelling(title)!r}, return a dict.")
+    for title, typed in [("Introduction to Git",) * 2, ("Discover DevOps", "DISCOVER DEVOPS")]:
+        details = run(get_course_details, typed)
+        require(isinstance(details, dict), f"For {typed!r}, return a dict.")
         expected = {key: modules[title][key] for key in ("title", "url", "roles")}
         require(set(details) == set(expected), "Return title, url and roles only: keep it short.")
-        require(details == expected, f"For {spelling(title)!r}, the result should be {expected}.")
+        require(details == expected, f"For {typed!r}, the result should be {expected}.")
     try:
         result = get_course_details("Juggling")
     except ValueError as error:

@@ -1,0 +1,53 @@
+"""SmolLM2 likes to fill in every parameter. This finds the values that it made up."""
+
+import json
+import re
+from typing import Any
+
+from coursekit.local.draft import Token
+from coursekit.local.protocol import Json, Request
+
+# Log-probabilities: about 60% and 85%. Leaving out an optional value costs little.
+UNSURE_OF_REQUIRED, UNSURE_OF_OPTIONAL = -0.5, -0.15
+
+
+def guessed_arguments(
+    arguments: Json, required: set[str], tokens: list[Token], request: Request
+) -> set[str]:
+    """Those whose value is not in the conversation, and of which the model was unsure.
+
+    Either sign alone is common in a good call: "half an hour" is a sure 30, and "Lima" may be
+    written "Lima, Peru".
+    """
+    conversation = " ".join(message.content or "" for message in request.messages).lower()
+
+    def limit(name: str) -> float:
+        return UNSURE_OF_REQUIRED if name in required else UNSURE_OF_OPTIONAL
+
+    return {
+        name
+        for name, value in arguments.items()
+        if not was_said(value, conversation) and log_probability(name, value, tokens) < limit(name)
+    }
+
+
+def was_said(value: Any, conversation: str) -> bool:
+    """Each of its numbers was said, and one of its words, if only as part of a longer word."""
+    parts = words(value)
+    numbers = set(filter(str.isdigit, parts))
+    if not numbers <= set(re.findall(r"\d+", conversation)):
+        return False
+    return any(part in conversation for part in parts - numbers or numbers)
+
+
+def log_probability(name: str, value: Any, tokens: list[Token]) -> float:
+    key, written = (json.dumps(part, ensure_ascii=False) for part in (name, value))
+    start = "".join(token.text for token in tokens).find(f"{key}: ") + len(f"{key}:")
+    end = start + 1 + len(written.rstrip('"'))  # a closing quote's token also says what comes next
+    return sum(token.log_probability for token in tokens if start <= token.start < end)
+
+
+def words(value: Any) -> set[str]:
+    if isinstance(value, list | dict):
+        return set().union(*map(words, value.values() if isinstance(value, dict) else value))
+    return set(re.findall(r"[^\W\d]{2,}|\d+", str(value).lower()))
