@@ -14,7 +14,8 @@ STUDENTS = [
     "His grades: 2.9 last year, 3.4 now. He is in the film club.",
     "Priya Nair is a mathematics student at Lakeside University and a member of the coding club. "
     "GPA: 4.0.",
-    "Sam Whitfield has just started nursing at Riverton College and has joined the running club.",
+    "Sam Whitfield has just started nursing at Riverton College, and has no GPA yet. "
+    "Sam is in the running club.",
     "Amara Diallo majors in design at Hillcrest University. "
     "Her grades: 2nd in her class, 3.6 GPA. She leads the photography club.",
     "Chen Wei is a chemistry student with a 3.3 GPA at Northgate University. He is in no club.",

@@ -31,13 +31,20 @@ def guessed_arguments(
     }
 
 
+def is_unsure(tokens: list[Token]) -> bool:
+    """The same for all of a call's arguments. Its last two tokens only close it."""
+    return sum(token.log_probability for token in tokens[:-2]) < 2 * UNSURE_OF_REQUIRED
+
+
 def was_said(value: Any, conversation: str) -> bool:
-    """Each of its numbers was said, and one of its words, if only as part of a longer word."""
-    parts = words(value)
+    """Each of its numbers was said, and one of its words."""
+    parts, said = words(value), words(conversation)
     numbers = set(filter(str.isdigit, parts))
-    if not numbers <= set(re.findall(r"\d+", conversation)):
-        return False
-    return any(part in conversation for part in parts - numbers or numbers)
+    # Part of a word counts for a plural, and for a script with no spaces: 北京 is in 北京天气.
+    return numbers <= said and any(
+        part in said or f"{part}s" in said or (not part.isascii() and part in conversation)
+        for part in parts - numbers or numbers
+    )
 
 
 def log_probability(name: str, value: Any, tokens: list[Token]) -> float:

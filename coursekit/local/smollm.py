@@ -7,7 +7,7 @@ from coursekit.local import grammars, prompts
 from coursekit.local.choosing import choose, choose_next
 from coursekit.local.draft import ANSWERING, CALLING, Draft, Token
 from coursekit.local.engine import Events
-from coursekit.local.guesses import guessed_arguments
+from coursekit.local.guesses import guessed_arguments, is_unsure
 from coursekit.local.pieces import Arguments, CallStart, Piece
 from coursekit.local.protocol import Function, Request
 
@@ -49,6 +49,8 @@ def write_calls(draft: Draft) -> Iterator[Piece]:
         call = (function.name, "".join(fragments))
         if call in written or (needed_a_guess and not is_sure):
             return
+        if written and not is_sure and is_unsure(tokens):
+            return  # it stands in for a result that the model has yet to see, as in "x / 4"
         if not is_announced:
             yield CallStart(function.name)
         yield from map(Arguments, fragments)

@@ -76,6 +76,11 @@ def test_a_value_inside_a_longer_word_was_said():
     ]
 
 
+def test_the_start_of_a_word_was_not_said():
+    tokens = [' {"city":', ' "Rome",', ' "via":', ' "Os"', "}}]"]
+    assert reply('find",', tokens, keen=9) == ['find{"city": "Rome"}']
+
+
 def test_an_optional_guess_is_left_out():
     tokens = [' {"city":', ' "Rome",', ' "seats":', " ", "2", "}}]"]
     assert reply('find",', tokens, keen=9) == ['find{"city": "Rome"}']

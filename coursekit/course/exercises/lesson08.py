@@ -69,13 +69,13 @@ exercise_2 = Exercise(
 
 def verify_shrink(shrink_old_results: Any) -> None:
     for old in (turn("search", "add"), []):
-        before = [SYSTEM, *old, *turn("clock")[:3]]
+        before = [SYSTEM, *old, *turn("clock", "date")[:4]]
         messages = deepcopy(before)
         after = run(shrink_old_results, messages, given="a conversation")
         require(messages == before, "You changed what you were given. Copy a dict to change it.")
         require(len(after) == len(before), "Keep every message: a call needs its result.")
-        require(after[-1] == before[-1], "The model still needs the results of the present turn.")
-        for was, now in zip(before[:-1], after, strict=False):
+        require(after[-2:] == before[-2:], "The model still needs the results of the present turn.")
+        for was, now in zip(before[:-2], after, strict=False):
             should_be = was | {"content": "(removed)"} if was["role"] == "tool" else was
             require(now == should_be, f"The message {now} should be {should_be}.")
 
