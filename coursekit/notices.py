@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
-_last_said_in: dict[str, int] = {}
+_said_in_this_cell: set[str] = set()
 
 
 def notify(text: str) -> None:
@@ -14,10 +14,10 @@ def notify(text: str) -> None:
     if (collected := _collected.get()) is not None:
         if text not in collected:
             collected.append(text)
-    elif (cell := _running_cell()) is None:
+    elif not _in_a_notebook():
         print(f"[{text}]", file=sys.stderr, flush=True)
-    elif _last_said_in.get(text) != cell:
-        _last_said_in[text] = cell
+    elif text not in _said_in_this_cell:
+        _said_in_this_cell.add(text)
         print(f"[{text}]", flush=True)
 
 
@@ -32,7 +32,12 @@ def collect() -> Iterator[list[str]]:
         _collected.reset(token)
 
 
-def _running_cell() -> int | None:
+def _in_a_notebook() -> bool:
     ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
-    return shell.execution_count if shell else None
+    if shell := ipython and ipython.get_ipython():
+        shell.events.register("pre_run_cell", _forget)  # registering it again changes nothing
+    return bool(shell)
+
+
+def _forget(_: object) -> None:
+    _said_in_this_cell.clear()

@@ -12,6 +12,7 @@ import httpx2
 import huggingface_hub as hub
 from filelock import FileLock, Timeout
 from huggingface_hub.file_download import http_get
+from tqdm import tqdm
 
 from coursekit import settings
 from coursekit.errors import CoursekitError
@@ -160,7 +161,15 @@ def download(
     with path.open("ab") as file:
         need_space((remote.size or 0) - file.tell() + then_room)
         headers = hub.utils.build_hf_headers()  # type: ignore[attr-defined]
-        http_get(url, file, resume_size=file.tell(), expected_size=remote.size, headers=headers)
+        http_get(
+            url,
+            file,
+            resume_size=file.tell(),
+            expected_size=remote.size,
+            headers=headers,
+            displayed_filename=path.name,
+            tqdm_class=tqdm,  # the hub's own bar hides outside a terminal, and so from lesson 00
+        )
     if remote.etag and len(remote.etag) == 64 and sha256(path) != remote.etag:
         path.unlink()  # the hub gives a large file's SHA-256 as its ETag
         raise CoursekitError(f"{name} was damaged on its way here. Run the install again.")

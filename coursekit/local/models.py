@@ -12,7 +12,6 @@ BUILT_IN_FILE = f"{BUILT_IN}-coursekit.gguf"
 BUILT_IN_MB = 1015
 TOOL_PROMPT_KEY = "coursekit.tool_prompt"
 DOWNLOAD_SIZE = "The download is 3.4 GB. It needs 4.7 GB of free disk, and keeps 1.0 GB."
-INSTALL = "`python start.py model install`"
 NO_ENGINE = (
     "llama.cpp (the xllamacpp package) is not installed: it has builds only for 64-bit Linux, "
     "Windows on x86-64 and macOS 13 or newer. The lessons still run on their recordings."
@@ -70,7 +69,7 @@ def obstacle() -> str | None:
 def file_fault(model: Model) -> str | None:
     if not model.path.is_file():
         if model.path == folder() / BUILT_IN_FILE:
-            return f"The built-in model is not installed. Install it with {INSTALL}."
+            return f"The built-in model is not installed. Install it with {command('install')}."
         return f"There is no model file at {model.path}. {remedy()}"
     with model.path.open("rb") as file:
         if file.read(4) != b"GGUF":
@@ -83,4 +82,10 @@ def file_fault(model: Model) -> str | None:
 def remedy() -> str:
     if settings.option("COURSEKIT_LOCAL_MODEL"):
         return "Point COURSEKIT_LOCAL_MODEL at a whole GGUF file, or remove that setting."
-    return f"Run `python start.py model remove`, then {INSTALL}."
+    return f"Run {command('remove')}, then {command('install')}."
+
+
+def command(action: str) -> str:
+    """`coursekit` is on the PATH only inside JupyterLab, and start.py is only in the clone."""
+    program = "python start.py" if Path("start.py").exists() else "coursekit"
+    return f"`{program} model {action}`"

@@ -1,5 +1,6 @@
 """Run a lesson's cells in this process, which is much quicker than starting a kernel."""
 
+import ast
 import linecache
 
 import nbformat
@@ -14,7 +15,11 @@ def code_cells(lesson):
 def run(source, namespace):
     name = f"<cell {hash(source)}>"
     linecache.cache[name] = (len(source), None, source.splitlines(True), name)  # as IPython does
-    exec(compile(source, name, "exec"), namespace)
+    cell = ast.parse(source)
+    last = cell.body.pop() if cell.body and isinstance(cell.body[-1], ast.Expr) else None
+    exec(compile(cell, name, "exec"), namespace)
+    if last:  # IPython keeps a cell's value too, which is how the widgets are found
+        namespace[name] = eval(compile(ast.Expression(last.value), name, "eval"), namespace)
 
 
 def run_lesson(lesson, *, solved):

@@ -59,9 +59,10 @@ def write_all(folder, files):
         (folder / name).write_bytes(data)
 
 
-def test_it_keeps_the_model_and_not_its_source():
+def test_it_shows_progress_and_keeps_the_model_but_not_its_source(capsys):
     assert "not installed" in models.obstacle()
     assert install.install().is_built_in and models.obstacle() is None
+    assert "model.safetensors: 100%" in capsys.readouterr().err
     assert models.current().tool_prompt == "Tools: {{ tools }}"
     assert files_kept() == {models.BUILT_IN_FILE, "chosen.txt"}
 
@@ -154,3 +155,10 @@ def test_without_llama_cpp_nothing_is_downloaded(hub, monkeypatch):
     with pytest.raises(CoursekitError, match="xllamacpp"):
         install.install()
     assert hub.seen == []
+
+
+def test_the_remedy_is_a_command_that_works_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "`coursekit model install`" in models.obstacle()
+    (tmp_path / "start.py").touch()
+    assert "`python start.py model install`" in models.obstacle()
