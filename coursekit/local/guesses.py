@@ -7,8 +7,8 @@ from typing import Any
 from coursekit.local.draft import Token
 from coursekit.local.protocol import Json, Request
 
-# Log-probabilities: about 60% and 85%. Leaving out an optional value costs little.
-UNSURE_OF_REQUIRED, UNSURE_OF_OPTIONAL = -0.5, -0.15
+# Log-probabilities: about 60% and 85%. Leaving out an optional word costs little.
+UNSURE, A_LITTLE_UNSURE = -0.5, -0.15
 
 
 def guessed_arguments(
@@ -22,7 +22,8 @@ def guessed_arguments(
     conversation = " ".join(message.content or "" for message in request.messages).lower()
 
     def limit(name: str) -> float:
-        return UNSURE_OF_REQUIRED if name in required else UNSURE_OF_OPTIONAL
+        is_number = type(arguments[name]) in (int, float)  # "an hour" is 60 with less certainty
+        return UNSURE if name in required or is_number else A_LITTLE_UNSURE
 
     return {
         name
@@ -33,7 +34,7 @@ def guessed_arguments(
 
 def is_unsure(tokens: list[Token]) -> bool:
     """The same for all of a call's arguments. Its last two tokens only close it."""
-    return sum(token.log_probability for token in tokens[:-2]) < 2 * UNSURE_OF_REQUIRED
+    return sum(token.log_probability for token in tokens[:-2]) < 2 * UNSURE
 
 
 def was_said(value: Any, conversation: str) -> bool:
