@@ -7,8 +7,8 @@ from typing import Any
 from coursekit.local.draft import Token
 from coursekit.local.protocol import Json, Request
 
-# Log-probabilities: about 60% and 85%. Leaving out an optional word costs little.
-UNSURE, A_LITTLE_UNSURE = -0.5, -0.15
+# Log-probabilities: about 85%, 60% and 35%.
+A_LITTLE_UNSURE, UNSURE, VERY_UNSURE = -0.15, -0.5, -1.0
 
 
 def guessed_arguments(
@@ -22,8 +22,10 @@ def guessed_arguments(
     conversation = " ".join(message.content or "" for message in request.messages).lower()
 
     def limit(name: str) -> float:
-        is_number = type(arguments[name]) in (int, float)  # "an hour" is 60 with less certainty
-        return UNSURE if name in required or is_number else A_LITTLE_UNSURE
+        if name in required:
+            return UNSURE
+        # An optional word is cheap to lose. A number is often worked out: 60 from "an hour".
+        return VERY_UNSURE if type(arguments[name]) in (int, float) else A_LITTLE_UNSURE
 
     return {
         name
@@ -34,7 +36,7 @@ def guessed_arguments(
 
 def is_unsure(tokens: list[Token]) -> bool:
     """The same for all of a call's arguments. Its last two tokens only close it."""
-    return sum(token.log_probability for token in tokens[:-2]) < 2 * UNSURE
+    return sum(token.log_probability for token in tokens[:-2]) < VERY_UNSURE
 
 
 def was_said(value: Any, conversation: str) -> bool:
