@@ -69,4 +69,4 @@ def write_call(call: Call) -> None:
 def write(text: str, colour: str | None = None) -> None:
     """Print text as text: a control character could move the cursor or rewrite the screen."""
     safe = (c if c in "\n\t" or unicodedata.category(c) not in ("Cc", "Cs") else "?" for c in text)
-    click.secho("".join(safe), fg=colour, nl=False)
+    click.echo(click.style("".join(safe), fg=colour, reset=bool(colour)), nl=False)

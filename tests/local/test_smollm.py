@@ -127,3 +127,9 @@ def test_the_prompt_for_words_has_the_result_and_the_question_but_no_tag():
 def test_a_longer_conversation_starts_with_the_same_prompt_so_the_cache_holds(render):
     longer = [*AFTER_RESULT, {"role": "assistant", "content": "B12"}, QUESTION]
     assert render(request_for(longer)).startswith(render(request_for(AFTER_RESULT)))
+
+
+def test_a_turn_with_no_call_is_a_note_and_not_an_example_to_copy():
+    small_talk = [{"role": "user", "content": "I am Sam."}, {"role": "assistant", "content": "Hi!"}]
+    prompt = prompts.calling(request_for([*small_talk, QUESTION]), "")
+    assert "I am Sam." in prompt and "Hi!" in prompt and "<|im_start|>assistant" not in prompt
