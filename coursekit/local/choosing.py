@@ -28,14 +28,21 @@ def choose(draft: Draft) -> tuple[Function | None, bool]:
         return name_a_tool(request.offered, draft), True
     if request.messages[-1].role == "tool":
         return name_a_tool(still_needed(request, draft), draft), False
-    # It has two ways to decline: in words, and with an empty list of calls.
-    odds = draft.odds(ASSISTANT, "<", "[^<]") + draft.odds(ASSISTANT + CALLS, r"[^\]]", r"\]")
+    odds = odds_of_a_call(draft)
     if odds < WORTH_JUDGING:
         return None, False
     function = name_a_tool(request.offered, draft)
     if function and odds < CLEARLY_A_CALL:
         odds += 2 * judge(function, " ".join(questions(request)), draft)
     return function if odds >= WORTH_A_TRY else None, odds >= CLEARLY_A_CALL
+
+
+def odds_of_a_call(draft: Draft) -> float:
+    """The model has two ways to decline: in words, and with an empty list of calls."""
+    starts_a_list = draft.odds(ASSISTANT, "<", "[^<]")
+    if any(message.role == "assistant" and message.content for message in draft.request.messages):
+        starts_a_list = max(starts_a_list, 0)  # once it has used words, it wants to go on in words
+    return starts_a_list + draft.odds(ASSISTANT + CALLS, r"[^\]]", r"\]")
 
 
 def choose_next(previous: Function, draft: Draft) -> tuple[Function | None, bool]:

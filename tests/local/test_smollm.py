@@ -32,7 +32,7 @@ def request_for(messages):
     return read_request(json.dumps({"messages": messages, "tools": TOOLS}).encode())
 
 
-def reply(*stretches, keen=5.0, fits=0.0, sure=False, messages=(QUESTION,)):
+def reply(*stretches, keen=5.0, fits=0.0, sure=False, messages=(QUESTION,), starts=None):
     """The calls, or else the words, of a model with these odds that writes these stretches."""
     script = list(stretches)
 
@@ -40,6 +40,7 @@ def reply(*stretches, keen=5.0, fits=0.0, sure=False, messages=(QUESTION,)):
         end = {"stop": True, "tokens_evaluated": 9, "tokens_predicted": 1, "stop_type": "eos"}
         if body.get("n_probs", 0) > 1:
             odds = fits if body["id_slot"] == JUDGING else keen
+            odds = starts if starts and body["prompt"].endswith("assistant\n") else odds
             yes, no = (" Yes", " No") if body["id_slot"] == JUDGING else ("<", "]")
             log_no = -math.log1p(math.exp(odds))
             top = [{"token": yes, "logprob": odds + log_no}, {"token": no, "logprob": log_no}]
@@ -85,6 +86,15 @@ def test_an_optional_guess_is_left_out():
     tokens = [' {"city":', ' "Rome",', ' "seats":', " ", "2", "}}]"]
     assert reply('find",', tokens, keen=9) == ['find{"city": "Rome"}']
     assert reply('find",', tokens, keen=9, sure=True) == ['find{"city": "Rome", "seats": 2}']
+
+
+def test_earlier_words_do_not_stop_a_later_call():
+    stretches, chat = (
+        ['find",', ' {"city": "Rome"}}]'],
+        [QUESTION, {"role": "assistant", "content": "Hi"}],
+    )
+    assert reply(*stretches, keen=10, starts=-15) == "Words."
+    assert reply(*stretches, keen=10, starts=-15, messages=[*chat, QUESTION]) != "Words."
 
 
 def test_parallel_calls_end_at_a_repeat():
