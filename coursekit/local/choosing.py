@@ -40,8 +40,8 @@ def choose(draft: Draft) -> tuple[Function | None, bool]:
 def odds_of_a_call(draft: Draft) -> float:
     """The model has two ways to decline: in words, and with an empty list of calls."""
     starts_a_list = draft.odds(ASSISTANT, "<", "[^<]")
-    if any(message.role == "assistant" and message.content for message in draft.request.messages):
-        starts_a_list = max(starts_a_list, 0)  # once it has used words, it wants to go on in words
+    if ASSISTANT in draft.prompt:
+        starts_a_list = max(starts_a_list, 0)  # after an earlier reply it wants to go on in words
     return starts_a_list + draft.odds(ASSISTANT + CALLS, r"[^\]]", r"\]")
 
 

@@ -33,7 +33,29 @@ def calling(request: Request, tool_prompt: str) -> str:
     tools = [{"type": "function", "function": function} for function in functions]
     instructions = tool_prompt.replace("{{ tools }}", json.dumps(tools, ensure_ascii=False))
     template = TEMPLATES.get_template("calling.jinja")
-    return template.render(instructions=instructions, **conversation(request))
+    parts = conversation(request)
+    messages = without_small_talk(parts["messages"])
+    return template.render(instructions=instructions, system=parts["system"], messages=messages)
+
+
+def without_small_talk(messages: list[Json]) -> list[Json]:
+    """Leave out turns with no call: shown one, the model stops calling.
+
+    The user's words in the latest of them are quoted before the next question.
+    """
+    kept: list[Json] = []
+    quote = said = ""
+    for message in messages:
+        if message["role"] == "user":
+            said = message["content"]
+            kept.append(message | {"content": quote + said})
+            quote = ""
+        elif not message["calls"] and kept and kept[-1]["role"] == "user":
+            kept.pop()
+            quote = f'(Earlier I said: "{said}")\n'
+        else:
+            kept.append(message)
+    return kept
 
 
 def answering(request: Request) -> str:

@@ -89,10 +89,8 @@ def test_an_optional_guess_is_left_out():
 
 
 def test_earlier_words_do_not_stop_a_later_call():
-    stretches, chat = (
-        ['find",', ' {"city": "Rome"}}]'],
-        [QUESTION, {"role": "assistant", "content": "Hi"}],
-    )
+    stretches = ['find",', ' {"city": "Rome"}}]']
+    chat = [*AFTER_RESULT, {"role": "assistant", "content": "B12"}]
     assert reply(*stretches, keen=10, starts=-15) == "Words."
     assert reply(*stretches, keen=10, starts=-15, messages=[*chat, QUESTION]) != "Words."
 
@@ -139,7 +137,7 @@ def test_a_longer_conversation_starts_with_the_same_prompt_so_the_cache_holds(re
     assert render(request_for(longer)).startswith(render(request_for(AFTER_RESULT)))
 
 
-def test_a_turn_with_no_call_is_a_note_and_not_an_example_to_copy():
+def test_a_turn_with_no_call_is_quoted_and_not_an_example_to_copy():
     small_talk = [{"role": "user", "content": "I am Sam."}, {"role": "assistant", "content": "Hi!"}]
     prompt = prompts.calling(request_for([*small_talk, QUESTION]), "")
-    assert "I am Sam." in prompt and "Hi!" in prompt and "<|im_start|>assistant" not in prompt
+    assert "I am Sam." in prompt and "<|im_start|>assistant" not in prompt
