@@ -16,8 +16,8 @@ TAGS = ["<tool_", "</tool_"]
 
 def reply(request: Request, tool_prompt: str, events: Events) -> Iterator[Piece]:
     tokens_read = 0
-    if request.offered:
-        draft = Draft(prompts.calling(request, tool_prompt), CALLING, request, events)
+    for view in views(request) if request.offered else []:
+        draft = Draft(prompts.calling(view, tool_prompt), CALLING, view, events)
         called = False
         for piece in write_calls(draft):
             called = True
@@ -25,7 +25,7 @@ def reply(request: Request, tool_prompt: str, events: Events) -> Iterator[Piece]
         if called or draft.cut_off:
             yield draft.end("tool_calls")
             return
-        tokens_read = draft.prompt_tokens
+        tokens_read = max(tokens_read, draft.prompt_tokens)
     draft = Draft(prompts.answering(request), ANSWERING, request, events)
     if schema := request.reply_schema:
         tokens = draft.write(grammar=grammars.for_json(schema), stop=request.stops)
@@ -34,6 +34,15 @@ def reply(request: Request, tool_prompt: str, events: Events) -> Iterator[Piece]
     yield from (token.text for token in tokens)
     draft.prompt_tokens = max(draft.prompt_tokens, tokens_read)  # tools cost tokens, used or not
     yield draft.end("stop")
+
+
+def views(request: Request) -> list[Request]:
+    """The conversation, and then a new question by itself: old turns can hide a new subject."""
+    *earlier, last = request.messages
+    system = [message for message in earlier if message.role == "system"]
+    if last.role != "user" or earlier == system:
+        return [request]
+    return [request, request.model_copy(update={"messages": [*system, last]})]
 
 
 def write_calls(draft: Draft) -> Iterator[Piece]:

@@ -95,6 +95,13 @@ def test_earlier_words_do_not_stop_a_later_call():
     assert reply(*stretches, keen=10, starts=-15, messages=[*chat, QUESTION]) != "Words."
 
 
+def test_a_later_question_is_also_tried_by_itself():
+    chat = [*AFTER_RESULT, {"role": "assistant", "content": "B12"}, QUESTION]
+    with_history = ['gate",', [' {"flight":', ' "XY123"}}]']]  # a guess, and so withdrawn
+    alone = ['find",', ' {"city": "Oslo"}}]']
+    assert reply(*with_history, *alone, messages=chat) == ['find{"city": "Oslo"}']
+
+
 def test_parallel_calls_end_at_a_repeat():
     rome, oslo = ' {"city": "Rome"}},', ' {"city": "Oslo"}},'
     calls = reply('find",', rome, 'find",', oslo, 'find",', rome, keen=9)
