@@ -4,10 +4,11 @@ Its likeliest token starts a call for almost any question. Its odds know better,
 read from them. docs/local-model.md says how the thresholds were set, and how well they do.
 """
 
-from itertools import takewhile
+import math
+from dataclasses import dataclass
 
 from coursekit.local import prompts
-from coursekit.local.draft import ASSISTANT, JUDGING, Draft
+from coursekit.local.draft import ASSISTANT, EXPLAINING, JUDGING, Draft
 from coursekit.local.grammars import one_of
 from coursekit.local.protocol import Function, Request
 
@@ -15,72 +16,103 @@ YES, NO = r"\s*[Yy]es", r"\s*[Nn]o$"
 CALLS = "<tool_call>["
 FIRST_CALL = CALLS + '{"name": "'
 SHORT_QUESTION_BYTES = 30  # too short to ask for two things, and maybe too short to stand alone
+SCORED_CHARACTERS = 300  # of a question, at its end: each costs as much as writing it
+MOST_TOOLS_TO_SCORE = 8
 
 # Log-odds
-WORTH_JUDGING, WORTH_A_TRY, CLEARLY_A_CALL = 5.5, 8.3, 17.0
-ALSO_NEEDED, STILL_NEEDED = -0.25, 0.25  # a second tool: beside the first, and after its result
+WORTH_JUDGING, WORTH_A_CALL, CLEARLY_A_CALL = 8.0, 11.0, 20.0
+FOLLOW_UP_BONUS = 5.0  # after an earlier call, the model is slower to make another
+SURE_OF_THE_NAME = -0.25
+ALSO_NEEDED = -0.25  # another tool, in the same reply
+STILL_NEEDED, NEEDED_AFTER_AN_ERROR = 3.5, 0.0  # another tool, after a result
 
 
-def choose(draft: Draft) -> tuple[Function | None, bool]:
-    """The function whose name now stands in the draft, if any, and whether it is surely wanted."""
+@dataclass
+class Choice:
+    function: Function  # its name now stands in the draft
+    leeway: float = math.inf  # how unsure of its arguments the model may be, in log-probability
+
+
+def choose(draft: Draft) -> Choice | None:
     request = draft.request
     if request.must_call:
-        return name_a_tool(request.offered, draft), True
+        return Choice(name_a_tool(request.offered, draft))
     if request.messages[-1].role == "tool":
-        return name_a_tool(still_needed(request, draft), draft), False
-    odds = odds_of_a_call(draft)
-    if odds < WORTH_JUDGING:
-        return None, False
-    function = name_a_tool(request.offered, draft)
-    if function and odds < CLEARLY_A_CALL:
-        odds += 2 * judge(function, " ".join(questions(request)), draft)
-    return function if odds >= WORTH_A_TRY else None, odds >= CLEARLY_A_CALL
+        function = still_needed(draft)
+        return Choice(name_a_tool([function], draft)) if function else None
+    if (odds := odds_of_a_call(draft)) < WORTH_JUDGING:
+        return None
+    function = name_a_tool(request.offered, draft, second_opinion=True)
+    if odds >= CLEARLY_A_CALL:
+        return Choice(function)
+    odds += 2 * judge(function, draft)
+    return Choice(function, (odds - WORTH_A_CALL) / 3) if odds >= WORTH_A_CALL else None
 
 
 def odds_of_a_call(draft: Draft) -> float:
     """The model has two ways to decline: in words, and with an empty list of calls."""
-    starts_a_list = draft.odds(ASSISTANT, "<", "[^<]")
+    starts_a_list = 2 * draft.odds(ASSISTANT, "<", "[^<]")
     if ASSISTANT in draft.prompt:
-        starts_a_list = max(starts_a_list, 0)  # after an earlier reply it wants to go on in words
+        starts_a_list = max(starts_a_list, 0) + FOLLOW_UP_BONUS
     return starts_a_list + draft.odds(ASSISTANT + CALLS, r"[^\]]", r"\]")
 
 
-def choose_next(previous: Function, draft: Draft) -> tuple[Function | None, bool]:
+def choose_next(previous: Function, draft: Draft) -> Choice | None:
     """The model has promised another call. It often adds one to a tool that nobody asked for."""
     function = name_a_tool(draft.request.offered, draft, start=' {"name": "')
-    if function is None or function == previous:
-        return function, True
-    odds = judge(function, " ".join(questions(draft.request)), draft)
-    return function if odds > ALSO_NEEDED else None, False
+    if function == previous:
+        return Choice(function)
+    # An unsure argument stands in for a result that the model has yet to see, as in "x / 4".
+    return Choice(function, leeway=1.0) if judge(function, draft) > ALSO_NEEDED else None
 
 
 def name_a_tool(
-    functions: list[Function], draft: Draft, start: str = FIRST_CALL
-) -> Function | None:
-    by_text = {f'{function.name}",': function for function in functions}
+    functions: list[Function], draft: Draft, start: str = FIRST_CALL, second_opinion: bool = False
+) -> Function:
+    before, function = draft.text + start, functions[0]
     if len(functions) > 1:
-        return by_text.get(
-            "".join(t.text for t in draft.write(start, grammar=one_of(list(by_text))))
-        )
-    draft.text += start + "".join(by_text)  # nothing to choose, so nothing to generate
-    return functions[0] if functions else None
+        by_text = {f'{function.name}",': function for function in functions}
+        tokens = list(draft.write(start, grammar=one_of(list(by_text)), n_probs=1))
+        function = by_text.get("".join(token.text for token in tokens), function)  # or cut off
+        is_unsure = sum(token.log_probability for token in tokens[:-1]) < SURE_OF_THE_NAME
+        if second_opinion and is_unsure and len(functions) <= MOST_TOOLS_TO_SCORE:
+            function = max(functions, key=lambda function: explains([function], draft))
+    draft.text = f'{before}{function.name}",'
+    return function
 
 
-def still_needed(request: Request, draft: Draft) -> list[Function]:
-    """After a result: the best tool that this turn has not used, if it fits the question."""
-    turn = takewhile(lambda message: message.role != "user", reversed(request.messages))
-    used = {call.function.name for message in turn for call in message.tool_calls or []}
-    question = "".join(questions(request)[-1:])
-    unused = [] if is_short(question) else [f for f in request.offered if f.name not in used]
-    judged = [(judge(function, question, draft), function) for function in unused]
-    odds, best = max(judged, key=lambda pair: pair[0], default=(0, None))
-    return [best] if best and odds > STILL_NEEDED else []
+def still_needed(draft: Draft) -> Function | None:
+    """After a result: a tool that failed for want of it, or an unused one that the question needs."""
+    offered = {function.name: function for function in draft.request.offered}
+    calls = [call for call in prompts.calls_of_turn(draft.request) if call["name"] in offered]
+    if not calls or is_short("".join(questions(draft.request)[-1:])):
+        return None
+    names = [call["name"] for call in calls]
+    failed = [call["name"] for call in calls if prompts.is_error(call["result"])]
+    if len(failed) == 1 and names.count(failed[0]) == 1 and failed[0] != names[-1]:
+        return offered[failed[0]]
+    used = [offered[name] for name in dict.fromkeys(names)]
+    if not (unused := [function for function in offered.values() if function not in used]):
+        return None
+    scores = [explains([*used, function], draft) for function in unused]
+    bar = NEEDED_AFTER_AN_ERROR if len(failed) == len(names) == 1 else STILL_NEEDED
+    return unused[scores.index(max(scores))] if max(scores) - explains(used, draft) > bar else None
 
 
-def judge(function: Function, question: str, draft: Draft) -> float:
+def judge(function: Function, draft: Draft) -> float:
     """Ask the model, in a short prompt of its own, whether this one tool fits the question."""
-    judging = Draft(prompts.judging(question, function), JUDGING, draft.request, draft.events)
-    return judging.odds("", YES, NO)
+    prompt = prompts.judging(" ".join(questions(draft.request)), function)
+    return Draft(prompt, JUDGING, draft.request, draft.events).odds("", YES, NO)
+
+
+def explains(steps: list[Function], draft: Draft) -> float:
+    """How likely the question is, from someone who wants these tools run in this order.
+
+    Asked which tools a question needs, a small model guesses. It is much better the other way round.
+    """
+    question = " ".join(" ".join(questions(draft.request))[-SCORED_CHARACTERS:].split())
+    explaining = Draft(prompts.explaining(steps), EXPLAINING, draft.request, draft.events)
+    return explaining.likelihood(f" {prompts.as_text(question)}\n")
 
 
 def questions(request: Request) -> list[str]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from coursekit.local.engine import MAX_REPLY_TOKENS, Events
+from coursekit.local.grammars import exactly
 from coursekit.local.pieces import End
 from coursekit.local.protocol import Json, Request
 
 ASSISTANT = "<|im_start|>assistant\n"
-CALLING, ANSWERING, JUDGING = range(3)  # llama.cpp keeps a cached prompt in each of these slots
+CALLING, ANSWERING, JUDGING, EXPLAINING = range(4)  # llama.cpp caches one prompt in each slot
 CANDIDATES = 20  # how many of the likeliest next tokens to look at
 
 
@@ -60,6 +61,13 @@ class Draft:
         self.prompt_tokens = self.prompt_tokens or events[-1]["tokens_evaluated"]
         steps = [step for event in events for step in event.get("completion_probabilities", [])]
         return math.log(chance(wanted, steps[:1]) / chance(other, steps[:1]))
+
+    def likelihood(self, text: str) -> float:
+        """The log-probability of `text` after the prompt. Only a written token comes with one."""
+        body = {"prompt": self.prompt, "grammar": exactly(text), "n_predict": MAX_REPLY_TOKENS}
+        events = self.events("/completion", self.options | body | {"n_probs": 1})
+        steps = (s for e in events if e["content"] for s in e.get("completion_probabilities", []))
+        return float(sum(step["logprob"] for step in steps))
 
     def end(self, reason: str) -> End:
         return End("length" if self.cut_off else reason, self.prompt_tokens, self.written)

@@ -72,8 +72,8 @@ def configure(params: Any, model: models.Model, key: str) -> Any:
     params.load_mode = 0  # read, not mapped: the weights are repacked, and would be resident twice
     params.n_ctx = CONTEXT_TOKENS
     params.n_batch = params.n_ubatch = 64  # a request can be stopped only between two batches
-    # Three prompts stay cached and share the context. See `draft.py`.
-    params.n_parallel, params.kv_unified = 3, True
+    # Four prompts stay cached and share the context. See `draft.py`.
+    params.n_parallel, params.kv_unified = 4, True
     params.cache_ram_mib, params.cache_idle_slots = 0, False
     return params
 

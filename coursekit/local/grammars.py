@@ -19,6 +19,11 @@ def one_of(texts: list[str]) -> str:
     return lark(" | ".join(map(literal, texts)))
 
 
+def exactly(text: str) -> str:
+    """Here the text is forced, so that it is cut into tokens as a prompt would be."""
+    return f"%llguidance {{}}\nstart: {literal(text)}"
+
+
 def for_json(schema: Json) -> str:
     return lark("value", value=json_rule(schema))
 

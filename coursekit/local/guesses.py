@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from coursekit.calling.arguments import parse_arguments
 from coursekit.local.draft import Token
 from coursekit.local.protocol import Json, Request
 
@@ -34,9 +35,17 @@ def guessed_arguments(
     }
 
 
-def is_unsure(tokens: list[Token]) -> bool:
-    """The same for all of a call's arguments. Its last two tokens only close it."""
-    return sum(token.log_probability for token in tokens[:-2]) < VERY_UNSURE
+def borrows(call: tuple[str, str], others: list[tuple[str, str]]) -> bool:
+    """Whether a call takes another tool's argument under a new name, in place of that tool's result.
+
+    For "look up Lena and her next visit" it writes `find(name="Lena"), visit(patient_id="Lena")`.
+    """
+    arguments = parse_arguments(call[1]) or {}
+    return any(
+        key not in theirs and isinstance(value, str) and value in theirs.values()
+        for theirs in (parse_arguments(text) or {} for name, text in others if name != call[0])
+        for key, value in arguments.items()
+    )
 
 
 def was_said(value: Any, conversation: str) -> bool:
@@ -60,4 +69,4 @@ def log_probability(name: str, value: Any, tokens: list[Token]) -> float:
 def words(value: Any) -> set[str]:
     if isinstance(value, list | dict):
         return set().union(*map(words, value.values() if isinstance(value, dict) else value))
-    return set(re.findall(r"[^\W\d]{2,}|\d+", str(value).lower()))
+    return set(re.findall(r"[^\W\d_]{2,}|\d+", str(value).lower()))

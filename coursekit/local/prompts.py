@@ -2,10 +2,13 @@
 
 Under `calling.jinja` the model chooses and writes calls, but refuses small
 talk and echoes tags. Under `answering.jinja` it sees results but no tools, and writes prose.
-`judging.jinja` asks it for a second opinion on one tool.
+`judging.jinja` asks it for a second opinion on one tool, and under `explaining.jinja` it shows which
+tools a question implies.
 """
 
 import json
+import re
+from itertools import takewhile
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
@@ -61,13 +64,45 @@ def without_small_talk(messages: list[Json]) -> list[Json]:
 def answering(request: Request) -> str:
     shape = request.reply_schema
     schema = json.dumps(shape, ensure_ascii=False) if shape and len(shape) > 1 else None
-    return TEMPLATES.get_template("answering.jinja").render(schema=schema, **conversation(request))
+    parts = conversation(request)
+    parts["messages"] = without_mended_calls(parts["messages"])
+    template = TEMPLATES.get_template("answering.jinja")
+    return template.render(schema=schema, is_error=is_error, **parts)
+
+
+def without_mended_calls(messages: list[Json]) -> list[Json]:
+    """Shown an error and then a good result from the same tool, the model reports the error."""
+    kept: list[Json] = []
+    worked_later: set[str] = set()
+    for message in reversed(messages):
+        failed = [call for call in message["calls"] if is_error(call["result"])]
+        calls = [c for c in message["calls"] if c not in failed or c["name"] not in worked_later]
+        worked = {call["name"] for call in calls if call not in failed}
+        worked_later = worked_later | worked if message["calls"] else set()
+        if calls or not message["calls"]:
+            kept.append(message | {"calls": calls})
+    return kept[::-1]
+
+
+def is_error(result: str) -> bool:
+    return bool(re.match(r"\W*error", result, re.IGNORECASE))
 
 
 def judging(question: str, function: Function) -> str:
     required = ", ".join((function.parameters or {}).get("required", []))
     tool = f"{function.name}({required}): {function.description or ''}"
     return TEMPLATES.get_template("judging.jinja").render(request=question, tool=tool)
+
+
+def explaining(steps: list[Function]) -> str:
+    texts = [(step.description or step.name).partition("\n")[0] for step in steps]
+    return TEMPLATES.get_template("explaining.jinja").render(steps=texts)
+
+
+def calls_of_turn(request: Request) -> list[Json]:
+    """The calls since the last question, each with its result."""
+    turn = takewhile(lambda message: message["calls"], reversed(conversation(request)["messages"]))
+    return [call for message in reversed(list(turn)) for call in message["calls"]]
 
 
 def conversation(request: Request) -> Json:

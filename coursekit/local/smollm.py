@@ -1,17 +1,19 @@
 """How SmolLM2 replies: with calls if it chooses to, and otherwise in words."""
 
 import json
+import math
 from collections.abc import Iterator
 
 from coursekit.local import grammars, prompts
 from coursekit.local.choosing import choose, choose_next
 from coursekit.local.draft import ANSWERING, CALLING, Draft, Token
 from coursekit.local.engine import Events
-from coursekit.local.guesses import guessed_arguments, is_unsure
+from coursekit.local.guesses import borrows, guessed_arguments, log_probability
 from coursekit.local.pieces import Arguments, CallStart, Piece
 from coursekit.local.protocol import Function, Request
 
 TAGS = ["<tool_", "</tool_"]
+MOST_DOUBT = 1.5  # in one argument: free text, such as an email, is never likely word for word
 
 
 def reply(request: Request, tool_prompt: str, events: Events) -> Iterator[Piece]:
@@ -46,40 +48,41 @@ def views(request: Request) -> list[Request]:
 
 
 def write_calls(draft: Draft) -> Iterator[Piece]:
-    """The calls of one reply, if any. A call in doubt is withdrawn if it rests on a guess."""
-    function, is_sure = choose(draft)
-    written: list[tuple[str, str]] = []
-    while function:
+    """The calls of one reply, if any. One that rests on a guess is withdrawn, unless forced."""
+    choice, request = choose(draft), draft.request
+    earlier = [] if request.must_call else prompts.calls_of_turn(request)
+    made: list[tuple[str, str]] = []
+    while choice:
+        function = choice.function
         grammar = grammars.for_arguments(function.parameters)
-        if is_announced := is_sure and not written:
-            yield CallStart(function.name)
         tokens = list(draft.write(' "arguments":', grammar=grammar, n_probs=1))
-        fragments, needed_a_guess = tidy(function, tokens, draft)
+        fragments, doubt = tidy(function, tokens, draft)
         call = (function.name, "".join(fragments))
-        if call in written or (needed_a_guess and not is_sure):
+        if not tokens or call in made + [(c["name"], c["arguments"]) for c in earlier]:
             return
-        if written and not is_sure and is_unsure(tokens):
-            return  # it stands in for a result that the model has yet to see, as in "x / 4"
-        if not is_announced:
-            yield CallStart(function.name)
+        if (made or not request.must_call) and (doubt >= choice.leeway or borrows(call, made)):
+            return
+        yield CallStart(function.name)
         yield from map(Arguments, fragments)
-        written.append(call)
-        if draft.cut_off or draft.request.one_call_only or not draft.text.endswith(","):
+        made.append(call)
+        if draft.cut_off or request.one_call_only or earlier or not draft.text.endswith(","):
             return
-        function, is_sure = choose_next(function, draft)
+        choice = choose_next(function, draft)
 
 
-def tidy(function: Function, tokens: list[Token], draft: Draft) -> tuple[list[str], bool]:
-    """The arguments' JSON in fragments, less optional guesses; and whether a required one is."""
+def tidy(function: Function, tokens: list[Token], draft: Draft) -> tuple[list[str], float]:
+    """The arguments' JSON in fragments, less optional guesses; and the doubt in the required ones."""
     if draft.cut_off:
-        return between(tokens, 1, end_of_json("".join(token.text for token in tokens))), False
+        return between(tokens, 1, end_of_json("".join(token.text for token in tokens))), 0
     fragments = between(tokens, 1, -2)  # a space comes before the JSON, and "}," or "}]" after it
     arguments = json.loads("".join(fragments))
-    required = set((function.parameters or {}).get("required", []))
+    required = arguments.keys() & (function.parameters or {}).get("required", [])
     guesses = guessed_arguments(arguments, required, tokens, draft.request)
     kept = {name: value for name, value in arguments.items() if name not in guesses - required}
     text = json.dumps(kept, ensure_ascii=False)
-    return fragments if text == "".join(fragments) else [text], bool(guesses & required)
+    doubt = sum(min(-log_probability(key, arguments[key], tokens), MOST_DOUBT) for key in required)
+    fragments = fragments if text == "".join(fragments) else [text]
+    return fragments, math.inf if guesses & required else doubt
 
 
 def end_of_json(text: str) -> int | None:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coursekit.local import prompts, replies, smollm
-from coursekit.local.draft import ANSWERING, JUDGING
+from coursekit.local.draft import ANSWERING, EXPLAINING, JUDGING
 from coursekit.local.protocol import read_request
 
 
@@ -32,12 +32,22 @@ def request_for(messages):
     return read_request(json.dumps({"messages": messages, "tools": TOOLS}).encode())
 
 
-def reply(*stretches, keen=5.0, fits=0.0, sure=False, messages=(QUESTION,), starts=None):
-    """The calls, or else the words, of a model with these odds that writes these stretches."""
+def reply(
+    *stretches, keen=5.0, fits=0.0, sure=False, messages=(QUESTION,), starts=None, explains=None
+):
+    """The calls, or else the words, of a model with these odds that writes these stretches.
+
+    `explains` gives the likelihood of the question after some lists of steps. It is 0 after others.
+    """
     script = list(stretches)
 
     def events(path, body):
         end = {"stop": True, "tokens_evaluated": 9, "tokens_predicted": 1, "stop_type": "eos"}
+        if body["id_slot"] == EXPLAINING:
+            steps = body["prompt"].rpartition("Steps: ")[2].partition("\n")[0]
+            likelihood = [{"logprob": (explains or {}).get(steps, 0)}]
+            yield end | {"content": "question", "completion_probabilities": likelihood}
+            return
         if body.get("n_probs", 0) > 1:
             odds = fits if body["id_slot"] == JUDGING else keen
             odds = starts if starts and body["prompt"].endswith("assistant\n") else odds
@@ -72,7 +82,7 @@ def test_a_call_in_doubt_stands_if_its_values_were_said_or_the_model_is_sure():
 
 def test_a_value_inside_a_longer_word_was_said():
     messages = [{"role": "user", "content": "北京今天天气怎么样"}]
-    assert reply('find",', [' {"city":', ' "北京"}}]'], messages=messages) == [
+    assert reply('find",', [' {"city":', ' "北京"}}]'], keen=6, messages=messages) == [
         'find{"city": "北京"}'
     ]
 
@@ -113,9 +123,45 @@ def test_a_call_that_guesses_the_first_ones_result_waits_for_it():
     assert reply(*stretches, keen=9) == ['find{"city": "Rome"}']
 
 
-@pytest.mark.parametrize(("fits", "expected"), [(1, ['gate{"flight": "AZ417"}']), (-1, "Words.")])
-def test_after_a_result_another_tool_is_called_only_if_it_fits(fits, expected):
-    assert reply(' {"flight": "AZ417"}}]', fits=fits, messages=AFTER_RESULT) == expected
+def test_a_call_that_borrows_the_first_ones_argument_waits_for_its_result():
+    stretches = ['find",', ' {"city": "Rome"}},', 'gate",', ' {"flight": "Rome"}}]']
+    assert reply(*stretches, keen=9, fits=1, sure=True) == ['find{"city": "Rome"}']
+
+
+def test_a_guess_withdraws_even_a_clear_call():
+    assert reply('find",', [' {"city":', ' "Paris"}}]'], keen=12) == "Words."
+
+
+def test_an_unsure_name_gives_way_to_the_tool_that_explains_the_question():
+    stretches = [["gate", '",'], ' {"city": "Rome"}}]']
+    assert reply(*stretches, keen=9, explains={"find": 4}) == ['find{"city": "Rome"}']
+
+
+@pytest.mark.parametrize(("gain", "expected"), [(6, ['gate{"flight": "AZ417"}']), (2, "Words.")])
+def test_after_a_result_another_tool_is_called_only_if_it_explains_the_question(gain, expected):
+    explains = {"find Then: gate": gain}
+    assert reply(' {"flight": "AZ417"}}]', explains=explains, messages=AFTER_RESULT) == expected
+
+
+def step(name, result):
+    call = {"id": name, "type": "function", "function": {"name": name, "arguments": "{}"}}
+    message = {"role": "tool", "tool_call_id": name, "content": result}
+    return [{"role": "assistant", "tool_calls": [call]}, message]
+
+
+FAILED_THEN_FOUND = [QUESTION, *step("gate", '{"error": "Which?"}'), *step("find", "AZ417")]
+
+
+def test_a_tool_that_failed_is_tried_once_more_after_another_result():
+    again = ' {"flight": "AZ417"}}]'
+    assert reply(again, messages=FAILED_THEN_FOUND) == ['gate{"flight": "AZ417"}']
+    assert reply(again, messages=[*FAILED_THEN_FOUND, *step("gate", "Error: no")]) == "Words."
+
+
+def test_the_prompt_for_words_leaves_out_an_error_only_if_it_was_mended():
+    assert "Which?" in prompts.answering(request_for(FAILED_THEN_FOUND))
+    mended = prompts.answering(request_for([*FAILED_THEN_FOUND, *step("gate", "B12")]))
+    assert "Which?" not in mended and "B12" in mended and QUESTION["content"] in mended
 
 
 values = st.recursive(
@@ -130,7 +176,7 @@ def test_arguments_come_out_whole_however_the_tokens_fall(value, cuts):
     arguments = json.dumps({"city": value})
     text, edges = f" {arguments}}}]", [0, *sorted(cuts), None]
     tokens = [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
-    assert reply('find",', tokens, keen=9) == [f"find{arguments}"]
+    assert reply('find",', tokens, keen=9, sure=True) == [f"find{arguments}"]
 
 
 def test_the_prompt_for_words_has_the_result_and_the_question_but_no_tag():
