@@ -1,13 +1,15 @@
 """The loop: ask the model, run the calls that it makes, and ask again with their results."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from openai import OpenAI
 
-from .dispatch import Call, Tool, run_call, toolbox
+from .dispatch import Approve, Call, Tool, run_call, toolbox
 from .history import sendable, trim
+from .responses import events_as_chunks, response_as_chunks, responses_request
 from .schema import Function, Json, filled
 from .stream import OnText, as_chunk, merge_stream
 
@@ -34,11 +36,15 @@ class Agent:
         stream: bool = False,
         max_steps: int = 8,
         max_messages: int = 20,
+        approve: Approve | None = None,
+        api: Literal["chat", "responses"] = "chat",
     ):
+        if api not in ("chat", "responses"):
+            raise ValueError('api must be "chat" or "responses".')
         if max_steps < 1 or max_messages < 1:
             raise ValueError("max_steps and max_messages must be 1 or more.")
         self.client, self.model, self.tools = client, model, toolbox(tools)
-        self.system, self.stream = system, stream
+        self.system, self.stream, self.approve, self.api = system, stream, approve, api
         self.max_steps, self.max_messages = max_steps, max_messages
         self.reset()
 
@@ -66,7 +72,7 @@ class Agent:
             if stop_reason != "tool_calls":
                 break
             for tool_call in message["tool_calls"]:
-                call = run_call(tool_call, self.tools)
+                call = run_call(tool_call, self.tools, self.approve)
                 calls.append(call)
                 messages.append(call.message())
                 if on_call:
@@ -81,9 +87,13 @@ class Agent:
         """One request: the assistant's message, and why it stopped."""
         used_ids = self._used_ids | {m["tool_call_id"] for m in messages if m["role"] == "tool"}
         schemas = [tool.schema for tool in self.tools.values()]
-        request = filled(model=self.model, messages=messages, tools=schemas, stream=self.stream)
-        response: Any = self.client.chat.completions.create(**request)
-        if not self.stream:
-            return merge_stream([as_chunk(response)], on_text, used_ids)
-        with response:  # Closing the stream tells the server to stop generating.
-            return merge_stream(response, on_text, used_ids)
+        options = filled(model=self.model, stream=self.stream)
+        if self.api == "chat":
+            request = filled(messages=messages, tools=schemas)
+            reply: Any = self.client.chat.completions.create(**options, **request)
+            chunks = reply if self.stream else [as_chunk(reply)]
+        else:
+            reply = self.client.responses.create(**options, **responses_request(messages, schemas))
+            chunks = events_as_chunks(reply) if self.stream else response_as_chunks(reply)
+        with reply if self.stream else nullcontext():  # Closing a stream stops the generating.
+            return merge_stream(chunks, on_text, used_ids)

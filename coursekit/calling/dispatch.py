@@ -2,9 +2,9 @@
 
 import inspect
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
@@ -14,16 +14,35 @@ from .schema import Function, Json, compact, read_hints, tool_schema, valid_name
 
 MAX_RESULT = 8_000  # characters
 CUT_MARK = " [cut: the rest is too long to show]"
+NOBODY_TO_ASK = "Not done. This tool needs a person's approval, and there is nobody to ask."
+REFUSED = "Not done. The user said no to this call. Do not try it again."
+
+F = TypeVar("F", bound=Function)
+
+
+def acts(function: F) -> F:
+    """Mark a function that changes the world. A model's call to it then needs approval."""
+    vars(function)["acts"] = True
+    return function
 
 
 class Tool:
     """A function and its schema. Pass `schema` to write the schema yourself."""
 
-    def __init__(self, function: Function, schema: Json | None = None, *, strict: bool = False):
+    def __init__(
+        self,
+        function: Function,
+        schema: Json | None = None,
+        *,
+        strict: bool = False,
+        acts: bool = False,
+    ):
         if not callable(function):
             raise TypeError("A tool is a function. Pair a schema with one: Tool(function, schema).")
         body = schema.get("function", schema) if schema else tool_schema(function)["function"]
         self.function, self.name = function, valid_name(body.get("name", ""))
+        inside = getattr(function, "func", None)  # what a `functools.partial` wraps
+        self.acts = acts or any(getattr(f, "acts", False) for f in (function, inside))
         if inspect.iscoroutinefunction(function):
             raise TypeError(f"{self.name} cannot be a tool: it is async. Use a plain `def`.")
         if next(iter(inspect.signature(function).parameters), None) in ("self", "cls"):
@@ -55,6 +74,9 @@ class Call:
         return {"role": "tool", "tool_call_id": self.id, "content": self.content}
 
 
+Approve = Callable[[Call], bool]
+
+
 def toolbox(tools: Iterable[Function | Tool]) -> dict[str, Tool]:
     """Tools by name."""
     box = {}
@@ -65,14 +87,19 @@ def toolbox(tools: Iterable[Function | Tool]) -> dict[str, Tool]:
     return box
 
 
-def run_call(call: Json | BaseModel, tools: dict[str, Tool]) -> Call:
+def run_call(
+    call: Json | BaseModel, tools: dict[str, Tool], approve: Approve | None = None
+) -> Call:
     """Check and run one entry of a reply's `tool_calls`."""
     call = as_dict(call)
     name, text = call["function"]["name"], call["function"]["arguments"]
     try:
         if not (tool := tools.get(name)):
             raise ValueError(f"There is no tool {brief(name)}. The tools: {to_json(list(tools))}.")
-        result = tool.function(**check_arguments(text, tool.parameters, tool.hints))
+        arguments = check_arguments(text, tool.parameters, tool.hints)
+        if tool.acts:
+            get_approval(Call(call["id"], name, parse_arguments(text) or {}, None), approve)
+        result = tool.function(**arguments)
         content = to_json(result)
     except Exception as error:
         result = {"error": explain(error)}
@@ -80,6 +107,13 @@ def run_call(call: Json | BaseModel, tools: dict[str, Tool]) -> Call:
     if len(content) > MAX_RESULT:
         content = content[: MAX_RESULT - len(CUT_MARK)] + CUT_MARK
     return Call(call["id"], name, parse_arguments(text) or {}, result, content)
+
+
+def get_approval(call: Call, approve: Approve | None) -> None:
+    if approve is None:
+        raise PermissionError(NOBODY_TO_ASK)
+    if approve(call) is not True:  # Not any true value: the string "no" is one.
+        raise PermissionError(REFUSED)
 
 
 def explain(error: Exception) -> str:
