@@ -22,7 +22,7 @@ MOST_TOOLS_TO_SCORE = 8
 # Log-odds
 WORTH_JUDGING, WORTH_A_CALL, CLEARLY_A_CALL = 8.0, 11.0, 20.0
 FOLLOW_UP_BONUS = 5.0  # after an earlier call, the model is slower to make another
-SURE_OF_THE_NAME = -0.25
+SURE_OF_THE_NAME, LITTLE_LEEWAY = -0.25, 1.0
 ALSO_NEEDED = -0.25  # another tool, in the same reply
 STILL_NEEDED, NEEDED_AFTER_AN_ERROR = 3.5, 0.0  # another tool, after a result
 
@@ -39,7 +39,10 @@ def choose(draft: Draft) -> Choice | None:
         return Choice(name_a_tool(request.offered, draft))
     if request.messages[-1].role == "tool":
         function = still_needed(draft)
-        return Choice(name_a_tool([function], draft)) if function else None
+        # An error often calls for no more than a report. Then the model's next call is a muddle.
+        has_failed = any(prompts.is_error(c["result"]) for c in prompts.calls_of_turn(request))
+        leeway = LITTLE_LEEWAY if has_failed else math.inf
+        return Choice(name_a_tool([function], draft), leeway) if function else None
     if (odds := odds_of_a_call(draft)) < WORTH_JUDGING:
         return None
     function = name_a_tool(request.offered, draft, second_opinion=True)
@@ -63,7 +66,7 @@ def choose_next(previous: Function, draft: Draft) -> Choice | None:
     if function == previous:
         return Choice(function)
     # An unsure argument stands in for a result that the model has yet to see, as in "x / 4".
-    return Choice(function, leeway=1.0) if judge(function, draft) > ALSO_NEEDED else None
+    return Choice(function, LITTLE_LEEWAY) if judge(function, draft) > ALSO_NEEDED else None
 
 
 def name_a_tool(
@@ -82,7 +85,7 @@ def name_a_tool(
 
 
 def still_needed(draft: Draft) -> Function | None:
-    """After a result: a tool that failed for want of it, or an unused one that the question needs."""
+    """After a result: a tool that failed for want of it, or an unused one that is needed."""
     offered = {function.name: function for function in draft.request.offered}
     calls = [call for call in prompts.calls_of_turn(draft.request) if call["name"] in offered]
     if not calls or is_short("".join(questions(draft.request)[-1:])):
@@ -108,7 +111,7 @@ def judge(function: Function, draft: Draft) -> float:
 def explains(steps: list[Function], draft: Draft) -> float:
     """How likely the question is, from someone who wants these tools run in this order.
 
-    Asked which tools a question needs, a small model guesses. It is much better the other way round.
+    Asked which tools a question needs, a small model guesses. It does better the other way round.
     """
     question = " ".join(" ".join(questions(draft.request))[-SCORED_CHARACTERS:].split())
     explaining = Draft(prompts.explaining(steps), EXPLAINING, draft.request, draft.events)

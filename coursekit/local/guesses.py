@@ -31,12 +31,14 @@ def guessed_arguments(
     return {
         name
         for name, value in arguments.items()
-        if not was_said(value, conversation) and log_probability(name, value, tokens) < limit(name)
+        # Nobody says "true". They say what the switch is called.
+        if not was_said(name if value is True else value, conversation)
+        and log_probability(name, value, tokens) < limit(name)
     }
 
 
 def borrows(call: tuple[str, str], others: list[tuple[str, str]]) -> bool:
-    """Whether a call takes another tool's argument under a new name, in place of that tool's result.
+    """Whether a call takes another tool's argument under a new name, in place of its result.
 
     For "look up Lena and her next visit" it writes `find(name="Lena"), visit(patient_id="Lena")`.
     """

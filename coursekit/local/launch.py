@@ -36,6 +36,8 @@ class Address:
 
 def ensure_server() -> Address:
     """The address of the running server for the current model."""
+    if url := models.shared_server():
+        return Address(url.rstrip("/"), os.environ.get("COURSEKIT_SERVER_KEY", "none"))
     if obstacle := models.obstacle():
         raise CoursekitError(obstacle)
     model = models.current()

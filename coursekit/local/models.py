@@ -1,5 +1,6 @@
 """Which model file answers on this computer, and whether it can."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -51,6 +52,8 @@ def choice_file() -> Path:
 
 def current() -> Model:
     """The model that the settings choose. Its file may not be there yet."""
+    if shared_server():
+        return Model(folder() / BUILT_IN_FILE)
     if path := settings.path_option("COURSEKIT_LOCAL_MODEL"):
         return Model(path)
     chosen = choice_file().read_text("utf-8") if choice_file().exists() else BUILT_IN_FILE
@@ -61,8 +64,17 @@ def has_engine() -> bool:
     return find_spec("xllamacpp") is not None
 
 
+def shared_server() -> str | None:
+    """The address of a classroom's `coursekit serve`, which stands in for a model of one's own."""
+    return os.environ.get("COURSEKIT_SERVER_URL")
+
+
 def obstacle() -> str | None:
-    """Why no reply can be generated here, and what to do about it. None if one can."""
+    """Why no reply can be generated, and what to do about it. None if one can."""
+    return None if shared_server() else local_obstacle()
+
+
+def local_obstacle() -> str | None:
     return file_fault(current()) if has_engine() else NO_ENGINE
 
 

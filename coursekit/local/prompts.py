@@ -2,8 +2,8 @@
 
 Under `calling.jinja` the model chooses and writes calls, but refuses small
 talk and echoes tags. Under `answering.jinja` it sees results but no tools, and writes prose.
-`judging.jinja` asks it for a second opinion on one tool, and under `explaining.jinja` it shows which
-tools a question implies.
+`judging.jinja` asks it for a second opinion on one tool, and under `explaining.jinja` it shows
+which tools a question implies.
 """
 
 import json
@@ -21,6 +21,10 @@ def as_text(value: Any) -> str:
     return str(value).replace("<|", "< |")
 
 
+def is_error(result: str) -> bool:
+    return bool(re.match(r"\W*error", result, re.IGNORECASE))
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("coursekit.local", "templates"),
     finalize=as_text,
@@ -28,6 +32,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+TEMPLATES.tests["error"] = is_error
 
 
 def calling(request: Request, tool_prompt: str) -> str:
@@ -66,8 +71,7 @@ def answering(request: Request) -> str:
     schema = json.dumps(shape, ensure_ascii=False) if shape and len(shape) > 1 else None
     parts = conversation(request)
     parts["messages"] = without_mended_calls(parts["messages"])
-    template = TEMPLATES.get_template("answering.jinja")
-    return template.render(schema=schema, is_error=is_error, **parts)
+    return TEMPLATES.get_template("answering.jinja").render(schema=schema, **parts)
 
 
 def without_mended_calls(messages: list[Json]) -> list[Json]:
@@ -82,10 +86,6 @@ def without_mended_calls(messages: list[Json]) -> list[Json]:
         if calls or not message["calls"]:
             kept.append(message | {"calls": calls})
     return kept[::-1]
-
-
-def is_error(result: str) -> bool:
-    return bool(re.match(r"\W*error", result, re.IGNORECASE))
 
 
 def judging(question: str, function: Function) -> str:

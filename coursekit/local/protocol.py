@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from jsonschema import Draft202012Validator, SchemaError
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 Json = dict[str, Any]
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Refusal(Exception):
@@ -72,16 +73,7 @@ class ResponseFormat(BaseModel):
     json_schema: JsonSchema | None = None
 
 
-class Request(BaseModel):
-    messages: list[Message] = Field(min_length=1)
-    tools: list[Tool] | None = Field(None, max_length=128)
-    tool_choice: Literal["auto", "none", "required"] | Tool | None = None
-    parallel_tool_calls: bool | None = None
-    functions: list[Function] | None = Field(None, max_length=128)
-    function_call: Literal["auto", "none"] | Function | None = None
-    response_format: ResponseFormat | None = None
-    stream: bool | None = None
-    stream_options: Json | None = None
+class Sampling(BaseModel):
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
     temperature: float | None = Field(None, ge=0, le=2)
@@ -91,6 +83,32 @@ class Request(BaseModel):
     seed: int | None = None
     stop: str | list[str] | None = None
     n: Literal[1] | None = None
+
+    @property
+    def token_limit(self) -> int | None:
+        return self.max_completion_tokens or self.max_tokens
+
+    @property
+    def stops(self) -> list[str]:
+        return list(filter(None, [self.stop] if isinstance(self.stop, str) else self.stop or []))
+
+    @property
+    def sampling(self) -> Json:
+        """With no temperature the model takes its likeliest token: a small one errs less so."""
+        names = {"temperature", "top_p", "frequency_penalty", "presence_penalty", "seed"}
+        return {"temperature": 0} | self.model_dump(include=names, exclude_none=True)
+
+
+class Request(Sampling):
+    messages: list[Message] = Field(min_length=1)
+    tools: list[Tool] | None = Field(None, max_length=128)
+    tool_choice: Literal["auto", "none", "required"] | Tool | None = None
+    parallel_tool_calls: bool | None = None
+    functions: list[Function] | None = Field(None, max_length=128)
+    function_call: Literal["auto", "none"] | Function | None = None
+    response_format: ResponseFormat | None = None
+    stream: bool | None = None
+    stream_options: Json | None = None
 
     @property
     def offered(self) -> list[Function]:
@@ -109,20 +127,6 @@ class Request(BaseModel):
         return self.parallel_tool_calls is False or isinstance(self.tool_choice, Tool)
 
     @property
-    def token_limit(self) -> int | None:
-        return self.max_completion_tokens or self.max_tokens
-
-    @property
-    def stops(self) -> list[str]:
-        return list(filter(None, [self.stop] if isinstance(self.stop, str) else self.stop or []))
-
-    @property
-    def sampling(self) -> Json:
-        """With no temperature the model takes its likeliest token: a small one errs less so."""
-        names = {"temperature", "top_p", "frequency_penalty", "presence_penalty", "seed"}
-        return {"temperature": 0} | self.model_dump(include=names, exclude_none=True)
-
-    @property
     def reply_schema(self) -> Json | None:
         """The shape that a text reply must have, if any."""
         wanted = self.response_format
@@ -131,13 +135,17 @@ class Request(BaseModel):
         return (wanted.json_schema and wanted.json_schema.definition) or {"type": "object"}
 
 
-def read_request(body: bytes) -> Request:
+def parse(shape: type[Shape], body: bytes) -> Shape:
     try:
-        request = Request.model_validate_json(body)
+        return shape.model_validate_json(body)
     except ValidationError as error:
         fault = error.errors()[0]
         param = ".".join(map(str, fault["loc"])) or "body"
         raise Refusal(f"Invalid '{param}': {fault['msg']}.", param) from None
+
+
+def read_request(body: bytes) -> Request:
+    request = parse(Request, body)
     modernise(request)
     check_messages(request.messages)
     check_tools(request)

@@ -71,7 +71,7 @@ def write_calls(draft: Draft) -> Iterator[Piece]:
 
 
 def tidy(function: Function, tokens: list[Token], draft: Draft) -> tuple[list[str], float]:
-    """The arguments' JSON in fragments, less optional guesses; and the doubt in the required ones."""
+    """The arguments' JSON in fragments, less optional guesses; and the doubt in required ones."""
     if draft.cut_off:
         return between(tokens, 1, end_of_json("".join(token.text for token in tokens))), 0
     fragments = between(tokens, 1, -2)  # a space comes before the JSON, and "}," or "}]" after it

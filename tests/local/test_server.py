@@ -250,3 +250,53 @@ def test_another_model_honours_a_named_tool(needs_llama_cpp, serving, tmp_path):
             for choice in (named("paint"), "auto", "none")
         )
         assert none < one < both
+
+
+FLAT = [{"type": "function", **PAINT}]
+
+
+def respond(client, **options):
+    defaults = {"model": "any", "input": "Hello", "max_output_tokens": 200}
+    return client.responses.create(**defaults | options)
+
+
+def test_a_round_trip_on_the_responses_api(client):
+    first = respond(client, tools=FLAT, tool_choice={"type": "function", "name": "paint"})
+    (call,) = first.output
+    assert (call.name, json.loads(call.arguments)) == ("paint", ARGUMENTS["paint"])
+    result = {"type": "function_call_output", "call_id": call.call_id, "output": "done"}
+    second = respond(client, input=[USER, call.to_dict(), result], max_output_tokens=3)
+    assert (second.status, second.incomplete_details.reason) == ("incomplete", "max_output_tokens")
+    for response in (first, second):
+        type(response).model_validate(response.to_dict())  # every field that the SDK requires
+
+
+@pytest.mark.parametrize("options", [{"tools": FLAT, "tool_choice": "required"}, {}])
+def test_the_sdks_own_stream_reader_follows_the_responses_events(client, options):
+    options = options | {"model": "any", "input": "Hello", "parallel_tool_calls": False}
+    shape = {"type": "json_schema", "name": "paint", "schema": PAINT["parameters"]}
+    with client.responses.stream(**options, text={"format": shape}) as stream:
+        text = "".join(event.delta for event in stream if event.type.endswith(".delta"))
+        assert len(stream.get_final_response().output) == 1
+    assert json.loads(text) == ARGUMENTS["paint"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"tools": TOOLS}, "flat"),
+        ({"tools": [{"type": "web_search"}]}, "'function' only"),
+        ({"previous_response_id": "resp_1"}, "stores no"),
+        ({"input": [USER, RESULT]}, "each item"),
+        ({"input": [{"type": "function_call_output", "call_id": "c", "output": ""}]}, "no call"),
+        ({"input": "word " * 3000, "stream": True}, "context length"),
+    ],
+)
+def test_the_responses_api_refuses_what_it_cannot_honour(client, options, words):
+    with pytest.raises(openai.BadRequestError, match=words):
+        respond(client, **options)
+
+
+def test_a_bare_prompt_is_read_with_no_template(client):
+    reply = client.post("/completions", body={"prompt": "xyz", "max_tokens": 2}, cast_to=object)
+    assert reply["usage"]["prompt_tokens"] == 3 and reply["choices"][0]["finish_reason"] == "length"

@@ -98,6 +98,12 @@ def test_an_optional_guess_is_left_out():
     assert reply('find",', tokens, keen=9, sure=True) == ['find{"city": "Rome", "seats": 2}']
 
 
+@pytest.mark.parametrize(("switch", "is_kept"), [("show_gate", True), ("window_seat", False)])
+def test_a_switch_was_said_if_its_name_was(switch, is_kept):
+    tokens = [' {"city":', ' "Rome",', f' "{switch}":', " true", "}}]"]
+    assert (switch in reply('find",', tokens, keen=9)[0]) == is_kept
+
+
 def test_earlier_words_do_not_stop_a_later_call():
     stretches = ['find",', ' {"city": "Rome"}}]']
     chat = [*AFTER_RESULT, {"role": "assistant", "content": "B12"}]
@@ -154,7 +160,8 @@ FAILED_THEN_FOUND = [QUESTION, *step("gate", '{"error": "Which?"}'), *step("find
 
 def test_a_tool_that_failed_is_tried_once_more_after_another_result():
     again = ' {"flight": "AZ417"}}]'
-    assert reply(again, messages=FAILED_THEN_FOUND) == ['gate{"flight": "AZ417"}']
+    assert reply(again, messages=FAILED_THEN_FOUND, sure=True) == ['gate{"flight": "AZ417"}']
+    assert reply([' {"flight":', ' "Rome"}}]'], messages=FAILED_THEN_FOUND) == "Words."
     assert reply(again, messages=[*FAILED_THEN_FOUND, *step("gate", "Error: no")]) == "Words."
 
 
