@@ -1,0 +1,5 @@
+"""The Model Context Protocol: the course's tools as a server, and a client for notebooks."""
+
+from coursekit.mcp.client import McpClient
+
+__all__ = ["McpClient"]
