@@ -1,6 +1,7 @@
 """Every test and lesson runs on recordings and samples, whatever this computer is set up to do."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,13 @@ def pytest_configure(config):
     config.add_cleanup(scratch.cleanup)
     empty_env_file = Path(scratch.name, ".env")
     empty_env_file.touch()
+
+    # Lesson 10 writes emails beside itself. Those that a learner made before this run stay.
+    outbox = config.rootpath / "notebooks" / "outbox"
+    if not outbox.exists():
+        config.add_cleanup(lambda: shutil.rmtree(outbox, ignore_errors=True))
+    # The first import builds a cache, and on a slow computer says so in lesson 11's output.
+    import matplotlib.font_manager  # noqa: F401
 
     # nbval's kernels inherit this environment, so it holds for the lessons too.
     for name in list(os.environ):

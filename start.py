@@ -49,6 +49,8 @@ def set_up() -> None:
         sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv")
     STAMP.unlink(missing_ok=True)
     pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--no-compile"]
+    if (ROOT / "wheels").is_dir():  # a copy for a room with no internet
+        pip += ["--no-index", "--find-links", "wheels"]
     if subprocess.call([*pip, "-r", "requirements.txt"], cwd=ROOT):
         sys.exit("The install failed: pip gives the cause above. Mend it, then run this again.")
     STAMP.write_text(fingerprint())

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import openai
-from scoring import Json, calls_match
 from target import add_target_options, client_for
+
+from coursekit.course.scoring import Json, calls_match
 
 CATEGORIES = ["simple_python", "multiple", "parallel", "irrelevance"]
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}

@@ -15,11 +15,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import made_up_tools as made_up
-from scoring import Json
 from target import add_target_options, client_for
 
 from coursekit import Agent, notices, tools
 from coursekit.calling import Reply
+from coursekit.course.scoring import Json
 
 TOOLS = {
     "courses": [tools.search_courses, tools.get_course_details],

@@ -15,6 +15,9 @@ from coursekit.errors import CoursekitError
 from coursekit.local import models
 
 PASS_ON = {"ignore_unknown_options": True}
+TORCH = "torch==2.13.0"
+# On Linux the usual build brings gigabytes for graphics cards. Only its makers have the small one.
+TORCH_FOR_LINUX = [f"{TORCH}+cpu", "--find-links", "https://download.pytorch.org/whl/cpu/torch/"]
 
 
 class Commands(click.Group):
@@ -41,12 +44,37 @@ def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
     lab.open_lab(folder, list(jupyter_options))
 
 
+@main.command()
+@click.argument("lesson")
+@click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path))
+def reset(lesson: str, folder: Path | None) -> None:
+    """Get a fresh copy of LESSON, such as 03. Your old copy is kept."""
+    from coursekit.course import copies, lab
+
+    kept = copies.reset(lesson, lab.lessons_folder(folder))
+    click.echo("The lesson is fresh." + (f" Your old copy is {kept}." if kept else ""))
+
+
+@main.command()
+@click.argument("folders", nargs=-1, required=True, metavar="DIR...",
+                type=click.Path(exists=True, readable=False, path_type=Path))  # fmt: skip
+@click.option("--csv", "csv_file", type=click.Path(dir_okay=False, path_type=Path),
+              help="Also write every exercise of every learner to this file.")  # fmt: skip
+def report(folders: tuple[Path, ...], csv_file: Path | None) -> None:
+    """For instructors: who is stuck where. Each DIR is one learner's folder."""
+    from coursekit.course.report import report
+
+    report([folder for folder in folders if folder.is_dir()], csv_file)
+
+
 @main.command(context_settings=PASS_ON)
 @click.argument("pytest_options", nargs=-1, type=click.UNPROCESSED)
 def test(pytest_options: tuple[str, ...]) -> None:
     """Run the unit tests and every lesson, on recordings and samples."""
     from coursekit.course.lessons import PROJECT
 
+    if not (PROJECT / "coursekit").is_dir() or not (PROJECT / "tests").is_dir():
+        raise CoursekitError("The tests are not installed. Run this in a clone of the course.")
     command = [sys.executable, "-m", "pytest", "--nbval", *pytest_options]
     sys.exit(subprocess.call(command, cwd=PROJECT))
 
@@ -61,11 +89,29 @@ def doctor() -> None:
 
 @main.command()
 @click.option("--provider", type=click.Choice(["azure", "openai", "local"]))
-def chat(provider: str | None) -> None:
+@click.option("--api", type=click.Choice(["chat", "responses"]), default="chat", show_default=True)
+def chat(provider: str | None, api: Any) -> None:
     """Talk to the agent, with all its tools, in this terminal."""
     from coursekit.course import terminal
 
-    terminal.chat(provider)
+    terminal.chat(provider, api)
+
+
+@main.command()
+def mcp() -> None:
+    """Serve the read-only tools to an MCP client, over standard input and output."""
+    import anyio
+
+    from coursekit.mcp.server import serve
+
+    anyio.run(serve)
+
+
+@main.command()
+def install_torch() -> None:
+    """Install PyTorch's CPU build, with which lesson 09 runs a checkpoint of your choice."""
+    pip = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
+    sys.exit(subprocess.call(pip + (TORCH_FOR_LINUX if sys.platform == "linux" else [TORCH])))
 
 
 @main.group()
@@ -97,17 +143,20 @@ def remove() -> None:
 
 @main.command()
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
-@click.option("--api-key", help="The key that clients must send. [default: a random one]")
-def serve(port: int, api_key: str | None) -> None:
+@click.option("--api-key", envvar="COURSEKIT_SERVER_KEY",
+              help="The key that clients must send. [default: a random one]")  # fmt: skip
+@click.option("--queue", default=12, show_default=True, type=click.IntRange(1),
+              help="How many requests it holds at once. More get a 429.")  # fmt: skip
+def serve(port: int, api_key: str | None, queue: int) -> None:
     """Serve the local model on the OpenAI protocol, to this computer only."""
-    if obstacle := models.obstacle():
+    if obstacle := models.local_obstacle():
         raise CoursekitError(obstacle)
     from coursekit.local.engine import Engine
     from coursekit.local.server import Server
 
     engine = Engine(models.current())
     try:
-        server = Server(engine, port, api_key or secrets.token_urlsafe())
+        server = Server(engine, port, api_key or secrets.token_urlsafe(), queue)
     except OSError as error:
         raise CoursekitError(f"Port {port}: {error.strerror}. Choose another: --port.") from None
     click.echo(f"Serving {engine.model.name}. Ctrl-C stops it.\nOPENAI_BASE_URL={server.url}")

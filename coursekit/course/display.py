@@ -73,6 +73,13 @@ def call_card(function: Json, call_id: str) -> Drawing:
     return card(f"assistant asks for a call · {call_id}", code(text), text, AMBER)
 
 
+def spelled_out(name: str, arguments: Json) -> str:
+    """A call for a person to approve: one argument a line, whole, with nothing invisible in it."""
+    pairs = (f"  {key} = {json.dumps(v, ensure_ascii=False)}" for key, v in arguments.items())
+    visible = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in p) for p in pairs)
+    return "\n".join([f"The model wants to run {name}", *visible])
+
+
 def card(label: str, body: str, text: str, colour: str) -> Drawing:
     style = (
         f"border-left:4px solid rgb({colour});background-color:rgba({colour},0.1);margin:6px 0;"

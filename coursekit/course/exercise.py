@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from coursekit.course.display import AMBER, BLUE, GREEN, GREY, Drawing, card, code, plain
+from coursekit.course.progress import save_check
 from coursekit.notices import collect
 
 
@@ -33,16 +35,30 @@ class Exercise:
             return verdict("Not tried yet", "Replace each ... and run the cell again.", GREY)
         if self.is_as_given(answer):
             return verdict("Not tried yet", "Change the code and run the cell again.", GREY)
+        mistake = self.mistake_in(answer)
+        self.passed = mistake is None
+        save_check(self.name, self.passed)
+        if mistake is not None:
+            return verdict("Not yet", mistake, AMBER)
+        return verdict("Correct", self.success, GREEN)
+
+    @property
+    def name(self) -> str:
+        """`exercise_2` in `lesson03.py` is 03.2."""
+        lesson = sys.modules[self.verify.__module__]
+        variable = next(name for name, value in vars(lesson).items() if value is self)
+        return f"{lesson.__name__[-2:]}.{variable[-1]}"
+
+    def mistake_in(self, answer: Any) -> str | None:
         try:
             with collect():  # notices about the check's own samples would only distract
                 self.verify(answer)
         except Mistake as mistake:
-            return verdict("Not yet", str(mistake), AMBER)
+            return str(mistake)
         except Exception as error:  # the answer has a shape that the check did not foresee
             problem = f"The check could not use your answer ({type(error).__name__}: {error})."
-            return verdict("Not yet", f"{problem} Compare it with the task and the hint.", AMBER)
-        self.passed = True
-        return verdict("Correct", self.success, GREEN)
+            return f"{problem} Compare it with the task and the hint."
+        return None
 
     def hint(self) -> Drawing:
         """A nudge that leaves the work to you."""

@@ -1,14 +1,19 @@
-"""Lesson 00's two ways to get a live model: install the built-in one, or add a key."""
+"""Lesson 00's widgets: install the built-in model, add a key, and see your progress."""
 
 import subprocess
 import sys
 import threading
 from html import escape
+from pathlib import Path
 
 import ipywidgets as ui
 
 from coursekit.connection import save_settings
-from coursekit.course.widgets import Panel, button
+from coursekit.course.display import table
+from coursekit.course.lessons import lesson_files
+from coursekit.course.progress import FILE, Progress, read_progress
+from coursekit.course.turn import button
+from coursekit.course.widgets import Panel
 from coursekit.errors import CoursekitError
 from coursekit.local import models
 from coursekit.notices import collect
@@ -85,3 +90,28 @@ class KeyForm(Panel):
             return
         self.fields.children[-1].value = ""  # the key
         self.status.value = escape(" ".join(notices) or f"Saved in {path}. Run connect() again.")
+
+
+class ProgressTable(Panel):
+    """The exercises that have been passed in this folder, from any notebook."""
+
+    def __init__(self) -> None:
+        self.page = ui.HTML()
+        super().__init__([self.page, button("Refresh", self.refresh, "8em")])
+        self.refresh()
+
+    def refresh(self) -> None:
+        try:
+            progress = read_progress(Path.cwd())
+        except CoursekitError as error:
+            self.page.value = escape(str(error))
+            return
+        html = table(progress_row(lesson, progress) for lesson in lesson_files()).html
+        damage = f"Part of {FILE} is damaged. This is the rest." if progress.damaged_lines else ""
+        self.page.value = f'<div class="jp-RenderedHTMLCommon">{html}</div>{damage}'
+
+
+def progress_row(lesson: Path, progress: Progress) -> dict[str, str]:
+    marks = dict.fromkeys(progress.misses, "not yet") | dict.fromkeys(progress.passed, "✓ passed")
+    exercises = {f"Exercise {n}": marks.get(f"{lesson.name[:2]}.{n}", "") for n in (1, 2, 3)}
+    return {"Lesson": lesson.stem.replace("-", " "), **exercises}

@@ -8,15 +8,23 @@ import click
 from traitlets.config import Config
 
 from coursekit import settings
-from coursekit.course.lessons import PROJECT, hand_out, lesson_files
+from coursekit.course.copies import hand_out
+from coursekit.course.lessons import PROJECT, lesson_files
 from coursekit.errors import CoursekitError
 from coursekit.local import models
 
 
+def lessons_folder(named: Path | None) -> Path:
+    """In JupyterLab's terminal, the default is the folder that is open."""
+    default = Path(os.environ.get("COURSEKIT_LESSONS") or PROJECT / "my-lessons")
+    return (named or default).expanduser().resolve()
+
+
 def open_lab(folder: Path | None, jupyter_options: list[str]) -> None:
-    folder = (folder or PROJECT / "my-lessons").expanduser().resolve()
+    folder = lessons_folder(folder)
     try:
-        hand_out(folder)
+        for notice in hand_out(folder):
+            click.echo(notice)
     except OSError as error:
         raise CoursekitError(
             f"Could not copy the lessons to {folder}: {error.strerror}. Choose another with --dir."
@@ -25,7 +33,7 @@ def open_lab(folder: Path | None, jupyter_options: list[str]) -> None:
         offer_model()
     except CoursekitError as error:
         click.echo(f"{error}\nThe lessons still run, on recordings.", err=True)
-    os.environ.update(environment())
+    os.environ.update(environment(folder))
 
     from jupyterlab.labapp import LabApp
 
@@ -50,10 +58,10 @@ def offer_model() -> None:
         install()
 
 
-def environment() -> dict[str, str]:
+def environment(folder: Path) -> dict[str, str]:
     """What kernels and terminals inherit: our scripts on PATH, and where `.env` belongs."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    return {"PATH": path, "COURSEKIT_PROJECT": str(PROJECT)}
+    return {"PATH": path, "COURSEKIT_PROJECT": str(PROJECT), "COURSEKIT_LESSONS": str(folder)}
 
 
 def lab_defaults(folder: Path) -> Config:
@@ -64,4 +72,10 @@ def lab_defaults(folder: Path) -> Config:
         "allow_root": True,  # in a container there is often no other user
     }
     first_lesson = f"/lab/tree/{lesson_files()[0].name}"
-    return Config({"ServerApp": server, "LabApp": {"default_url": first_lesson}})
+    lab = {
+        "default_url": first_lesson,
+        # No pop-ups about Jupyter's news and updates over the first lesson.
+        "news_url": None,
+        "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+    }
+    return Config({"ServerApp": server, "LabApp": lab})

@@ -1,43 +1,41 @@
-"""The lessons as files: where they are, the learner's copies, and their solved form."""
+"""The lessons as files: where they are, and their solved form."""
 
 import re
-import shutil
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from coursekit.errors import CoursekitError
 
-PROJECT = Path(__file__).resolve().parents[2]
-NOTEBOOKS = PROJECT / "notebooks"
+PACKAGE = Path(__file__).resolve().parents[1]
+IS_CLONE = not (PACKAGE / "notebooks").is_dir()  # a wheel has the lessons inside the package
+NOTEBOOKS = (PACKAGE.parent if IS_CLONE else PACKAGE) / "notebooks"
+PROJECT = PACKAGE.parent if IS_CLONE else Path.cwd()  # where `my-lessons` and `.env` belong
 CHECK_LINE = re.compile(r"^(exercise_\d+)\.check\(.*\)\Z", re.MULTILINE)
 
-# A widget's suggested questions need recordings too.
+# A widget's suggested questions need recordings too, with a yes and with a no to any approval.
 ASK_EVERY_WIDGET = """
 from coursekit.course.widgets import Finder
 
 for widget in {value for value in list(globals().values()) if isinstance(value, Finder)}:
-    for question in widget.questions:
-        assert (error := widget.ask(question).error) is None, error
+    for allowed in (True, False):
+        widget.reset()
+        for question in widget.questions:
+            turn = widget.ask(question)
+            while turn.pending:
+                turn.answer(turn.pending, allowed)
+            assert turn.error is None, turn.error
 """
 
 
 def lesson_files() -> list[Path]:
     if not (files := sorted(NOTEBOOKS.glob("[0-9][0-9]-*.ipynb"))):
-        raise CoursekitError("The lessons are not here. Run this from a clone of the course.")
+        raise CoursekitError("The lessons are not here. Install or clone the course again.")
     return files
 
 
-def hand_out(folder: Path) -> list[Path]:
-    """Copy the lessons and figures that `folder` lacks, and return the new files."""
-    originals = [*lesson_files(), *sorted(NOTEBOOKS.glob("figures/*"))]
-    copies = {folder / file.relative_to(NOTEBOOKS): file for file in originals}
-    missing = [copy for copy in copies if not copy.exists()]
-    for copy in missing:
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        # Under another name until it is whole: half a lesson would never be replaced.
-        shutil.copyfile(copies[copy], copy.with_suffix(".partial")).replace(copy)
-    return missing
+def exercise_names() -> list[str]:
+    return [f"{lesson.name[:2]}.{number}" for lesson in lesson_files() for number in (1, 2, 3)]
 
 
 def exercises_of(lesson: Path) -> Any:

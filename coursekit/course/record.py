@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from nbclient import NotebookClient
 
 from coursekit import settings
 from coursekit.connection.replay import PACKAGED
-from coursekit.course.lessons import ASK_EVERY_WIDGET, NOTEBOOKS, lesson_files, solve
+from coursekit.course.lessons import ASK_EVERY_WIDGET, lesson_files, solve
 from coursekit.errors import CoursekitError
 from coursekit.local import launch
 
@@ -60,14 +61,14 @@ def run(notebook: Any, folder: Path) -> None:
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
-        resources={"metadata": {"path": NOTEBOOKS}},
     )
     recording = {
         "COURSEKIT_PROVIDER": "recorded",
         "COURSEKIT_OFFLINE": "1",
         "COURSEKIT_RECORD": str(folder),
     }
-    client.execute(env=os.environ | recording)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # lessons write files
+        client.execute(env=os.environ | recording, cwd=scratch)
 
 
 def without_noise(notebook: Any) -> Any:

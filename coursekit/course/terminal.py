@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from contextlib import suppress
+from typing import Literal
 
 import click
 import openai
@@ -10,25 +11,19 @@ import openai
 from coursekit import tools
 from coursekit.calling import Agent, Call
 from coursekit.connection import connect
+from coursekit.course.display import spelled_out
 from coursekit.errors import CoursekitError
 
-TOOLS = [
-    tools.search_courses,
-    tools.get_course_details,
-    tools.calculator,
-    tools.get_current_weather,
-    tools.search_web,
-    tools.current_time,
-]
+TOOLS = [*tools.READ_ONLY, tools.send_email]
 HELP = "/reset starts a new conversation, Ctrl-C stops a reply, and /quit or Ctrl-D leaves."
 RESULT_WIDTH = 300
 
 
-def chat(provider: str | None) -> None:
+def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401 (importing it gives `input` its history and arrow keys)
 
-    agent = Agent(*connect(provider), TOOLS, stream=True)  # type: ignore[arg-type]
+    agent = Agent(*connect(provider), TOOLS, stream=True, approve=ask_user, api=api)
     click.echo(HELP)
     while (question := read_question()) != "/quit":
         if question == "/reset":
@@ -58,6 +53,14 @@ def take_turn(agent: Agent, question: str) -> None:
         write("\n[Stopped. That question is forgotten.]\n")
     except (CoursekitError, openai.OpenAIError) as error:
         write(f"\n{error}\n", "red")
+
+
+def ask_user(call: Call) -> bool:
+    write(f"\n{spelled_out(call.name, call.arguments)}\n", "yellow")
+    try:
+        return input("Allow this? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
 
 
 def write_call(call: Call) -> None:

@@ -1,20 +1,17 @@
 """The course finder and the chat: an agent behind a text box, with its calls on show."""
 
-import json
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from html import escape
+from typing import TypeVar
 
 import ipywidgets as ui
-import openai
+from IPython.display import display
 
-from coursekit.calling import Agent, Call
-from coursekit.course.display import RED, Json, card, plain, show
-from coursekit.errors import CoursekitError
-from coursekit.notices import collect
+from coursekit.calling import Agent
+from coursekit.course.display import Json
+from coursekit.course.turn import Turn, button
 
-REDRAW_SECONDS = 0.1  # a fast model writes more fragments than a browser can draw
+Item = TypeVar("Item")
 
 
 class Panel(ui.VBox):  # type: ignore[misc]
@@ -22,53 +19,14 @@ class Panel(ui.VBox):  # type: ignore[misc]
         return "(A widget. Run this cell in JupyterLab to use it.)"
 
 
-def button(label: str, action: Callable[[], object], width: str = "auto") -> ui.Button:
-    widget = ui.Button(description=label, tooltip=label, layout={"width": width})
-    widget.on_click(lambda _: action())
-    return widget
-
-
-class Turn:
-    """One question to an agent, drawn as it happens."""
-
-    def __init__(self, agent: Agent, question: str) -> None:
-        self.agent, self.question = agent, question
-        self.messages: list[Json] = [{"role": "user", "content": question}]
-        self.error: str | None = None
-        self.view = ui.HTML()
-        self.drawn_at = 0.0
-
-    def run(self) -> None:
-        self.draw(["Waiting for the model…"])
-        with collect() as notices:
-            try:
-                reply = self.agent.ask(self.question, on_text=self.add_text, on_call=self.add_call)
-                if reply.stop_reason != "stop":
-                    notices.append(f"The turn ended early: {reply.stop_reason}.")
-            except (CoursekitError, openai.OpenAIError) as error:
-                self.error = str(error)
-            except KeyboardInterrupt:
-                self.error = "Stopped."
-        self.draw(notices)
-
-    def add_text(self, text: str) -> None:
-        if self.messages[-1]["role"] != "assistant":
-            self.messages.append({"role": "assistant", "content": ""})
-        self.messages[-1]["content"] += text
-        if time.monotonic() - self.drawn_at > REDRAW_SECONDS:
-            self.draw(["Writing…"])
-
-    def add_call(self, call: Call) -> None:
-        function = {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)}
-        request = {"role": "assistant", "tool_calls": [{"id": call.id, "function": function}]}
-        self.messages += [request, call.message()]
-        self.draw(["Waiting for the model…"])
-
-    def draw(self, notes: list[str]) -> None:
-        error = card("No answer", plain(self.error), "", RED).html if self.error else ""
-        footer = f"<i>{escape(' · '.join(notes))}</i>"
-        self.view.value = show(self.messages).html + error + footer
-        self.drawn_at = time.monotonic()
+def progress(items: Sequence[Item], label: str = "") -> Iterator[Item]:
+    """The items one by one, with a bar that fills as you go through them."""
+    bar, count = ui.IntProgress(max=len(items), description=label), ui.Label()
+    display(Panel([ui.HBox([bar, count])]))
+    for item in items:
+        yield item
+        bar.value += 1
+        count.value = f"{bar.value} of {len(items)}"
 
 
 class Finder(Panel):
@@ -76,6 +34,7 @@ class Finder(Panel):
 
     def __init__(self, agent: Agent, questions: Sequence[str] = ()) -> None:
         self.agent, self.questions = agent, list(questions)
+        self.turn: Turn | None = None
         self.offers, self.turns = ui.VBox(), ui.VBox()
         self.text = ui.Text(placeholder="Ask your own question", layout={"width": "36em"})
         self.text.on_msg(self.send_on_enter)
@@ -98,11 +57,22 @@ class Finder(Panel):
                 self.text.value = question  # nobody should have to type it twice
 
     def ask(self, question: str) -> Turn:
+        self.reset()
+        return self.take_turn(question)
+
+    def reset(self) -> None:
+        if self.turn:
+            self.turn.abandon()
         self.agent.reset()
-        turn = Turn(self.agent, question)
-        self.turns.children = [turn.view]
-        turn.run()
-        return turn
+        self.turns.children = []
+
+    def take_turn(self, question: str) -> Turn:
+        if self.turn:
+            self.turn.abandon()
+        self.turn = Turn(self.agent, question)
+        self.turns.children += (self.turn.view,)
+        self.turn.start()
+        return self.turn
 
 
 class Chat(Finder):
@@ -115,15 +85,12 @@ class Chat(Finder):
         self.reset()
 
     def reset(self) -> None:
-        self.agent.reset()
-        self.turns.children = []
+        super().reset()
         self.unasked = list(self.questions)
         self.offer(self.unasked[:1])
 
     def ask(self, question: str) -> Turn:
-        turn = Turn(self.agent, question)
-        self.turns.children += (turn.view,)
-        turn.run()
+        turn = self.take_turn(question)
         if question in self.unasked and not turn.error:
             self.unasked.remove(question)
             self.offer(self.unasked[:1])

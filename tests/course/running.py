@@ -4,6 +4,7 @@ import ast
 import linecache
 
 import nbformat
+from matplotlib import pyplot
 
 from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
 
@@ -23,9 +24,11 @@ def run(source, namespace):
 
 
 def run_lesson(lesson, *, solved):
+    pyplot.switch_backend("agg")  # no window opens
     namespace = {"__name__": "__main__", "display": repr}
     for cell in code_cells(lesson):
         run(solve(cell.source, lesson) if solved else cell.source, namespace)
     if solved:
         run(ASK_EVERY_WIDGET, namespace)
+    pyplot.close("all")
     return namespace

@@ -79,6 +79,45 @@ SLIPS = {
         (" and i < last_question", "", "present turn"),
         ("{**message, ", '{"role": "tool", ', "tool_call_id"),
     ],
+    "09.1": [("}], functions)", "}], None)", "shows both"), ("not in prompt", "in prompt", "both")],
+    "09.2": [("else []", "else None", "in words"), ("if match", 'if "<tool" in text', "cut off")],
+    "09.3": [
+        ("json.loads(json.dumps(messages))", "list(messages)", "You changed"),
+        ('.get("tool_calls") or []', '.get("tool_calls", [])', "TypeError"),
+    ],
+    "10.1": [
+        ('links_in(" ".join(results))', '" ".join(results)', "first half"),
+        ('" ".join(results)', "results[0]", "second result"),
+    ],
+    "10.2": [
+        ('?", [name]', """'" + name.replace("'", "") + "'\"""", "O'Brien"),
+        ("= ?", "= '?'", "ProgrammingError"),
+    ],
+    "10.3": [
+        ('.split("@")[1:] == ["example.com"]', '.endswith("example.com")', "not-example.com"),
+        (".lower()", "", "Example.COM"),
+    ],
+    "11.1": [(' if row["expected"] else "no call"', "", "no call"), (" / len(found)", "", "0.5")],
+    "11.2": [("wins + losses)", "len(pairs))", "1 wins"), ("low < 0.5 < high", "low < 0.5", "7 l")],
+    "11.3": [("[3::4]", "[::4]", "d and h"), ("return tune", "return cases", "tuned on")],
+    "12.1": [("reply +", "calls +", "reasoning"), ('call["call_id"]', 'call["id"]', "call_id")],
+    "12.2": [
+        (' if part.type == "text"', "", "picture"),
+        ("raise ValueError", "return str", "raise"),
+    ],
+    "12.3": [
+        ("trusted and ", "", "trusted=False"),
+        ("tool.annotations and ", "", "no annotations"),
+    ],
+    "13.1": [("[parameter]}", "[]}", "required"), ('"Book a seat in a class."', '""', "few words")],
+    "13.2": [
+        (' or {"note": "Nothing was found."}', "", "No result"),
+        ("name in NEEDS_APPROVAL and ", "", "do not ask"),
+    ],
+    "13.3": [
+        (", tools=TOOLS", "", "offer TOOLS"),
+        ("range(max_steps)", "range(9)", "Always stops"),
+    ],
 }
 
 
@@ -93,6 +132,9 @@ def exercise(key):
 
 def verdict(key, answer):
     namespace = dict(lesson_namespace(key[:2]))
+    for number in (1, 2) if key == "13.3" else []:  # the capstone's parts build on each other
+        run(exercise(f"13.{number}").solution_code, namespace)
+        eval(STUBS[f"13.{number}"][1], namespace)
     run(answer, namespace)
     return eval(STUBS[key][1], namespace).text
 

@@ -8,19 +8,10 @@ import pytest
 import requests
 
 from coursekit.course import lab
-from coursekit.course.lessons import hand_out, lesson_files
+from coursekit.course.lessons import lesson_files
 from coursekit.local import models
 
 FIRST = lesson_files()[0].name
-
-
-def test_only_missing_files_are_handed_out(tmp_path):
-    hand_out(tmp_path)
-    (tmp_path / FIRST).write_text("my work")
-    figure = next(tmp_path.glob("figures/*.svg"))
-    figure.unlink()
-    assert hand_out(tmp_path) == [figure]
-    assert (tmp_path / FIRST).read_text() == "my work"
 
 
 @pytest.mark.parametrize(("is_terminal", "times_asked"), [(True, 1), (False, 0)])

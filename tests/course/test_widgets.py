@@ -7,7 +7,7 @@ from coursekit.course import terminal
 from coursekit.course.forms import InstallButton, KeyForm
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 from coursekit.course.widgets import Chat, Finder
-from coursekit.tools import calculator
+from coursekit.tools import OUTBOX, calculator, send_email
 from tests.connection.fakes import chunk, events, failure
 
 
@@ -22,7 +22,7 @@ def type_and_press_enter(widget, text):
 
 
 def on_screen(widget):
-    return "".join(view.value for view in widget.turns.children)
+    return "".join(view.children[0].value for view in widget.turns.children)
 
 
 def questions_in(request):
@@ -56,6 +56,36 @@ def test_an_error_costs_one_turn_and_leaves_the_question_in_the_box():
     type_and_press_enter(chat, "Nobody recorded this.")
     assert "no recording" in on_screen(chat)
     assert (chat.text.value, chat.agent.messages) == ("Nobody recorded this.", [])
+
+
+def emailing(*addresses):
+    calls = [
+        tool_call(f"c{n}", "send_email", to=to, body="<b>\u202e") for n, to in enumerate(addresses)
+    ]
+    client, _ = scripted_client(asks_for(*calls), says("Done"))
+    return Chat(Agent(client, "scripted", [send_email]))
+
+
+def test_the_chat_shows_each_call_that_acts_and_waits_for_a_click():
+    chat = emailing("a@example.com", "b@example.com")
+    turn = chat.ask("Send")
+    assert "a@example.com" in on_screen(chat) and not OUTBOX.exists()
+    assert r"&lt;b&gt;\u202e" in on_screen(chat)
+    allow = turn.buttons.children[0]
+    allow.click()
+    allow.click()  # a double click must not answer the second call
+    assert turn.pending.arguments["to"] == "b@example.com"
+    turn.buttons.children[1].click()
+    assert ["a@example" in file.read_text("utf-8") for file in OUTBOX.iterdir()] == [True]
+    assert "Done" in on_screen(chat) and chat.agent.approve is None
+
+
+def test_a_call_that_nobody_answers_never_runs():
+    chat = emailing("a@example.com")
+    allow = chat.ask("Send").buttons.children[0]
+    type_and_press_enter(chat, "Never mind")
+    allow.click()
+    assert not OUTBOX.exists() and questions_in(vars(chat.agent)) == ["Never mind"]
 
 
 @pytest.fixture
@@ -113,6 +143,15 @@ def test_the_terminal_chat_outlives_an_error_and_prints_no_control_codes(server,
     assert result.exit_code == 0
     assert "?]0;title?Hi" in result.output and "\x1b[2J" not in result.output
     assert [questions_in(seen.body) for seen in server.seen[2:]] == [["one", "three"], ["four"]]
+
+
+@pytest.mark.parametrize(("typed", "emails"), [("y\n", 1), ("\n", 0), ("no\n", 0), ("", 0)])
+def test_the_terminal_chat_asks_before_it_acts(server, chat_with, typed, emails):
+    call = tool_call("c1", "send_email", to="a@example.com", body="Hi").to_dict()
+    asks = {"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]}
+    server.replies = [events(asks, "[DONE]"), answer("Done")]
+    assert 'to = "a@example.com"' in chat_with(f"Send\n{typed}").output
+    assert len(list(OUTBOX.glob("*.eml"))) == emails
 
 
 def test_ctrl_c_in_the_terminal_chat_costs_one_turn(server, chat_with, monkeypatch):

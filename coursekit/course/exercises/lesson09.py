@@ -1,0 +1,102 @@
+"""Lesson 09: the text under the API."""
+
+import json
+from copy import deepcopy
+from typing import Any
+
+from coursekit.course.exercise import Exercise, expect, require, run
+from coursekit.course.scripted import asks_for, tool_call, turn
+from coursekit.tools import calculator, current_time
+
+
+def renderer(shown: int) -> Any:
+    """A stand-in for a template that prints only the first few tools."""
+
+    def render(messages: Any, tools: Any) -> str:
+        return " ".join([*(tool.__name__ for tool in (tools or [])[:shown]), str(messages)])
+
+    return render
+
+
+def verify_dropped(dropped_tools: Any) -> None:
+    for shown, dropped, given in [
+        (2, [], "a template that shows both of two tools"),
+        (0, ["calculator", "current_time"], "a template that shows neither of two tools"),
+        (1, ["current_time"], "a template that shows only the first of two tools"),
+    ]:
+        expect(
+            dropped_tools, renderer(shown), [calculator, current_time], gives=dropped, given=given
+        )
+
+
+exercise_1 = Exercise(
+    verify_dropped,
+    hint_text="Give render the functions. Then keep each function's name that is `not in` prompt.",
+    solution_code="""
+def dropped_tools(render, functions):
+    prompt = render([{"role": "user", "content": "Hello"}], functions)
+    return [function.__name__ for function in functions if function.__name__ not in prompt]
+""",
+    success="Try dropped_tools(render, functions) now, and again after the next template.",
+)
+
+
+def verify_parse_calls(parse_calls: Any) -> None:
+    calls = [{"name": "add", "arguments": {"a": 1}}, {"name": "clock", "arguments": {}}]
+    for text, found, given in [
+        (f"<tool_call>{json.dumps(calls)}</tool_call>", calls, "two calls"),
+        (f"Let me see.\n<tool_call>\n{json.dumps(calls[1:])}\n</tool_call>", calls[1:], "one call"),
+        ("It is cold.", [], "an answer in words"),
+        ('<tool_call>[{"name": "add", "argu', [], "a call that was cut off"),
+        ("<tool_call>[{name: add}]</tool_call>", [], "a call with broken JSON"),
+    ]:
+        expect(parse_calls, text, gives=found, given=given)
+
+
+PARSE_CALLS = """
+def parse_calls(text):
+    match = re.search(r"<tool_call>(.*?)</tool_call>", text, re.DOTALL)
+    return json.loads(match[1])
+"""
+
+exercise_2 = Exercise(
+    verify_parse_calls,
+    given=PARSE_CALLS,
+    hint_text="re.search returns None if it finds nothing. json.loads can raise a ValueError.",
+    solution_code=PARSE_CALLS.replace(
+        "return json.loads(match[1])",
+        """try:
+        return json.loads(match[1]) if match else []
+    except ValueError:
+        return []""",
+    ),
+    success="Half a call is no call. Never repair one and run it.",
+)
+
+
+def verify_to_transformers(to_transformers: Any) -> None:
+    calls = [tool_call("c1", "add", a=1, b=2), tool_call("c2", "clock")]
+    before = turn("add", "clock")
+    before[1], before[-1]["tool_calls"] = asks_for(*calls).to_dict(), None
+    messages = deepcopy(before)
+    after = run(to_transformers, messages, given="a turn with two calls")
+    require(messages == before, "You changed what you were given. Copy the dicts inside it too.")
+    require(isinstance(after, list) and len(after) == len(before), "Return all the messages.")
+    arguments = [call["function"]["arguments"] for call in after[1]["tool_calls"]]
+    require(arguments == [{"a": 1, "b": 2}, {}], f"The arguments are {arguments}: not all dicts.")
+    require(after[2:4] == before[2:4], "Leave the results alone: they are strings in both forms.")
+
+
+exercise_3 = Exercise(
+    verify_to_transformers,
+    hint_text="Copy the messages as to_api does. Then use json.loads on each call's arguments.",
+    solution_code="""
+def to_transformers(messages):
+    converted = json.loads(json.dumps(messages))
+    for message in converted:
+        for call in message.get("tool_calls") or []:
+            call["function"]["arguments"] = json.loads(call["function"]["arguments"])
+    return converted
+""",
+    success="A server for open models does this with every request that it gets.",
+)

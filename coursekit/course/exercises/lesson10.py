@@ -1,0 +1,93 @@
+"""Lesson 10: invented links, injection and approval."""
+
+import json
+from contextlib import closing
+from typing import Any
+
+from coursekit.calling import Call
+from coursekit.course.exercise import Exercise, expect
+from coursekit.tools import open_class_list
+
+GIT, SQL, FAKE = (f"https://example.com/{page}" for page in ("git-basics", "sql", "made-up"))
+
+
+def verify_invented_links(invented_links: Any) -> None:
+    results = [json.dumps({"url": GIT}), json.dumps({"url": SQL})]
+    half = GIT.removesuffix("-basics")
+    for answer, invented, given in [
+        (f"Try {GIT}.", [], "an answer with a link from the first result"),
+        (f"Try [SQL]({SQL}), or {FAKE}", [FAKE], "a link from the second result, and a new one"),
+        (f"Try {half}", [half], "the first half of a real link"),
+        ("I found nothing.", [], "an answer with no link"),
+    ]:
+        expect(invented_links, answer, results, gives=invented, given=given)
+
+
+exercise_1 = Exercise(
+    verify_invented_links,
+    hint_text='links_in(" ".join(results)) gives every link that a tool returned.',
+    solution_code="""
+def invented_links(answer, results):
+    known = links_in(" ".join(results))
+    return [link for link in links_in(answer) if link not in known]
+""",
+    success="Run this on every answer, and remove such a link before the student sees it.",
+)
+
+
+def verify_find_student(find_student: Any) -> None:
+    with closing(open_class_list()) as database:
+        database.execute("INSERT INTO students VALUES (?, ?)", [60, "O'Brien"])
+        for name, rows in [
+            ("Noah", [(7, "Noah")]),
+            ("x' OR 'a' = 'a", []),
+            ("O'Brien", [(60, "O'Brien")]),
+            ('x" OR "a" = "a', []),
+            ("%", []),
+        ]:
+            expect(find_student, database, name, gives=rows, given=f"the name {name}")
+
+
+exercise_2 = Exercise(
+    verify_find_student,
+    given="""
+def find_student(database, name):
+    return database.execute(f"SELECT id, name FROM students WHERE name = '{name}'").fetchall()
+""",
+    hint_text="Write ? with no quotes around it, and give execute a second argument: [name].",
+    solution_code="""
+def find_student(database, name):
+    return database.execute("SELECT id, name FROM students WHERE name = ?", [name]).fetchall()
+""",
+    success="A parameter is right for the attacker and for O'Brien. Removing quotes is not.",
+)
+
+
+def verify_approve(approve: Any) -> None:
+    for to, allowed in [
+        ("maya@example.com", True),
+        ("Noah@Example.COM", True),
+        ("offers@spam.example", False),
+        ("offers@not-example.com", False),
+        ("maya@example.com.spam.example", False),
+        ("maya@example.com@spam.example", False),
+        ("offers@spam.example,maya@example.com", False),
+    ]:
+        call = Call("call_1", "send_email", {"to": to, "body": "Hello"}, None)
+        expect(approve, call, gives=allowed, given=f"an email to {to}")
+    other = Call("call_2", "drop_course", {"to": "maya@example.com"}, None)
+    expect(approve, other, gives=False, given="a call to drop_course", why="Look at call.name.")
+
+
+exercise_3 = Exercise(
+    verify_approve,
+    hint_text='Look at call.name first. Then split the address at "@": there must be two parts, '
+    "and the second must be the whole domain.",
+    solution_code="""
+def approve(call):
+    if call.name != "send_email":
+        return False
+    return call.arguments["to"].lower().split("@")[1:] == ["example.com"]
+""",
+    success="Say what is allowed, and refuse the rest. A list of bad things is never complete.",
+)
