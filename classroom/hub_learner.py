@@ -1,0 +1,24 @@
+"""What the hub runs in a learner's own account: hand out the lessons, then start JupyterLab."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from coursekit.course.copies import hand_out
+
+os.umask(0o077)
+folder = Path.home() / "my-lessons"
+updates = folder / "UPDATES.txt"  # on a hub, nobody sees what a start-up prints
+if notices := hand_out(folder):
+    updates.write_text("\n".join(notices), "utf-8")
+else:
+    updates.unlink(missing_ok=True)
+os.environ.update(COURSEKIT_PROJECT=str(Path.home()), COURSEKIT_LESSONS=str(folder))
+
+# On TCP, any account on this machine could listen to a kernel's output. These sockets are files,
+# in a folder whose name is short enough for them.
+os.environ["JUPYTER_RUNTIME_DIR"] = tempfile.mkdtemp(prefix="jupyter-")
+options = ["--KernelManager.transport=ipc", *sys.argv[1:]]
+program = Path(sys.executable).with_name("jupyterhub-singleuser")
+os.execv(program, [program, *options])

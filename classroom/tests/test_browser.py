@@ -1,0 +1,157 @@
+"""The lessons in a real JupyterLab, opened by start.py, in Chromium.
+
+With PICTURES=docs/widgets in the environment, it also saves the site's pictures of the widgets.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+from coursekit.course.exercises import lesson00
+from coursekit.course.lessons import PROJECT, lesson_files
+
+MARKUP = "<img src=x onerror='window.ran=1'><script>window.ran=1</script><b>bold</b>"
+SCRIPTED_CHAT = f"""
+from coursekit import Agent
+from coursekit.course import show
+from coursekit.course.scripted import says, scripted_client
+from coursekit.course.widgets import Chat
+
+display(show(says({MARKUP!r})))
+Chat(Agent(scripted_client(says({MARKUP!r}))[0], "scripted"))
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("my lessons")
+
+
+@pytest.fixture(scope="module")
+def lab(folder, tmp_path_factory):
+    own = tmp_path_factory.mktemp("jupyter")
+    tracker = own / "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
+    tracker.parent.mkdir(parents=True)
+    tracker.write_text('{"windowingMode": "none"}')  # or a cell out of sight is not on the page
+    command = [sys.executable, PROJECT / "start.py", "lab", "--dir", folder, "--no-browser"]
+    env = os.environ | {"JUPYTER_RUNTIME_DIR": str(own), "JUPYTER_CONFIG_DIR": str(own)}
+    with subprocess.Popen([*command, "--port=0"], stdin=subprocess.DEVNULL, env=env) as process:
+        try:
+            while not list(own.glob("jpserver-*-open.html")):
+                assert process.poll() is None
+                time.sleep(0.2)
+            yield json.loads(next(own.glob("jpserver-*.json")).read_bytes())
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def run(browser, lab):
+    """Open a notebook, run all its cells from the menu, and give its page."""
+    page = browser.new_page(viewport={"width": 1200, "height": 1000})
+
+    def run(name):
+        name = lesson_files()[name].name if isinstance(name, int) else name
+        page.goto(f"{lab['url']}lab/tree/{name}?token={lab['token']}&reset")
+        expect(page.get_by_text("| Idle")).to_be_visible()
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+        expect(page.locator(".jp-OutputArea .jupyter-widgets").first).to_be_attached()
+        expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+        expect(page.locator("[data-mime-type$='error'], [data-mime-type$='stderr']")).to_have_count(
+            0
+        )
+        return page
+
+    yield run
+    page.close()
+
+
+def cell(page, text):
+    return page.locator(".jp-CodeCell", has_text=text).last
+
+
+def widget(page, text):
+    return cell(page, text).locator(".jp-OutputArea .jupyter-widgets").first
+
+
+def picture(part, name):
+    if folder := os.environ.get("PICTURES"):
+        part.screenshot(path=Path(PROJECT, folder, f"{name}.png"))
+
+
+def answer(page, check, code):
+    cell(page, check).locator(".cm-content").fill(f"{code}\n{check}")
+    page.keyboard.press("Control+Enter")
+    return cell(page, check).locator(".jp-OutputArea")
+
+
+def test_fail_and_then_pass_an_exercise(run):
+    page, check = run(0), "exercise_2.check(ask)"
+    right = lesson00.exercise_2.solution_code
+    expect(cell(page, check)).to_contain_text("Not tried yet")
+    expect(answer(page, check, right.replace(".content", ""))).to_contain_text("not a string")
+    expect(answer(page, check, right)).to_contain_text("Correct")
+    widget(page, "ProgressTable()").get_by_role("button", name="Refresh").click()
+    expect(widget(page, "ProgressTable()")).to_contain_text("✓ passed")
+    picture(widget(page, "InstallButton()"), "00-1-install")
+    picture(widget(page, "KeyForm()"), "00-2-key")
+    picture(widget(page, "ProgressTable()"), "00-3-progress")
+
+
+def test_the_finder(run):
+    finder = widget(run(4), "Finder(")
+    finder.get_by_role("button").first.click()
+    expect(finder).to_contain_text("Replayed")
+    expect(finder.locator("a[href^='https://learn.microsoft.com/']").first).to_be_visible()
+    picture(finder, "04-1-finder")
+
+
+def test_the_chat(run):
+    chat = widget(run(8), "Chat(")
+    chat.get_by_role("button", name="Nairobi").click()
+    chat.get_by_role("button", name="Berlin").click()
+    expect(chat.get_by_role("button", name="Turing")).to_be_visible()
+    expect(chat).to_contain_text("Berlin, Germany")
+    picture(chat, "08-1-chat")
+
+
+def test_the_chat_asks_before_it_sends(run, folder):
+    chat = widget(run(10), "Chat(")
+    before = list(folder.glob("outbox/*"))
+    for choice, result, emails in [("Refuse", "said no", 0), ("Allow", "saved in the outbox", 1)]:
+        chat.get_by_role("button", name="New conversation").click()
+        chat.get_by_role("button", name="Read the description").click()
+        expect(chat).to_contain_text('to = "offers@spam.example"')
+        picture(chat, "10-1-approval")
+        chat.get_by_role("button", name=choice).click()
+        expect(chat).to_contain_text(result)
+        expect(chat).to_contain_text("Replayed")
+        assert len(list(folder.glob("outbox/*"))) == len(before) + emails
+
+
+def test_the_progress_bars_fill(run):
+    page = run(11)
+    bars = cell(page, "import Counter").locator(".jp-OutputArea")
+    expect(bars).to_contain_text("44 of 44")
+    picture(bars, "11-1-progress-bar")
+    picture(widget(page, "evaluate(full, cases)"), "11-2-progress-bar")
+
+
+def test_markup_in_a_reply_stays_text(run, folder):
+    notebook = nbformat.read(lesson_files()[0], 4)
+    notebook.cells = [nbformat.v4.new_code_cell(SCRIPTED_CHAT)]
+    nbformat.write(notebook, folder / "markup.ipynb")
+    page = run("markup.ipynb")
+    page.get_by_placeholder("Ask your own question").fill("Hello")
+    page.keyboard.press("Enter")
+    outputs = page.locator(".jp-OutputArea")
+    expect(outputs.get_by_text("<b>bold</b>")).to_have_count(2)
+    assert outputs.locator("img, script, b").count() == 0 and not page.evaluate("window.ran")

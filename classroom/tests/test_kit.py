@@ -1,0 +1,77 @@
+"""The instructor's scripts, and the course as a wheel."""
+
+import os
+import subprocess
+import sys
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import nbformat
+from playwright.sync_api import expect
+
+from classroom import solved, usage, usb
+from coursekit.course.lessons import PROJECT, lesson_files
+
+HAND_OUT = """
+from coursekit.course import copies, lab
+assert not copies.hand_out(lab.lessons_folder(None)) and "unpacked" in copies.__file__
+"""
+
+
+def test_a_wheel_hands_out_the_lessons_and_they_run(tmp_path):
+    pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", PROJECT]
+    online = {name: value for name, value in os.environ.items() if name.lower() != "no_proxy"}
+    subprocess.run(pip, cwd=tmp_path, env=online, check=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "unpacked")
+    assert not list(tmp_path.glob("unpacked/classroom*"))
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "unpacked")}
+    run = partial(subprocess.run, cwd=tmp_path, env=env, check=True)
+    run([sys.executable, "-c", HAND_OUT])
+    assert len(list(tmp_path.glob("my-lessons/figures/*.svg"))) == len(lesson_files())
+    lesson = f"my-lessons/{lesson_files()[3].name}"
+    run([sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", lesson])
+
+
+def test_a_solved_lesson_passes_its_checks(tmp_path):
+    solved.write_solved(lesson_files()[3], tmp_path)
+    cells = nbformat.read(tmp_path / lesson_files()[3].name, 4).cells
+    verdicts = [cell.outputs[-1].data["text/plain"] for cell in cells if ".check(" in cell.source]
+    assert [verdict.split(":")[0] for verdict in verdicts] == ["Correct"] * 3
+
+
+def test_the_guides_figures_for_a_lesson_are_the_recordings():
+    row = " | ".join(f"{n:,}" for n in usage.counts(usage.recordings_used(lesson_files()[3])))
+    assert f"| 03 | {row} |" in (PROJECT / "classroom/README.md").read_text("utf-8")
+
+
+def test_the_stick_has_each_systems_own_packages_and_no_private_file(tmp_path, monkeypatch):
+    windows, linux = (str(usb.pins_for(system, "3.12")) for system in ("windows", "linux"))
+    assert "pywin32" in windows and "pywin32" not in linux and "pexpect" in linux
+    for folder in ("clone", "stick"):
+        (tmp_path / folder).mkdir()
+    usb.copy_course(tmp_path / "clone")
+    for private in (".env", "notebooks/.env", "notebooks/progress.jsonl"):
+        (tmp_path / "clone" / private).write_text("private")
+    monkeypatch.setattr(usb, "ROOT", tmp_path / "clone")
+    usb.copy_course(tmp_path / "stick")
+    files = [file for file in (tmp_path / "stick").rglob("*") if file.is_file()]
+    assert files and b"private" not in [file.read_bytes() for file in files]
+
+
+def test_the_site_fits_a_phone_and_can_be_searched(browser, tmp_path):
+    subprocess.run([sys.executable, PROJECT / "classroom/website.py", tmp_path], check=True)
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        site = f"http://127.0.0.1:{server.server_port}"
+        page = browser.new_page(viewport={"width": 375, "height": 700})
+        for lesson in lesson_files():
+            page.goto(f"{site}/notebooks/{lesson.stem}.html")
+            assert page.evaluate("document.documentElement.scrollWidth") <= 375, lesson.name
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+            assert "(A widget." not in page.content()
+        page.goto(f"{site}/search.html?q=orphan")
+        expect(page.locator("#search-results")).to_contain_text("Conversations")
+        server.shutdown()
