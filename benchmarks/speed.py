@@ -30,6 +30,7 @@ TOOLS = [search_courses, get_course_details]
 SCHEMAS: Any = [tool_schema(tool) for tool in TOOLS]
 QUESTION = "I'm a student and new to Azure. Which courses should I take?"
 OTHERS = ["Find Power BI courses for a data analyst.", "Find GitHub courses for a developer."]
+READING_SECONDS = 20  # a learner reads the first answer before they ask again
 
 
 @contextmanager
@@ -101,7 +102,9 @@ def main() -> None:
     os.environ["COURSEKIT_OFFLINE"] = "1"
 
     with fresh_server() as (client, _):
-        first, second = (first_token_seconds(client, question) for question in OTHERS)
+        first = first_token_seconds(client, OTHERS[0])
+        time.sleep(READING_SECONDS)
+        second = first_token_seconds(client, OTHERS[1])
     print(f"first token: {first:.1f} s, then {second:.1f} s: {first / second:.1f}x sooner")
     with fresh_server() as (client, server):
         idle, messages = exchange(client)

@@ -153,6 +153,7 @@ def serve(port: int, api_key: str | None, queue: int) -> None:
         raise CoursekitError(obstacle)
     from coursekit.local.engine import Engine
     from coursekit.local.server import Server
+    from coursekit.local.warming import start_warming
 
     engine = Engine(models.current())
     try:
@@ -162,6 +163,7 @@ def serve(port: int, api_key: str | None, queue: int) -> None:
     click.echo(f"Serving {engine.model.name}. Ctrl-C stops it.\nOPENAI_BASE_URL={server.url}")
     if not api_key:
         click.echo(f"OPENAI_API_KEY={server.key}")
+    start_warming(server)
     with suppress(KeyboardInterrupt):
         server.serve_forever()
     os._exit(0)  # at once, though llama.cpp may be in the middle of a reply

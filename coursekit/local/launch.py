@@ -113,6 +113,7 @@ def serve_while_used(model: models.Model, room: Path) -> None:
         (room / "alive").touch()
         from coursekit.local.engine import Engine
         from coursekit.local.server import Server
+        from coursekit.local.warming import start_warming
 
         try:
             server = Server(Engine(model), port=0, key=secrets.token_urlsafe())
@@ -120,6 +121,7 @@ def serve_while_used(model: models.Model, room: Path) -> None:
             (room / "fault.txt").write_text(str(fault), "utf-8")
             return
         threading.Thread(target=server.serve_forever, daemon=True).start()
+        start_warming(server)
         partial = room / "address.partial"
         partial.write_text(json.dumps(asdict(Address(server.url, server.key))))
         partial.replace(room / "address.json")

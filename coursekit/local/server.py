@@ -38,6 +38,7 @@ class Server(ThreadingTCPServer):
         self.engine, self.key = engine, key
         self.url = f"http://127.0.0.1:{self.server_address[1]}/v1"
         self.places, self.working = threading.Semaphore(queue), threading.Lock()
+        self.wanted = threading.Event()  # tells `warming.py` to give way
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -45,6 +46,7 @@ class Server(ThreadingTCPServer):
         if not self.places.acquire(blocking=False):
             busy = f"The model's queue is full. Try again in {RETRY_SECONDS} seconds."
             raise Refusal(busy, None, "rate_limit_exceeded", 429)
+        self.wanted.set()
         try:
             with self.working:
                 yield

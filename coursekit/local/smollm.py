@@ -60,6 +60,8 @@ def write_calls(draft: Draft) -> Iterator[Piece]:
         call = (function.name, "".join(fragments))
         if not tokens or call in made + [(c["name"], c["arguments"]) for c in earlier]:
             return
+        if earlier and call[1] == "{}" and (function.parameters or {}).get("properties"):
+            return  # with nothing to look for, it finds anything, and the model then builds on that
         if (made or not request.must_call) and (doubt >= choice.leeway or borrows(call, made)):
             return
         yield CallStart(function.name)

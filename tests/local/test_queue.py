@@ -9,6 +9,7 @@ import openai
 
 from coursekit import connect
 from coursekit.local.models import BUILT_IN_FILE, Model
+from coursekit.local.warming import read_until_wanted
 
 
 def echoing_engine(go):
@@ -48,3 +49,17 @@ def test_a_shared_server_answers_what_has_no_recording(serving, monkeypatch):
         monkeypatch.setenv("COURSEKIT_SERVER_URL", str(server.base_url))
         monkeypatch.setenv("COURSEKIT_SERVER_KEY", server.api_key)
         assert "Nobody recorded this" in ask(connect()[0], "Nobody recorded this")
+
+
+def test_warming_gives_way_to_a_request_and_finishes_when_there_is_none():
+    def events(path, body):
+        for step in range(3):
+            read.append(step)
+            if body["interrupt"]:
+                server.wanted.set()
+            yield {}
+
+    read, engine = [], SimpleNamespace(events=events)
+    server = SimpleNamespace(engine=engine, working=threading.Lock(), wanted=threading.Event())
+    finished = [read_until_wanted(server, {"interrupt": stop}) for stop in (True, False, False)]
+    assert (finished, read) == ([False, False, True], [0, 0, 1, 2])

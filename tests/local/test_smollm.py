@@ -149,6 +149,10 @@ def test_after_a_result_another_tool_is_called_only_if_it_explains_the_question(
     assert reply(' {"flight": "AZ417"}}]', explains=explains, messages=AFTER_RESULT) == expected
 
 
+def test_after_a_result_a_call_with_nothing_in_it_is_withdrawn():
+    assert reply(" {}}]", explains={"find Then: gate": 6}, messages=AFTER_RESULT) == "Words."
+
+
 def step(name, result):
     call = {"id": name, "type": "function", "function": {"name": name, "arguments": "{}"}}
     message = {"role": "tool", "tool_call_id": name, "content": result}
