@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 from traitlets.config import Config
@@ -70,12 +71,13 @@ def lab_defaults(folder: Path) -> Config:
         "ip": "127.0.0.1",
         "root_dir": str(folder),
         "allow_root": True,  # in a container there is often no other user
+        "tornado_settings": {"page_config_hook": without_news},
     }
     first_lesson = f"/lab/tree/{lesson_files()[0].name}"
-    lab = {
-        "default_url": first_lesson,
-        # No pop-ups about Jupyter's news and updates over the first lesson.
-        "news_url": None,
-        "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
-    }
-    return Config({"ServerApp": server, "LabApp": lab})
+    return Config({"ServerApp": server, "LabApp": {"default_url": first_lesson}})
+
+
+def without_news(_handler: object, page: dict[str, Any]) -> dict[str, Any]:
+    """Or a question about Jupyter's news pops up over the first lesson."""
+    disabled = [*page.get("disabledExtensions", []), "@jupyterlab/apputils-extension:announcements"]
+    return page | {"disabledExtensions": disabled}
