@@ -1,88 +1,60 @@
-"""Turn SmolLM2's published weights into the GGUF file that llama.cpp reads, without torch."""
+"""Turn SmolLM3's published weights into the GGUF file that llama.cpp reads, without torch."""
 
-import json
-import math
-from dataclasses import dataclass
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
-from numpy.typing import NDArray
+from gguf import GGMLQuantizationType as Precision
+from gguf.utility import SafetensorsLocal
 from tqdm import tqdm
 
-from coursekit.local.models import TOOL_PROMPT_KEY
-
-Type = gguf.GGMLQuantizationType
-ARCHITECTURE = gguf.MODEL_ARCH.LLAMA
+Json = dict[str, Any]
+ROWS_AT_ONCE = 4096  # as float32, all the embeddings together would take a gigabyte
 
 
-@dataclass
-class Tensor:
-    name: str  # as llama.cpp calls it
-    shape: list[int]
-    offset: int  # in the safetensors file
+def convert_shard(shard: Path, config: Json, folder: Path) -> None:
+    """Quantise each tensor into a file of its own in `folder`, under llama.cpp's name for it."""
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"])
+    head_size = config["hidden_size"] // config["num_attention_heads"]
+    for published_name, tensor in tqdm(SafetensorsLocal(shard).tensors.items(), "Converting"):
+        name = names[published_name.removesuffix(".weight")]
+        rows = tensor.mmap_bytes().reshape(*tensor.shape[:-1], -1)
+        if name.endswith(("attn_q", "attn_k")):
+            # Rotary positions pair row i with i + half in transformers, with i + 1 in llama.cpp.
+            halves = rows.reshape(-1, 2, head_size // 2, rows.shape[1])
+            rows = halves.swapaxes(1, 2).reshape(rows.shape)
+        batches = np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
+        floats = (gguf.dequantize(batch, Precision.BF16) for batch in batches)
+        quantised = [gguf.quantize(batch, precision(name)) for batch in floats]
+        np.save(folder / f"{name}.npy", np.concatenate(quantised))
 
 
-def convert(source: dict[str, Path], target: Path) -> None:
-    """Write one tensor at a time, so that memory holds one and not the whole model."""
-    config = read_json(source["config.json"])
-    weights = source["model.safetensors"]
-    tensors = list_tensors(weights, config["num_hidden_layers"])
-    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[ARCHITECTURE])
-    try:
-        writer.add_string(TOOL_PROMPT_KEY, read_tool_prompt(source["README.md"]))
+def precision(name: str) -> Precision:
+    if name.endswith("norm"):
+        return Precision.F32
+    return Precision.Q8_0 if name == "token_embd" else Precision.Q4_0
+
+
+def assemble(folder: Path, config: Json, tokenizer: Json, template: str, target: Path) -> None:
+    """Join the tensors in `folder` into one GGUF file, with one in memory at a time."""
+    files = sorted(folder.glob("*.npy"))
+    with closing(gguf.GGUFWriter(target, config["model_type"])) as writer:
         describe_network(writer, config)
-        describe_tokenizer(writer, source, config)
-        for tensor in tensors:
-            kind = precision(tensor)
-            shape = gguf.quant_shape_to_byte_shape(tensor.shape, kind)
-            writer.add_tensor_info(tensor.name, shape, np.dtype("uint8"), math.prod(shape), kind)
+        describe_tokenizer(writer, tokenizer)
+        writer.add_chat_template(template)
+        for file in files:
+            data, kind = np.load(file, mmap_mode="r"), precision(file.stem)
+            writer.add_tensor_info(f"{file.stem}.weight", data.shape, data.dtype, data.nbytes, kind)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
-        for tensor in tqdm(tensors, desc="Converting", unit="tensor"):
-            values = read_tensor(weights, tensor)
-            if tensor.name.endswith(("attn_q.weight", "attn_k.weight")):
-                values = interleave(values, config["hidden_size"] // config["num_attention_heads"])
-            writer.write_tensor_data(gguf.quantize(values, precision(tensor)))
-    finally:
-        writer.close()
+        for file in tqdm(files, "Writing"):
+            writer.write_tensor_data(np.load(file))
 
 
-def precision(tensor: Tensor) -> gguf.GGMLQuantizationType:
-    if len(tensor.shape) == 1:
-        return Type.F32
-    return Type.Q8_0 if tensor.name == "token_embd.weight" else Type.Q4_0
-
-
-def list_tensors(weights: Path, layers: int) -> list[Tensor]:
-    """Read the table at the head of a safetensors file: its length, then JSON."""
-    with weights.open("rb") as file:
-        length = int.from_bytes(file.read(8), "little")
-        table = json.loads(file.read(length))
-    names = gguf.get_tensor_name_map(ARCHITECTURE, layers)
-    return [
-        Tensor(ours, entry["shape"], 8 + length + entry["data_offsets"][0])
-        for theirs, entry in table.items()
-        if (ours := names.get_name(theirs, try_suffixes=[".weight"]))
-    ]
-
-
-def read_tensor(weights: Path, tensor: Tensor) -> NDArray[np.float32]:
-    """NumPy has no bfloat16, but one is just the upper half of a float32."""
-    halves = np.fromfile(weights, "<u2", math.prod(tensor.shape), offset=tensor.offset)
-    bits: NDArray[np.uint32] = np.left_shift(halves, 16, dtype=np.uint32)
-    return bits.view(np.float32).reshape(tensor.shape)
-
-
-def interleave(values: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:
-    """Rotary positions pair row i with i + half in transformers, and with i + 1 in llama.cpp."""
-    halves = values.reshape(-1, 2, head_size // 2, values.shape[1])
-    return halves.swapaxes(1, 2).reshape(values.shape)
-
-
-def describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+def describe_network(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -91,32 +63,18 @@ def describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
-
-
-def describe_tokenizer(
-    writer: gguf.GGUFWriter, source: dict[str, Path], config: dict[str, Any]
-) -> None:
-    tokenizer = read_json(source["tokenizer.json"])
-    vocabulary = tokenizer["model"]["vocab"]
-    tokens = sorted(vocabulary, key=vocabulary.get)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
-    writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
+
+
+def describe_tokenizer(writer: gguf.GGUFWriter, tokenizer: Json) -> None:
+    vocabulary, added = tokenizer["model"]["vocab"], tokenizer["added_tokens"]
+    kinds = [gguf.TokenType.NORMAL] * len(vocabulary)
+    # llama.cpp leaves CONTROL tokens out of a reply, and <tool_call> has to show.
+    kinds += [gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"] for token in added]
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smaug-bpe")
+    writer.add_token_list(sorted(vocabulary, key=vocabulary.get) + [t["content"] for t in added])
+    writer.add_token_types(kinds)
+    writer.add_token_merges([" ".join(pair) for pair in tokenizer["model"]["merges"]])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(read_json(source["tokenizer_config.json"])["chat_template"])
-
-
-def read_tool_prompt(model_card: Path) -> str:
-    """The model card gives the system prompt of the model's training, in a code sample."""
-    return model_card.read_text("utf-8").split('Template("""')[1].split('"""')[0]
-
-
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())

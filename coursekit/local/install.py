@@ -1,110 +1,96 @@
 """Put a model on this computer, or take it off. A file gets its real name only when it is whole."""
 
 import hashlib
+import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import gguf
 import httpx2
 import huggingface_hub as hub
 from filelock import FileLock, Timeout
+from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
 from huggingface_hub.file_download import http_get
 from tqdm import tqdm
 
 from coursekit import settings
 from coursekit.errors import CoursekitError
-from coursekit.local import models
-from coursekit.local.convert import convert
-from coursekit.local.models import Model
+from coursekit.local import convert, models
 
 REPOSITORY = f"HuggingFaceTB/{models.BUILT_IN}"
-REVISION = "31b70e2e869a7173562077fd711b654946d38674"  # the weights that made the recordings
-SOURCE_FILES = [
-    "model.safetensors",  # first, so that a disk that is too small is found at once
-    "config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "README.md",
-]
-SPARE_BYTES = 200_000_000
+REVISION = "fcdab600285a1a9288ed2b08a38e2499bb9cca79"  # the weights that made the recordings
+SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"]
+PEAK_MB = 6500  # the first shard, beside its converted tensors
+SPARE_MB = 200
+MORE_SPACE = "Free some space, or set COURSEKIT_HOME to a folder on another disk."
 
 
-def install(source: str | None = None) -> Model:
+def install(source: str | None = None) -> models.Model:
     """Install the built-in model, or the GGUF that `source` names, and make it the one in use."""
     if not models.has_engine():
         raise CoursekitError(models.NO_ENGINE)
-    with sole_use_of_folder():
-        if source is None:
-            path = install_built_in()
-        elif Path(source).expanduser().exists():
-            path = install_from_disk(Path(source).expanduser())
-        else:
-            path = install_from_hub(source)
-        partial = work_folder() / "chosen.txt"
-        partial.write_text(path.name, "utf-8")
-        partial.replace(models.choice_file())
-    return Model(path)
+    with sole_use_of_folder() as work:
+        path = install_gguf(source, work) if source else install_built_in(work / REVISION)
+        (models.folder() / "chosen.txt").write_text(path.name, "utf-8")
+    return models.Model(path)
 
 
 def remove() -> int:
     """Delete the installed models and unfinished downloads. Returns the bytes freed."""
     with sole_use_of_folder():
-        files = [*models.folder().glob("*.gguf"), *work_folder().rglob("*")]
-        freed = sum(file.stat().st_size for file in files if file.is_file())
-        for file in [*models.folder().glob("*.gguf"), models.choice_file()]:
-            file.unlink(missing_ok=True)
-        shutil.rmtree(work_folder())
+        freed = bytes_in(models.folder())
+        shutil.rmtree(models.folder())
     return freed
 
 
-def work_folder() -> Path:
-    return models.folder() / "unfinished"
-
-
 @contextmanager
-def sole_use_of_folder() -> Iterator[None]:
-    """Keep a second install out, and put the ways in which one fails into words."""
+def sole_use_of_folder() -> Iterator[Path]:
+    """Give a folder to work in, keep a second install out, and put failures into words."""
     try:
-        work_folder().mkdir(parents=True, exist_ok=True)
+        (work := models.folder() / "unfinished").mkdir(parents=True, exist_ok=True)
         with FileLock(settings.home() / "install.lock", timeout=0):
-            yield
+            yield work
     except Timeout:
         raise CoursekitError("Another install is running. Wait for it to finish.") from None
-    except (
-        httpx2.HTTPError,
-        hub.errors.OfflineModeIsEnabled,
-        hub.errors.HFValidationError,
-    ) as error:
+    except (httpx2.HTTPError, OfflineModeIsEnabled, HFValidationError) as error:
         raise CoursekitError(
-            f"The download failed: {str(error).splitlines()[0] if str(error) else 'no reply'}\n"
+            f"The download failed: {(str(error) or 'no reply').splitlines()[0]}\n"
             "Check the model's name and your connection, then try again: it goes on where it was."
         ) from None
     except OSError as error:
         raise CoursekitError(
-            f"Could not finish in {models.folder()}: {error.strerror or error}.\nIf the disk is "
-            "full, free some space or set COURSEKIT_HOME to a folder on another. Then try again."
+            f"Could not finish: {error}.\nIs the disk full? {MORE_SPACE}"
         ) from None
 
 
-def install_built_in() -> Path:
+def install_built_in(work: Path) -> Path:
     target = models.folder() / models.BUILT_IN_FILE
-    if models.file_fault(Model(target)) is None:
+    if models.file_fault(models.Model(target)) is None:
         return target
-    downloads, partial = work_folder() / REVISION, work_folder() / target.name
-    partial.unlink(missing_ok=True)
-    room = models.BUILT_IN_MB * 1_000_000
-    source = {
-        name: in_hub_cache(name) or download(REPOSITORY, name, REVISION, downloads, then_room=room)
-        for name in SOURCE_FILES
-    }
-    need_space(room)
-    convert(source, partial)
-    partial.replace(target)
-    shutil.rmtree(downloads, ignore_errors=True)
+    to_do = [shard for shard in SHARDS if not (work / f"{shard}.converted").exists()]
+    needs_first_shard = SHARDS[0] in to_do and not in_hub_cache(SHARDS[0])
+    peak_mb = PEAK_MB if needs_first_shard else 2 * models.BUILT_IN_MB  # tensors, and their file
+    need_space(peak_mb * 1e6 - bytes_in(work))
+    work.mkdir(exist_ok=True)
+    config = json.loads(fetch("config.json", work).read_bytes())
+    for shard in to_do:
+        convert.convert_shard(fetch(shard, work), config, work)
+        (work / f"{shard}.converted").touch()
+        (work / shard).unlink(missing_ok=True)  # one in the hub's cache stays
+    tokenizer = json.loads(fetch("tokenizer.json", work).read_bytes())
+    template = models.TEMPLATE.read_text("utf-8")
+    convert.assemble(work, config, tokenizer, template, work / target.name)
+    (work / target.name).replace(target)
+    shutil.rmtree(work)
+    (models.folder() / models.RETIRED_FILE).unlink(missing_ok=True)
     return target
+
+
+def fetch(name: str, work: Path) -> Path:
+    return in_hub_cache(name) or download(REPOSITORY, name, work / name, REVISION)
 
 
 def in_hub_cache(name: str) -> Path | None:
@@ -112,25 +98,28 @@ def in_hub_cache(name: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def install_from_disk(source: Path) -> Path:
-    files = [source] if source.is_file() else sorted(source.glob("*.gguf"))
-    file = Path(only_gguf([str(file) for file in files], str(source)))
-    need_space(file.stat().st_size)
-    return accept(Path(shutil.copyfile(file, work_folder() / f"{file.stem}.gguf")))
-
-
-def install_from_hub(source: str) -> Path:
-    """`source` is `owner/repository`, or `owner/repository/file.gguf`."""
-    if not (match := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?", source)):
+def install_gguf(source: str, work: Path) -> Path:
+    """`source` is a file, a folder, `owner/repository` or `owner/repository/file.gguf`."""
+    if (place := Path(source).expanduser()).exists():
+        files = [place] if place.is_file() else sorted(place.glob("*.gguf"))
+        original = Path(only_one([str(file) for file in files], source))
+        need_space(original.stat().st_size)
+        file = shutil.copyfile(original, work / f"{original.stem}.gguf")
+    elif match := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf))?", source):
+        repository, wanted = match.groups()
+        names = [wanted] if wanted else hub.HfApi().list_repo_files(repository)
+        address = only_one([f"{repository}/{n}" for n in names if n.endswith(".gguf")], source)
+        name = address.removeprefix(f"{repository}/")
+        file = download(repository, name, work / repository.replace("/", "--") / Path(name).name)
+    else:
         raise CoursekitError(f"{source} is neither a file, a folder nor a hub's owner/name.")
-    repository, wanted = match.groups()
-    names = [wanted] if wanted else hub.HfApi().list_repo_files(repository)
-    name = only_gguf([f"{repository}/{n}" for n in names if n.endswith(".gguf")], repository)
-    downloads = work_folder() / repository.replace("/", "--")
-    return accept(download(repository, name.removeprefix(f"{repository}/"), None, downloads))
+    if not is_whole(file):
+        file.unlink()
+        raise CoursekitError(f"{file.name} is cut off, or is not a GGUF model. Get a fresh copy.")
+    return file.replace(models.folder() / file.name)
 
 
-def only_gguf(names: list[str], source: str) -> str:
+def only_one(names: list[str], source: str) -> str:
     if not names:
         raise CoursekitError(f"{source} has no .gguf file. Look for a name that ends in -GGUF.")
     if len(names) > 1:
@@ -138,54 +127,42 @@ def only_gguf(names: list[str], source: str) -> str:
     return names[0]
 
 
-def accept(file: Path) -> Path:
-    """Move a GGUF file in among the models, if all of it is there."""
-    try:
-        whole = bool(gguf.GGUFReader(file).tensors)
-    except (ValueError, IndexError, KeyError):
-        whole = False
-    if not whole:
-        file.unlink()
-        raise CoursekitError(f"{file.name} is cut off, or is not a GGUF model. Get a fresh copy.")
-    return file.replace(models.folder() / file.name)
+def is_whole(file: Path) -> bool:
+    with suppress(ValueError, IndexError, KeyError):
+        return bool(gguf.GGUFReader(file).tensors)
+    return False
 
 
-def download(
-    repository: str, name: str, revision: str | None, folder: Path, then_room: int = 0
-) -> Path:
+def download(repository: str, name: str, path: Path, revision: str | None = None) -> Path:
     """Fetch a file, going on from an earlier try, which `hf_hub_download` would throw away."""
     url = hub.hf_hub_url(repository, name, revision=revision)
     remote = hub.get_hf_file_metadata(url, timeout=30)
-    path = folder / Path(name).name
-    folder.mkdir(exist_ok=True)
-    with path.open("ab") as file:
-        need_space((remote.size or 0) - file.tell() + then_room)
-        headers = hub.utils.build_hf_headers()  # type: ignore[attr-defined]
+    path.parent.mkdir(exist_ok=True)
+    with path.open("a+b") as file:
+        need_space((remote.size or 0) - file.tell())
         http_get(
             url,
             file,
             resume_size=file.tell(),
             expected_size=remote.size,
-            headers=headers,
+            headers=hub.utils.build_hf_headers(),  # type: ignore[attr-defined]
             displayed_filename=path.name,
             tqdm_class=tqdm,  # the hub's own bar hides outside a terminal, and so from lesson 00
         )
-    if remote.etag and len(remote.etag) == 64 and sha256(path) != remote.etag:
+        file.seek(0)
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    if len(remote.etag or "") == len(sha256) and remote.etag != sha256:
         path.unlink()  # the hub gives a large file's SHA-256 as its ETag
         raise CoursekitError(f"{name} was damaged on its way here. Run the install again.")
     return path
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def bytes_in(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
-def need_space(size: int) -> None:
-    free = shutil.disk_usage(models.folder()).free
-    if free < size + SPARE_BYTES:
-        raise CoursekitError(
-            f"The install needs {(size + SPARE_BYTES) / 1e9:.1f} GB in {models.folder()}, and "
-            f"{free / 1e9:.1f} GB is free. Free some space, or set COURSEKIT_HOME to a folder "
-            "on another disk."
-        )
+def need_space(size: float) -> None:
+    needed, free = size + SPARE_MB * 1e6, shutil.disk_usage(models.folder()).free
+    if free < needed:
+        lack = f"needs {needed / 1e9:.1f} GB in {models.folder()}, and {free / 1e9:.1f} GB is free"
+        raise CoursekitError(f"The install {lack}. {MORE_SPACE}")

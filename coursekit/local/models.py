@@ -1,18 +1,19 @@
 """Which model file answers on this computer, and whether it can."""
 
 import os
+import re
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
 from coursekit import settings
 
-BUILT_IN = "SmolLM2-1.7B-Instruct"
+BUILT_IN = "SmolLM3-3B"
 BUILT_IN_FILE = f"{BUILT_IN}-coursekit.gguf"
-BUILT_IN_MB = 1015
-TOOL_PROMPT_KEY = "coursekit.tool_prompt"
-DOWNLOAD_SIZE = "The download is 3.4 GB. It needs 4.7 GB of free disk, and keeps 1.0 GB."
+BUILT_IN_MB = 1868
+RETIRED_FILE = "SmolLM2-1.7B-Instruct-coursekit.gguf"  # an earlier version's: it cannot call tools
+TEMPLATE = Path(__file__).with_name("template.jinja")
+DOWNLOAD_SIZE = "The download is 6.2 GB. It needs 6.7 GB of free disk, and keeps 1.9 GB."
 NO_ENGINE = (
     "llama.cpp (the xllamacpp package) is not installed: it has builds only for 64-bit Linux, "
     "Windows on x86-64 and macOS 13 or newer. The lessons still run on their recordings."
@@ -31,33 +32,26 @@ class Model:
     def name(self) -> str:
         return BUILT_IN if self.is_built_in else self.path.stem
 
-    @cached_property
-    def tool_prompt(self) -> str:
-        """The built-in model's trained prompt, which `convert` stores at the head of its file."""
+    @property
+    def is_smollm3(self) -> bool:
+        """GGUFReader would take seconds. Between key and value stand 12 bytes: type and length."""
+        return bool(re.search(rb"general\.architecture.{12}smollm3", self.head(), re.DOTALL))
+
+    def head(self) -> bytes:
         with self.path.open("rb") as file:
-            entry = file.read(4096).partition(TOOL_PROMPT_KEY.encode())[2]
-        length = int.from_bytes(entry[4:12], "little")  # after the key: a type, a length, the text
-        return entry[12 : 12 + length].decode()
+            return file.read(4096)
 
 
 def folder() -> Path:
-    """A name that nothing else uses, since `model remove` empties it."""
-    return settings.home() / "coursekit-models"
-
-
-def choice_file() -> Path:
-    """Holds the file name of the model that was installed last."""
-    return folder() / "chosen.txt"
+    return settings.home() / "coursekit-models"  # ours alone, since `model remove` deletes it
 
 
 def current() -> Model:
-    """The model that the settings choose. Its file may not be there yet."""
-    if shared_server():
-        return Model(folder() / BUILT_IN_FILE)
-    if path := settings.path_option("COURSEKIT_LOCAL_MODEL"):
-        return Model(path)
-    chosen = choice_file().read_text("utf-8") if choice_file().exists() else BUILT_IN_FILE
-    return Model(folder() / chosen)
+    """The model that the settings name, or else the one installed last. It may not be there yet."""
+    choice = folder() / "chosen.txt"
+    last = choice.read_text("utf-8") if choice.exists() else BUILT_IN_FILE
+    path = settings.path_option("COURSEKIT_LOCAL_MODEL") or folder() / last
+    return Model(folder() / BUILT_IN_FILE if shared_server() or path.name == RETIRED_FILE else path)
 
 
 def has_engine() -> bool:
@@ -83,10 +77,9 @@ def file_fault(model: Model) -> str | None:
         if model.path == folder() / BUILT_IN_FILE:
             return f"The built-in model is not installed. Install it with {command('install')}."
         return f"There is no model file at {model.path}. {remedy()}"
-    with model.path.open("rb") as file:
-        if file.read(4) != b"GGUF":
-            return f"{model.path} is not a GGUF model file. {remedy()}"
-    if model.is_built_in and round(model.path.stat().st_size / 1e6) != BUILT_IN_MB:
+    if not model.head().startswith(b"GGUF"):
+        return f"{model.path} is not a GGUF model file. {remedy()}"
+    if model.is_built_in and abs(model.path.stat().st_size / 1e6 - BUILT_IN_MB) > 1:
         return f"{model.path} is cut off, or is not the built-in model. {remedy()}"
     return None
 
