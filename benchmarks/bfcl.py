@@ -1,8 +1,12 @@
 """Score any OpenAI-compatible server on four categories of BFCL v4.
 
-python benchmarks/bfcl.py DATA [--part report] [--each 50] [--base-url URL --model NAME]
+python benchmarks/bfcl.py DATA [--part report] [--each 40] [--base-url URL --model NAME]
 
-DATA holds BFCL_v4_simple_python.json and the rest, and possible_answer/.
+DATA holds BFCL_v4_simple_python.json and the rest, and possible_answer/: it is the folder
+berkeley-function-call-leaderboard/bfcl_eval/data of ShishirPatil/gorilla, at commit 6ea57973.
+
+A question's number n decides its part: "tune" is n % 4 == 0, "report" is n % 4 == 2, and "odd" is
+the rest. So any folder that holds the whole of a part gives the same questions for it.
 """
 
 import argparse
@@ -16,26 +20,56 @@ import openai
 from target import add_target_options, client_for
 
 from coursekit.course.scoring import Json, calls_match
+from coursekit.errors import CoursekitError
 
 CATEGORIES = ["simple_python", "multiple", "parallel", "irrelevance"]
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}
-# The built-in model's prompt was tuned on questions whose number divides by 4, and on no others.
-PARTS = {"tune": lambda n: n % 4 == 0, "report": lambda n: n % 4 != 0, "all": lambda n: True}
+PARTS = {"tune": {0}, "report": {2}, "odd": {1, 3}}  # remainders of a question's number by 4
+SCHEMA_KEYWORDS = {"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf"}
+
+
+class DataError(Exception):
+    """The folder does not hold what the options ask for."""
 
 
 def read_lines(path: Path) -> list[Json]:
-    return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line]
+    if not path.is_file():
+        raise DataError(f"{path} is missing. DATA must be BFCL's folder bfcl_eval/data.")
+    try:
+        return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
+    except ValueError as error:
+        raise DataError(f"{path} is not one JSON object a line: {error}") from None
+
+
+def number(question: Json) -> int:
+    return int(question["id"].rpartition("_")[2])
+
+
+def evenly_spaced(rows: list[Json], limit: int) -> list[Json]:
+    count = min(limit, len(rows))
+    return [rows[i * len(rows) // count] for i in range(count)]
+
+
+def with_answers(rows: list[Json], path: Path) -> list[Json]:
+    truth = {answer["id"]: answer["ground_truth"] for answer in read_lines(path)}
+    if missing := [row["id"] for row in rows if row["id"] not in truth]:
+        raise DataError(f"{path} has no answer for {missing[0]}.")
+    return [row | {"expected": truth[row["id"]]} for row in rows]
 
 
 def questions(data: Path, category: str, part: str, limit: int) -> list[Json]:
     """The part's questions, evenly spaced if there are too many, each with its expected calls."""
     name = f"BFCL_v4_{category}.json"
-    answers = [] if category == "irrelevance" else read_lines(data / "possible_answer" / name)
-    truth = {answer["id"]: answer["ground_truth"] for answer in answers}
-    rows = [row for row in read_lines(data / name) if PARTS[part](int(row["id"].split("_")[-1]))]
-    count = min(limit, len(rows))
-    rows = [rows[i * len(rows) // count] for i in range(count)]
-    return [row | {"expected": truth[row["id"]] if answers else []} for row in rows]
+    rows = [row for row in read_lines(data / name) if number(row) % 4 in PARTS[part]]
+    if not rows:
+        raise DataError(
+            f'{data / name} has no questions of the part "{part}". '
+            "Choose another --part, or use BFCL's whole files."
+        )
+    rows = evenly_spaced(sorted(rows, key=number), limit)
+    if category == "irrelevance":
+        return [row | {"expected": []} for row in rows]
+    return with_answers(rows, data / "possible_answer" / name)
 
 
 def as_tool(function: Json) -> Json:
@@ -44,12 +78,29 @@ def as_tool(function: Json) -> Json:
 
 
 def json_schema(schema: Any) -> Any:
+    """BFCL's Python type names as JSON Schema's. Defaults and enums are data, and stay as given."""
+    if isinstance(schema, list):
+        return [json_schema(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    converted = {key: json_schema(value) for key, value in schema.items()}
-    if isinstance(kind := converted.get("type"), str):
-        converted["type"] = TYPES.get(kind, kind)
-    return {key: value for key, value in converted.items() if (key, value) != ("type", "any")}
+    converted = {}
+    for key, value in schema.items():
+        if key == "properties":
+            converted[key] = {name: json_schema(child) for name, child in value.items()}
+        elif key in SCHEMA_KEYWORDS:
+            converted[key] = json_schema(value)
+        elif key != "type":
+            converted[key] = value
+        elif kind := json_type(value):
+            converted[key] = kind
+    return converted
+
+
+def json_type(kind: str | list[str]) -> str | list[str] | None:
+    """None for "any", which JSON Schema says by naming no type."""
+    if isinstance(kind, list):
+        return None if "any" in kind else [TYPES.get(name, name) for name in kind]
+    return None if kind == "any" else TYPES.get(kind, kind)
 
 
 def is_right(client: openai.OpenAI, model: str, question: Json) -> bool:
@@ -57,7 +108,7 @@ def is_right(client: openai.OpenAI, model: str, question: Json) -> bool:
     expected = [(n.replace(".", "_"), a) for call in question["expected"] for n, a in call.items()]
     try:
         calls = ask(client, model, question["question"][0], tools)
-    except (openai.BadRequestError, json.JSONDecodeError) as error:
+    except (openai.OpenAIError, CoursekitError, json.JSONDecodeError) as error:
         print(f"wrong {question['id']}: {error}", flush=True)
         return False
     right = calls_match(calls, expected)
@@ -75,19 +126,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--part", choices=PARTS, default="report")
-    parser.add_argument("--each", type=int, default=50, help="questions in each category")
+    parser.add_argument("--each", type=int, default=40, help="questions in each category")
     parser.add_argument("--only", choices=CATEGORIES, nargs="+", default=CATEGORIES)
     add_target_options(parser)
     options = parser.parse_args()
+    if options.each < 1:
+        parser.error("--each must be 1 or more.")
+    try:  # Before the model loads, so that a fault in the last file does not cost a whole run.
+        chosen = {c: questions(options.data, c, options.part, options.each) for c in options.only}
+    except DataError as error:
+        raise SystemExit(str(error)) from None
     client, model = client_for(options)
     started = time.monotonic()
-    scores = {
-        name: [
-            is_right(client, model, q)
-            for q in questions(options.data, name, options.part, options.each)
-        ]
-        for name in options.only
-    }
+    scores = {name: [is_right(client, model, q) for q in rows] for name, rows in chosen.items()}
     for name, marks in scores.items():
         print(f"{name:14} {sum(marks):3} of {len(marks)}  {statistics.mean(marks):.0%}")
     mean = statistics.mean(map(statistics.mean, scores.values()))
