@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--system", nargs="+", choices=SYSTEMS, default=["windows", "mac", "linux"])
     parser.add_argument("--python", nargs="+", default=["3.11", "3.12", "3.13"])
-    parser.add_argument("--model", action="store_true", help="add the built-in model (1.0 GB)")
+    parser.add_argument("--model", action="store_true", help="add the built-in model (1.9 GB)")
     options = parser.parse_args()
     if options.folder.exists():
         parser.error(f"{options.folder} exists already. Name a new folder.")

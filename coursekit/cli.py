@@ -128,8 +128,13 @@ def install(source: str | None) -> None:
     """
     from coursekit.local.install import install
 
-    click.echo(f"{install(source).name} is installed.")
-    if settings.option("COURSEKIT_LOCAL_MODEL"):
+    if not source:
+        click.echo(f"{models.BUILT_IN}: {models.DOWNLOAD_SIZE}")
+    installed = install(source)
+    click.echo(f"{installed.name} is installed.")
+    if installed.path.name == models.RETIRED_FILE:
+        click.echo(f"It is retired, and will not answer. Run {models.command('install')}.")
+    elif settings.option("COURSEKIT_LOCAL_MODEL") and models.current() != installed:
         click.echo("To use it, remove COURSEKIT_LOCAL_MODEL from your settings.")
 
 

@@ -53,9 +53,7 @@ def introduce(provider: Provider) -> tuple[str, str]:
         return models.BUILT_IN, f"{recordings}."
     model, obstacle = models.current(), models.obstacle()
     if provider.kind == "built-in" and model.is_built_in:
-        rest = (
-            "Other requests need that model or a key." if obstacle else "It answers the rest live."
-        )
+        rest = f"Others need it or a key. {obstacle}" if obstacle else "It answers the rest live."
         return model.name, f"{recordings} the lessons' own requests. {rest}"
     if obstacle:
         raise CoursekitError(obstacle)

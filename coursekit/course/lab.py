@@ -42,8 +42,8 @@ def open_lab(folder: Path | None, jupyter_options: list[str]) -> None:
 
 
 def offer_model() -> None:
-    """Ask once, and only where someone can answer."""
-    asked = settings.home() / "model-offered"
+    """Ask once for each built-in model, and only where someone can answer."""
+    asked = settings.home() / f"{models.BUILT_IN}-offered"
     if asked.exists() or not sys.stdin.isatty():
         return
     if not models.has_engine() or models.current().path.exists():

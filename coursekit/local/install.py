@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import gguf
@@ -26,6 +27,8 @@ SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
 PEAK_MB = 6500  # the first shard, beside its converted tensors
 SPARE_MB = 200
 MORE_SPACE = "Free some space, or set COURSEKIT_HOME to a folder on another disk."
+
+in_hub_cache = partial(hub.try_to_load_from_cache, REPOSITORY, revision=REVISION)
 
 
 def install(source: str | None = None) -> models.Model:
@@ -61,9 +64,7 @@ def sole_use_of_folder() -> Iterator[Path]:
             "Check the model's name and your connection, then try again: it goes on where it was."
         ) from None
     except OSError as error:
-        raise CoursekitError(
-            f"Could not finish: {error}.\nIs the disk full? {MORE_SPACE}"
-        ) from None
+        raise CoursekitError(f"Could not finish: {error}. Disk full? {MORE_SPACE}") from None
 
 
 def install_built_in(work: Path) -> Path:
@@ -90,12 +91,7 @@ def install_built_in(work: Path) -> Path:
 
 
 def fetch(name: str, work: Path) -> Path:
-    return in_hub_cache(name) or download(REPOSITORY, name, work / name, REVISION)
-
-
-def in_hub_cache(name: str) -> Path | None:
-    found = hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
-    return Path(found) if isinstance(found, str) else None
+    return Path(in_hub_cache(name) or download(REPOSITORY, name, work / name, REVISION))
 
 
 def install_gguf(source: str, work: Path) -> Path:

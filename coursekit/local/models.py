@@ -10,8 +10,8 @@ from coursekit import settings
 
 BUILT_IN = "SmolLM3-3B"
 BUILT_IN_FILE = f"{BUILT_IN}-coursekit.gguf"
-BUILT_IN_MB = 1868
-RETIRED_FILE = "SmolLM2-1.7B-Instruct-coursekit.gguf"  # an earlier version's: it cannot call tools
+BUILT_IN_MB = 1869
+RETIRED_FILE = "SmolLM2-1.7B-Instruct-coursekit.gguf"  # the built-in model of earlier versions
 TEMPLATE = Path(__file__).with_name("template.jinja")
 DOWNLOAD_SIZE = "The download is 6.2 GB. It needs 6.7 GB of free disk, and keeps 1.9 GB."
 NO_ENGINE = (
@@ -35,11 +35,8 @@ class Model:
     @property
     def is_smollm3(self) -> bool:
         """GGUFReader would take seconds. Between key and value stand 12 bytes: type and length."""
-        return bool(re.search(rb"general\.architecture.{12}smollm3", self.head(), re.DOTALL))
-
-    def head(self) -> bytes:
         with self.path.open("rb") as file:
-            return file.read(4096)
+            return bool(re.search(rb"general\.architecture.{12}smollm3", file.read(4096)))
 
 
 def folder() -> Path:
@@ -77,8 +74,6 @@ def file_fault(model: Model) -> str | None:
         if model.path == folder() / BUILT_IN_FILE:
             return f"The built-in model is not installed. Install it with {command('install')}."
         return f"There is no model file at {model.path}. {remedy()}"
-    if not model.head().startswith(b"GGUF"):
-        return f"{model.path} is not a GGUF model file. {remedy()}"
     if model.is_built_in and abs(model.path.stat().st_size / 1e6 - BUILT_IN_MB) > 1:
         return f"{model.path} is cut off, or is not the built-in model. {remedy()}"
     return None

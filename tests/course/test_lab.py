@@ -22,9 +22,10 @@ def test_the_download_is_offered_once_and_only_in_a_terminal(
     monkeypatch.setattr(models, "has_engine", lambda: True)
     monkeypatch.setattr(sys.stdin, "isatty", lambda: is_terminal)
     monkeypatch.setattr(lab.click, "confirm", lambda _, default: default)
+    (tmp_path / "model-offered").touch()  # the offer of an earlier model
     lab.offer_model()
     lab.offer_model()
-    assert capsys.readouterr().out.count("3.4 GB") == times_asked
+    assert capsys.readouterr().out.count("6.2 GB") == times_asked
     assert not models.folder().exists()
 
 

@@ -8,12 +8,16 @@ from types import SimpleNamespace
 import gguf
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from huggingface_hub import constants
 
-from coursekit import CoursekitError, connect
+from coursekit import CoursekitError, cli, connect
+from coursekit.connection import connecting
+from coursekit.course.lessons import lesson_files
 from coursekit.local import convert, install, models
 from tests.connection.fakes import send, server  # noqa: F401 (a fixture)
-from tests.local.tiny import checkpoint_files, make_model, weights
+from tests.course.running import run_lesson
+from tests.local.tiny import CHATML, SHARDS, TOKENS, checkpoint_files, make_model, weights
 
 FILES = checkpoint_files()
 
@@ -33,9 +37,12 @@ def hub(server, tmp_path, monkeypatch):  # noqa: F811
         handler.send_header("ETag", hashlib.sha256(data).hexdigest())
         handler.send_header("Content-Length", str(len(data) - start))
         handler.end_headers()
-        return handler.command == "HEAD" or handler.wfile.write(data[start:])
+        if handler.command == "HEAD":
+            return None
+        server.sent.append(handler.path.rpartition("/")[2])
+        return handler.wfile.write(data[start:])
 
-    server.replies, server.files = [reply], files
+    server.replies, server.files, server.sent = [reply], files, []
     handler = server.RequestHandlerClass
     monkeypatch.setattr(handler, "do_HEAD", handler.do_GET, raising=False)
     template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
@@ -46,11 +53,16 @@ def hub(server, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub cache"))
     monkeypatch.setattr(models, "BUILT_IN_MB", 0)
     monkeypatch.setattr(models, "has_engine", lambda: True)
+    monkeypatch.setattr(connecting, "_latest", None)
     return server
 
 
 def files_kept():
     return {file.name for file in models.folder().rglob("*") if file.is_file()}
+
+
+def work():
+    return models.folder() / "unfinished" / install.REVISION
 
 
 def write_all(folder, files):
@@ -59,17 +71,32 @@ def write_all(folder, files):
         (folder / name).write_bytes(data)
 
 
-def test_it_shows_progress_and_keeps_the_model_but_not_its_source(capsys):
+def test_it_states_its_size_shows_progress_and_keeps_only_the_model():
     assert "not installed" in models.obstacle()
-    assert install.install().is_built_in and models.obstacle() is None
-    assert "model.safetensors: 100%" in capsys.readouterr().err
-    assert models.current().tool_prompt == "Tools: {{ tools }}"
+    output = CliRunner().invoke(cli.main, ["model", "install"]).output
+    assert models.DOWNLOAD_SIZE in output.splitlines()[0] and f"{SHARDS[1]}: 100%" in output
+    assert models.current().is_built_in and models.obstacle() is None
     assert files_kept() == {models.BUILT_IN_FILE, "chosen.txt"}
 
 
-def test_the_converted_weights_are_the_source_weights_with_q_interleaved():
+def test_the_file_has_our_template_and_tags_that_show_in_a_reply():
+    fields = gguf.GGUFReader(install.install().path).fields
+    assert fields["tokenizer.chat_template"].contents() == models.TEMPLATE.read_text("utf-8")
+    assert fields["tokenizer.ggml.tokens"].contents() == TOKENS
+    kinds = dict(zip(TOKENS, fields["tokenizer.ggml.token_type"].contents(), strict=True))
+    assert kinds["<tool_call>"] == gguf.TokenType.USER_DEFINED
+    assert kinds["<|im_end|>"] == gguf.TokenType.CONTROL
+
+
+def test_smollm3_is_known_by_its_architecture_and_not_by_its_name(tmp_path):
+    assert models.Model(make_model(tmp_path / "renamed.gguf")).is_smollm3
+    assert not models.Model(make_model(tmp_path / "smollm3.gguf", CHATML)).is_smollm3
+
+
+def test_the_converted_weights_are_the_source_weights_with_q_interleaved(monkeypatch):
+    monkeypatch.setattr(convert, "ROWS_AT_ONCE", 24)
     tensors = {tensor.name: tensor for tensor in gguf.GGUFReader(install.install().path).tensors}
-    source = weights(260)
+    source = weights()
     rows = [head + half + n for head in (0, 32) for n in range(16) for half in (0, 16)]
     for name, order in [("v", range(64)), ("q", rows)]:
         tensor = tensors[f"blk.0.attn_{name}.weight"]
@@ -86,40 +113,99 @@ def test_a_source_in_the_hubs_cache_is_used_and_left_there(hub, tmp_path):
 
 
 def test_a_download_goes_on_where_it_stopped(hub):
-    start = {"model.safetensors": FILES["model.safetensors"][:999]}
-    write_all(install.work_folder() / install.REVISION, start)
+    start = {SHARDS[0]: FILES[SHARDS[0]][:999]}
+    write_all(work(), start)
     install.install()
     assert [s.headers["Range"] for s in hub.seen if "Range" in s.headers] == ["bytes=999-"]
     assert models.obstacle() is None
 
 
 def test_a_damaged_download_is_thrown_away():
-    write_all(install.work_folder() / install.REVISION, {"model.safetensors": b"wrong"})
+    write_all(work(), {SHARDS[0]: b"wrong"})
     with pytest.raises(CoursekitError, match="damaged"):
         install.install()
     assert install.install().path.exists()
 
 
-def test_a_disk_that_fills_up_leaves_nothing_that_counts_as_installed(monkeypatch):
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def fill_the_disk(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(convert, "read_tensor", full)
-    with pytest.raises(CoursekitError, match="No space left"):
+
+@pytest.mark.parametrize(
+    ("tensor", "shard_left", "fetched_again"),
+    [("blk.0.attn_k", SHARDS[0], [SHARDS[1]]), ("blk.0.ffn_up", SHARDS[1], [])],
+)
+def test_a_stopped_conversion_holds_one_shard_and_fetches_none_twice(
+    tensor, shard_left, fetched_again, hub, monkeypatch, tmp_path
+):
+    def save_until_full(path, data, save=np.save):
+        if path.stem == tensor:
+            path.write_bytes(b"half")
+            fill_the_disk()
+        save(path, data)
+
+    with monkeypatch.context() as patch, pytest.raises(CoursekitError, match="No space left"):
+        patch.setattr(np, "save", save_until_full)
+        install.install()
+    assert files_kept() & set(SHARDS) == {shard_left}
+    hub.sent.clear()
+    assert install.install().path.read_bytes() == make_model(tmp_path / "a.gguf").read_bytes()
+    assert [name for name in hub.sent if name in SHARDS] == fetched_again
+
+
+def test_a_half_written_file_does_not_count_as_installed(monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(CoursekitError, match="No space left"):
+        patch.setattr(gguf.GGUFWriter, "write_tensor_data", fill_the_disk)
         install.install()
     assert "not installed" in models.obstacle()
+    assert install.install().is_smollm3
 
 
-def test_a_small_disk_is_refused_before_the_download(monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100_000_000))
-    with pytest.raises(CoursekitError, match="0.1 GB is free"):
+def test_a_small_disk_is_refused_before_the_download_with_the_stated_size(hub, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=6_000_000_000))
+    with pytest.raises(CoursekitError, match="needs 6.7 GB .* 6.0 GB is free"):
         install.install()
-    assert sum(f.stat().st_size for f in models.folder().rglob("*.safetensors")) == 0
+    assert "needs 6.7 GB" in models.DOWNLOAD_SIZE and hub.seen == []
+
+
+def test_a_second_install_is_kept_out():
+    with install.sole_use_of_folder(), pytest.raises(CoursekitError, match="Another install"):
+        install.install()
+
+
+@pytest.fixture(params=["installed", "named in the settings"])
+def old_model(request, tmp_path, monkeypatch):
+    """The folder as an install of the earlier built-in model left it."""
+    name = "SmolLM2-1.7B-Instruct-coursekit.gguf"
+    write_all(models.folder(), {name: b"GGUF old", "chosen.txt": name.encode()})
+    (models.folder() / "unfinished").mkdir()
+    if request.param == "named in the settings":
+        monkeypatch.setenv(
+            "COURSEKIT_LOCAL_MODEL", shutil.copy(str(models.folder() / name), tmp_path)
+        )
+    monkeypatch.delenv("COURSEKIT_PROVIDER")
+    return models.folder() / name
+
+
+def test_with_the_old_model_lessons_replay_and_one_line_says_how_to_install(old_model, capsys):
+    assert connect()[1] == models.BUILT_IN
+    [line] = capsys.readouterr().out.splitlines()
+    assert line.startswith("Recordings") and "model install`" in line
+    assert run_lesson(lesson_files()[4], solved=False)["reply"].calls
+
+
+def test_the_install_replaces_the_old_model(old_model):
+    assert install.install() == models.current() and models.obstacle() is None
+    assert not old_model.exists()
+
+
+def test_remove_frees_the_old_model(old_model):
+    assert install.remove() >= len(b"GGUF old") and not old_model.exists()
 
 
 @pytest.fixture
 def other(tmp_path):
-    return make_model(tmp_path / "stick" / "other.gguf")
+    return make_model(tmp_path / "stick" / "other.gguf", CHATML)
 
 
 @pytest.mark.parametrize("source", ["folder", "file", "owner/name", "owner/name/other.gguf"])
@@ -128,7 +214,7 @@ def test_any_gguf_can_be_installed_and_removed(source, other, hub, monkeypatch):
     install.install({"folder": str(other.parent), "file": str(other)}.get(source, source))
     monkeypatch.delenv("COURSEKIT_PROVIDER")
     assert connect()[1] == "other"
-    assert install.remove() == other.stat().st_size  # and so the original is still there
+    assert install.remove() >= other.stat().st_size  # and so the original is still there
     assert files_kept() == set() and models.current().is_built_in
 
 

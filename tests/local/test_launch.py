@@ -72,15 +72,22 @@ def test_a_killed_server_comes_back_on_the_next_request(model):
     assert launch.ensure_server().key != first.key
 
 
-def test_a_model_that_is_cut_off_is_named(model):
-    model.write_bytes(model.read_bytes()[:-5000])
+def test_choosing_another_model_lets_go_of_the_first(tmp_path):
+    for name in ("first", "first", "second"):
+        launch.lease(tmp_path / name).acquire()
+    held = [launch.is_held(next((tmp_path / name).glob("*.user"))) for name in ("first", "second")]
+    assert held == [False, True]
+
+
+@pytest.mark.parametrize("kept", [slice(-5000), slice(4, None)], ids=["cut off", "not a GGUF"])
+def test_a_model_that_cannot_be_loaded_is_named(model, kept):
+    model.write_bytes(model.read_bytes()[kept])
     with pytest.raises(CoursekitError, match="could not load .*cut off"):
         say_hello()
 
 
 @pytest.mark.parametrize(
-    ("data", "has_engine", "words"),
-    [(b"<html>", True, "not a GGUF"), (b"GGUF...", True, "cut off"), (b"", False, "xllamacpp")],
+    ("data", "has_engine", "words"), [(b"GGUF...", True, "cut off"), (b"", False, "xllamacpp")]
 )
 def test_an_unusable_model_is_explained_and_recordings_still_work(
     data, has_engine, words, monkeypatch
