@@ -2,10 +2,12 @@
 
 import sqlite3
 import time
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cache, lru_cache
 from pathlib import Path
+from statistics import fmean
 
 import requests
 from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
@@ -13,7 +15,7 @@ from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 from coursekit.notices import notify
 from coursekit.settings import home, option
 from coursekit.tools import samples, web
-from coursekit.tools.words import keywords
+from coursekit.tools.words import terms
 
 ON_DISK_FOR = timedelta(days=1)
 IN_MEMORY_SECONDS = 600
@@ -50,12 +52,11 @@ class Taxonomy(BaseModel):
 
 @dataclass(frozen=True)
 class Course:
-    """A module, with the words that it can be found by."""
+    """A module, with the terms that it can be found by."""
 
     module: Module
-    title_words: frozenset[str]
-    label_words: frozenset[str]  # The title's and the tags'.
-    all_words: frozenset[str]  # Those and the summary's.
+    fields: dict[str, frozenset[str]]  # The terms of its title, products, subjects and summary.
+    terms: frozenset[str]  # All of those together.
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Catalog:
     courses: list[Course]
     roles: dict[str, str]  # From id to name.
     products: dict[str, str]
-    parents: dict[str, str]  # From a product to the one that it is part of.
+    courses_with: Counter[str]  # How many courses have each term.
+    mean_length: dict[str, float]  # Of each field, in terms.
     source: str | None = None  # Set unless this is the live catalog.
 
 
@@ -121,20 +123,22 @@ def is_catalog_reply(response: requests.Response) -> bool:
 def index(modules: Modules, taxonomy: Taxonomy) -> Catalog:
     roles, products, subjects = map(names, (taxonomy.roles, taxonomy.products, taxonomy.subjects))
     parents = {child.id: tag.id for tag in taxonomy.products for child in tag.children or []}
-    label_keywords = cache(keywords)  # Thousands of modules share a few hundred tags.
+    tag_terms = cache(terms)  # Thousands of modules share the same tags.
 
     def course(module: Module) -> Course:
-        labels = [f"{parents.get(p, '')} {products.get(p, p)}" for p in module.products]
-        labels += [subjects.get(subject, subject) for subject in module.subjects or []]
-        if len(module.roles) == 1:  # A module for one job alone is about that job.
-            labels += module.roles
-        title_words = keywords(module.title)
-        label_words = title_words.union(*map(label_keywords, labels))
-        return Course(
-            module, title_words, label_words, label_words | keywords(module.summary or "")
-        )
+        tagged = [*module.products, *(parents[id] for id in module.products if id in parents)]
+        fields = {
+            "title": terms(module.title),
+            "products": tag_terms(", ".join(products.get(id, id) for id in tagged)),
+            "subjects": tag_terms(", ".join(subjects.get(id, id) for id in module.subjects or [])),
+            "summary": terms(module.summary or ""),
+        }
+        return Course(module, fields, frozenset().union(*fields.values()))
 
-    return Catalog([course(module) for module in modules.modules], roles, products, parents)
+    courses = [course(module) for module in modules.modules]
+    courses_with = Counter(term for course in courses for term in course.terms)
+    mean_length = {name: fmean(len(c.fields[name]) for c in courses) for name in courses[0].fields}
+    return Catalog(courses, roles, products, courses_with, mean_length)
 
 
 def names(tags: list[Tag]) -> dict[str, str]:

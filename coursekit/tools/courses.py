@@ -1,14 +1,17 @@
 """The course finder's two tools, on the Microsoft Learn catalog."""
 
 import re
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
-from coursekit.tools.catalog import Catalog, Module, load
+from coursekit.tools.catalog import Catalog, Course, Module, load
 from coursekit.tools.errors import ToolError, check_length
-from coursekit.tools.ranking import best, failed_filters
-from coursekit.tools.request import Request, other_subjects, read_request
-from coursekit.tools.words import plain
+from coursekit.tools.query import Query, read_query
+from coursekit.tools.ranking import best, fitting, rarity, role_share
+from coursekit.tools.words import keywords, nearest, plain
+
+MAX_COURSES = 3  # A model reads every word of a result while its user waits.
 
 
 def search_courses(
@@ -27,12 +30,19 @@ def search_courses(
         topic: A subject, such as Python or security.
         max_minutes: The longest duration, in minutes.
     """
+    if max_minutes and max_minutes < 0:
+        raise ToolError("max_minutes must be a positive number. Leave it out for no limit.")
     catalog = load()
-    request = read_request(catalog, role, product, level, topic, max_minutes)
-    modules = [course.module for course in best(request, catalog)]
-    notes = request.notes if modules else [what_to_loosen(request, topic or "", catalog)]
-    extras = {"note": " ".join(notes), "source": catalog.source}
-    return {"courses": [compact(module) for module in modules], **filled(extras)}
+    arguments = {"role": role, "product": product, "level": level, "topic": topic}
+    query, notes = read_query(arguments, catalog)
+    query.max_minutes = max_minutes or None
+    courses: list[Course]
+    if notes and query == Query():  # Every word was left out, so any course would be a guess.
+        courses, remarks = [], ["Please name a subject, such as Python or security."]
+    else:
+        courses, remarks = search(query, catalog)
+    extras = {"note": " ".join(notes + remarks), "source": catalog.source}
+    return {"courses": [compact(course.module) for course in courses], **filled(extras)}
 
 
 def get_course_details(course: str) -> dict[str, Any]:
@@ -66,13 +76,53 @@ def filled(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
-def what_to_loosen(request: Request, topic: str, catalog: Catalog) -> str:
-    failures = {tuple(failed_filters(course, request, catalog)) for course in catalog.courses}
-    if not request.product and all("topic" in failed for failed in failures):
-        return f"No course covers '{topic}'. Change the topic. {other_subjects(topic, catalog)}"
-    # The filters are listed least important first, so ties give up the level before the topic.
-    fewest = min(failures, key=lambda failed: ("topic" in failed, len(failed), failed))
-    return f"No course matches. Search again without {' and '.join(fewest)}."
+def search(query: Query, catalog: Catalog) -> tuple[list[Course], list[str]]:
+    """The best courses, and a sentence for each way in which they fall short of the query."""
+    covered = covered_part(query, catalog)
+    # A word that no course has is never dropped: "Google Cloud" does not mean any cloud.
+    unknown = [word for term, word in query.subject.items() if term not in catalog.courses_with]
+    if unknown:
+        return [], [
+            f"I found no {Query(query.subject)}.",
+            *other_subject(unknown, covered, catalog),
+        ]
+    courses = best(covered, catalog, MAX_COURSES)
+    if not courses:
+        return [], [f"I found no {query}.", what_to_loosen(covered, catalog)]
+    remarks = []
+    if covered != query:
+        remarks.append(f"I found no {Query(query.subject)}, only {Query(covered.subject)}.")
+    if query.roles and not all(role_share(course, query) for course in courses):
+        remarks.append(f"Not all of these are labelled for {query.audience()}.")
+    return courses, remarks
+
+
+def covered_part(query: Query, catalog: Catalog) -> Query:
+    """The query with as much of its subject as any one course has."""
+
+    def worth(part: frozenset[str]) -> tuple[int, float, list[str]]:
+        return len(part), round(sum(rarity(term, catalog) for term in part), 6), sorted(part)
+
+    most = max({course.terms.intersection(query.subject) for course in catalog.courses}, key=worth)
+    subject = {term: word for term, word in query.subject.items() if term in most}
+    return replace(query, subject=subject)
+
+
+def other_subject(unknown: list[str], covered: Query, catalog: Catalog) -> list[str]:
+    titles = " ".join(course.module.title for course in catalog.courses)
+    if spelling := nearest(unknown[0], keywords(titles)):
+        return [f"Did you mean {spelling}?"]
+    return [f"There are {Query(covered.subject)}."] if covered.subject else []
+
+
+def what_to_loosen(query: Query, catalog: Catalog) -> str:
+    looser = {
+        "Try another level.": replace(query, levels=[]),
+        "Try a longer time limit.": replace(query, max_minutes=None),
+        "Try another level and a longer time limit.": replace(query, levels=[], max_minutes=None),
+    }
+    helpful = (advice for advice, other in looser.items() if fitting(other, catalog))
+    return next(helpful, "Try a subject in place of the role.")
 
 
 def find(text: str, modules: list[Module]) -> Module:

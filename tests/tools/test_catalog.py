@@ -30,7 +30,7 @@ def cached_urls():
 
 
 @pytest.mark.parametrize("size", [3_500, 35_000])
-def test_fundamentals_come_first_in_a_large_catalog(service, size):
+def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, monkeypatch, size):
     chance = random.Random(0)
     verbs = ["Introduction to", "Configure", "Describe", "Get started with"]
     things = ["Azure Batch", "Rust", "Azure Quantum jobs", "cryptography", "hybrid cloud backups"]
@@ -45,9 +45,13 @@ def test_fundamentals_come_first_in_a_large_catalog(service, size):
     ]
     serve(service, filler + real)
     result = search_courses("student", "azure", "beginner")
-    assert result["courses"][0]["title"] == "Describe cloud computing"
-    assert len(result["courses"]) == 5
+    assert ["Azure" in course["title"] for course in result["courses"]] == [True] * 3
     assert "source" not in result
+    modules = [course.module for course in reversed(catalog.load().courses)]
+    taxonomy = catalog.Taxonomy(**samples.read("catalog"))
+    backwards = catalog.index(catalog.Modules(modules=modules), taxonomy)
+    monkeypatch.setattr("coursekit.tools.courses.load", lambda: backwards)
+    assert search_courses("student", "azure", "beginner") == result
 
 
 def test_summaries_and_popularity_count_and_an_odd_entry_is_skipped(service):

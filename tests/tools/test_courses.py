@@ -1,23 +1,29 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from coursekit.notices import collect
-from coursekit.tools import ToolError, get_course_details, search_courses
+from coursekit.tools import ToolError, catalog, get_course_details, samples, search_courses
+from coursekit.tools.words import keywords, stem
 
 CLOUD_URL = "https://learn.microsoft.com/en-us/training/modules/describe-cloud-compute/"
+TAXONOMY = samples.read("catalog")
 
 
 def titles(**arguments):
     return [course["title"] for course in search_courses(**arguments)["courses"]]
 
 
-def test_a_beginner_student_gets_azure_fundamentals_from_a_labelled_sample():
+def test_a_beginner_student_gets_three_courses_about_azure_from_a_labelled_sample():
     with collect() as notices:
         result = search_courses("student", "Azure", "Beginner")
-    first = {"title": "Describe cloud computing", "url": CLOUD_URL, "minutes": 23}
-    assert result["courses"][0] == {**first, "level": "beginner"}
-    assert len(result["courses"]) == 5
-    assert all("cloud" in c["title"] or "Azure" in c["title"] for c in result["courses"])
-    assert result.keys() == {"courses", "source"}
+    assert len(result["courses"]) == 3
+    for course in result["courses"]:
+        assert course.keys() == {"title", "url", "minutes", "level"}
+        assert "Azure" in course["title"] and course["level"] == "beginner"
+    assert result["note"] == "Not all of these are labelled for the Student role."
     assert result["source"] == "sample of 2026-12-31"
     assert notices == ["Not live: a sample of the Microsoft Learn catalog, dated 2026-12-31"]
 
@@ -38,10 +44,10 @@ def test_a_beginner_student_gets_azure_fundamentals_from_a_labelled_sample():
             {"product": "azure", "role": "data scientist"},
             "Get started with machine learning in Azure",
         ),
-        ({"product": "Microsoft Azure fundamentals"}, "Describe cloud computing"),
-        ({"product": "Azuer"}, "Describe cloud computing"),
-        ({"topic": "Azure fundamentals"}, "Describe cloud computing"),
-        ({"product": "Azure", "topic": "Azure basics"}, "Describe cloud computing"),
+        ({"topic": "cloud"}, "Describe cloud computing"),
+        ({"topic": "neural network"}, "Train and evaluate deep learning models"),
+        ({"topic": "securing apps"}, "Describe basic security capabilities in Azure"),
+        ({"topic": "managing projects"}, "Manage your work with GitHub Projects"),
         (
             {"product": "Cosmos DB", "topic": "queries"},
             "Build queries for Azure Cosmos DB for NoSQL",
@@ -64,15 +70,18 @@ def test_words_for_no_preference(blank):
 @pytest.mark.parametrize(
     "loose, exact, note",
     [
-        ({"role": "admin"}, {"role": "administrator"}, "as Administrator"),
-        ({"role": "IT professional"}, {"role": "administrator"}, "as Administrator"),
-        ({"role": "senior developer"}, {"role": "developer"}, "as Developer"),
-        ({"role": "teacher"}, {"role": "educator"}, "K-12 Educator"),
-        ({"role": "beginner"}, {"level": "beginner"}, "a level, not a role"),
-        ({"level": "expert"}, {"level": "advanced"}, "as advanced"),
-        ({"level": "entry-level"}, {"level": "beginner"}, "as beginner"),
-        ({"product": "security"}, {"topic": "security"}, "as a topic"),
-        ({"role": "nurse", "product": "Azure"}, {"product": "Azure"}, "unknown role 'nurse'"),
+        ({"role": "admin"}, {"role": "administrator"}, "the Administrator role"),
+        ({"role": "IT professional"}, {"role": "administrator"}, "the Administrator role"),
+        ({"role": "senior developer"}, {"role": "developer"}, "the Developer role"),
+        ({"role": "teacher"}, {"role": "K-12 educator"}, "the K-12 Educator role"),
+        ({"role": "beginner"}, {"level": "beginner"}, "to mean beginner courses"),
+        ({"level": "expert"}, {"level": "advanced"}, "to mean advanced courses"),
+        ({"level": "entry-level"}, {"level": "beginner"}, "to mean beginner courses"),
+        ({"product": "Azuer"}, {"product": "Azure"}, "'Azuer' to mean courses on 'Azure'"),
+        ({"topic": "Git classes"}, {"topic": "Git"}, "'Git classes' to mean courses on 'Git'"),
+        ({"topic": "advanced GitHub"}, {"topic": "GitHub", "level": "advanced"}, "mean advanced"),
+        ({"topic": "AI for students"}, {"topic": "AI", "role": "student"}, "the Student role"),
+        ({"role": "nurse", "product": "Azure"}, {"product": "Azure"}, "left 'nurse' out"),
     ],
 )
 def test_loose_words_are_read_and_the_reading_is_told(loose, exact, note):
@@ -83,10 +92,6 @@ def test_loose_words_are_read_and_the_reading_is_told(loose, exact, note):
 @pytest.mark.parametrize(
     "arguments, advice",
     [
-        ({"product": "AWS"}, "No courses on 'AWS'.*Azure"),
-        ({"product": "Google Cloud"}, "No courses on"),
-        ({"product": "pyhton"}, "have: Python"),
-        ({"role": "astronaut"}, "Developer"),
         ({"level": "wizard"}, "beginner, intermediate or advanced"),
         ({"max_minutes": -5}, "positive"),
         ({"topic": "x" * 201}, "at most 200"),
@@ -100,24 +105,65 @@ def test_an_unknown_value_is_refused_with_valid_ones(arguments, advice):
 @pytest.mark.parametrize(
     "arguments, advice",
     [
-        ({"product": "Power BI", "level": "advanced"}, "without level."),
-        ({"product": "Azure", "max_minutes": 1}, "without max_minutes."),
-        ({"product": "Power BI", "topic": "Rust"}, "without product."),
-        ({"product": "Power BI", "topic": "cooking"}, "without topic."),
-        ({"topic": "cooking"}, "Change the topic"),
-        ({"topic": "AWS security"}, "have: security"),
+        ({"topic": "advanced Python"}, "no advanced courses on 'Python'. Try another level."),
+        ({"product": "Azure", "max_minutes": 1}, "1-minute limit. Try a longer time limit."),
+        ({"topic": "Python", "level": "advanced", "max_minutes": 1}, "level and a longer time"),
+        ({"topic": "cooking", "role": "student"}, "I found no courses on 'cooking'."),
+        ({"product": "Google Cloud"}, "'Google Cloud'. There are courses on 'Cloud'."),
+        ({"product": "pyhton"}, "Did you mean Python?"),
+        ({"topic": "IT"}, "I left 'IT' out of the search. Please name a subject"),
+        ({"topic": "training"}, "I left 'training' out"),
+        ({"role": "astronaut"}, "I left 'astronaut' out"),
     ],
 )
-def test_no_match_says_what_to_loosen(arguments, advice):
+def test_no_match_says_why(arguments, advice):
     result = search_courses(**arguments)
     assert result["courses"] == []
     assert advice in result["note"]
 
 
-def test_a_partial_match_says_so():
-    result = search_courses(topic="Python and Docker")
-    assert result["courses"]
-    assert "part of it" in result["note"]
+def test_a_partial_match_says_which_part():
+    result = search_courses(product="Power BI", topic="Rust")
+    assert result["courses"] == search_courses(product="Power BI")["courses"]
+    assert result["note"] == "I found no courses on 'Power BI Rust', only courses on 'Power BI'."
+
+
+def test_a_search_that_was_taken_word_for_word_has_no_note():
+    assert search_courses(product="power-bi", level="Beginner").keys() == {"courses", "source"}
+
+
+WORDS = """Azure Python GitHub Docker data apps securing networks AI cloud Power BI machine learning
+    advanced beginner expert student developers teacher nurse IT training classes for the not
+    cooking Google Azuer pyhton k8s VMs C#"""
+phrases = st.lists(st.sampled_from(WORDS.split()), max_size=3).map(" ".join)
+
+
+def words_of(text):
+    return {stem(word) for word in re.findall(r"[\w#]+", text)}
+
+
+def words_about(course):
+    sample = catalog.sample()
+    module = next(c.module for c in sample.courses if c.module.url == course["url"])
+    names = [sample.products[product] for product in module.products]
+    parents = [tag["name"] for tag in TAXONOMY["products"] if has_child_among(tag, module.products)]
+    subjects = [tag["name"] for tag in TAXONOMY["subjects"] if tag["id"] in (module.subjects or [])]
+    roles = [sample.roles[role] for role in module.roles]
+    text = " ".join([module.title, *module.levels, *names, *parents, *subjects, *roles])
+    return words_of(text) | set(map(stem, keywords(text)))
+
+
+def has_child_among(tag, products):
+    return any(child["id"] in products for child in tag.get("children", []))
+
+
+@given(role=st.sampled_from(["", *WORDS.split()]), product=phrases, topic=phrases)
+def test_every_word_is_true_of_each_course_or_is_named_in_the_note(role, product, topic):
+    result = search_courses(role=role, product=product, topic=topic)
+    assert result["courses"] or result["note"]
+    unnamed = words_of(f"{role} {product} {topic}") - words_of(result.get("note", ""))
+    for course in result["courses"]:
+        assert unnamed <= words_about(course)
 
 
 def test_a_time_limit_leaves_out_long_and_unknown_durations():
