@@ -13,7 +13,7 @@ def current_time() -> dict[str, str]:
     """Get the user's date and time now."""
     if web.samples_in_use():
         notify(f"Not live: the sample's clock, fixed at {samples.DATE}")
-        return {**describe(samples.NOW), "source": "fixed sample clock"}
+        return {**describe(samples.NOW), "source": "This time is an example, not the real time."}
     return describe(datetime.now().astimezone())
 
 

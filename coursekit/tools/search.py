@@ -10,6 +10,9 @@ from pydantic import AliasPath, BaseModel, Field
 from coursekit.tools import samples, web
 from coursekit.tools.errors import ToolError, check_length
 
+LIVE_SOURCE = "Wikipedia (CC BY-SA 4.0)"
+SAMPLE_SOURCE = "This text is an example, not a live Wikipedia result."
+
 
 class Hit(BaseModel):
     title: str
@@ -37,7 +40,7 @@ def search_web(query: str) -> dict[str, Any]:
     if sampled and not hits:
         titles = "; ".join(article["title"] for article in samples.read("articles"))
         raise ToolError(f"The search sample has nothing on '{query}'. It has: {titles}.")
-    source = "sample text, not Wikipedia's" if sampled else "Wikipedia (CC BY-SA 4.0)"
+    source = SAMPLE_SOURCE if sampled else LIVE_SOURCE
     note = {} if hits else {"note": "Nothing found. Try fewer or different words."}
     return {"results": [compact(hit) for hit in hits[:3]], **note, "source": source}
 

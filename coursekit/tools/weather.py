@@ -16,6 +16,9 @@ SKIES |= {71: "snow", 80: "rain showers", 85: "snow showers", 95: "thunderstorm"
 LANGUAGES = {"CJK": "zh ja", "HIRAGANA": "ja", "KATAKANA": "ja", "HANGUL": "ko", "THAI": "th"}
 LANGUAGES |= {"CYRILLIC": "ru uk", "ARABIC": "ar", "GREEK": "el", "DEVANAGARI": "hi"}
 COUNTRY_CODES = {"uk": "GB", "usa": "US", "uae": "AE"}
+LIVE_SOURCE = "https://open-meteo.com (CC BY 4.0)"
+# A whole sentence, because a model repeats it to the user.
+SAMPLE_SOURCE = "These figures are examples, not live weather."
 
 
 class Place(BaseModel):
@@ -69,9 +72,7 @@ def get_current_weather(
         "unit": unit,
         "sky": sky(now.weather_code),
         "wind_kmh": now.wind_speed_10m,
-        "source": "made-up sample"
-        if web.samples_in_use()
-        else "https://open-meteo.com (CC BY 4.0)",
+        "source": SAMPLE_SOURCE if web.samples_in_use() else LIVE_SOURCE,
     }
 
 

@@ -8,7 +8,7 @@ def test_the_sample_matches_on_words_and_says_what_it_is():
     [hit] = result["results"]
     assert hit["url"] == "https://en.wikipedia.org/wiki/Eiffel_Tower"
     assert "330 metres" in hit["snippet"]
-    assert result["source"] == "sample text, not Wikipedia's"
+    assert result["source"] == "This text is an example, not a live Wikipedia result."
 
 
 def test_a_query_that_the_sample_lacks_gets_its_list():

@@ -26,7 +26,7 @@ def test_the_result_names_the_place_it_chose(location, place):
 
 
 def test_the_three_tools_agree_and_say_that_the_sample_is_made_up():
-    oslo = {"location": "Oslo, Norway", "source": "made-up sample"}
+    oslo = {"location": "Oslo, Norway", "source": "These figures are examples, not live weather."}
     assert get_current_weather("Oslo")["sky"] == "snow"
     assert get_current_wind_speed("Oslo") == {**oslo, "wind_kmh": 9}
     fahrenheit = {**oslo, "temperature": 24.8, "unit": "fahrenheit"}
