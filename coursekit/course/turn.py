@@ -10,7 +10,7 @@ from queue import SimpleQueue
 import ipywidgets as ui
 import openai
 
-from coursekit.calling import Agent, Call
+from coursekit.calling import Agent, Call, Reply
 from coursekit.course.display import AMBER, RED, Json, card, code, plain, show, spelled_out
 from coursekit.errors import CoursekitError
 from coursekit.notices import collect
@@ -26,8 +26,9 @@ def button(label: str, action: Callable[[], object], width: str = "auto") -> ui.
 
 
 class Turn:
-    def __init__(self, agent: Agent, question: str) -> None:
-        self.agent, self.question = agent, question
+    def __init__(self, agent: Agent, question: str, review: Callable[[Reply], list[str]]) -> None:
+        self.agent, self.question, self.review = agent, question, review
+        self.doubts: list[str] = []  # what `review` has against the answer
         self.messages: list[Json] = [{"role": "user", "content": question}]
         self.error: str | None = None
         self.pending: Call | None = None  # the call that waits for a yes or a no
@@ -51,6 +52,7 @@ class Turn:
         with collect() as notices:
             try:
                 reply = self.agent.ask(self.question, on_text=self.add_text, on_call=self.add_call)
+                self.doubts = self.review(reply)
                 if reply.stop_reason != "stop":
                     notices.append(f"The turn ended early: {reply.stop_reason}.")
             except (CoursekitError, openai.OpenAIError) as error:
@@ -121,6 +123,8 @@ class Turn:
             html += card(
                 "Allow this?", code(spelled_out(call.name, call.arguments)), "", AMBER
             ).html
+        if self.doubts:
+            html += card("Check this answer", plain("\n".join(self.doubts)), "", RED).html
         if self.error:
             html += card("No answer", plain(self.error), "", RED).html
         self.page.value = f"{html}<i>{escape(' · '.join(notes))}</i>"

@@ -1,5 +1,6 @@
 """The course finder and the chat: an agent behind a text box, with its calls on show."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TypeVar
@@ -7,8 +8,8 @@ from typing import TypeVar
 import ipywidgets as ui
 from IPython.display import display
 
-from coursekit.calling import Agent
-from coursekit.course.display import Json
+from coursekit.calling import Agent, Call, Reply
+from coursekit.course.display import Json, SafeMarkdown
 from coursekit.course.turn import Turn, button
 
 Item = TypeVar("Item")
@@ -29,8 +30,8 @@ def progress(items: Sequence[Item], label: str = "") -> Iterator[Item]:
         count.value = f"{bar.value} of {len(items)}"
 
 
-class Finder(Panel):
-    """Ask an agent separate questions. `questions` are offered as buttons."""
+class AgentPanel(Panel):
+    """What the finder and the chat share: a text box, questions on offer, and the turns so far."""
 
     def __init__(self, agent: Agent, questions: Sequence[str] = ()) -> None:
         self.agent, self.questions = agent, list(questions)
@@ -57,8 +58,16 @@ class Finder(Panel):
                 self.text.value = question  # nobody should have to type it twice
 
     def ask(self, question: str) -> Turn:
-        self.reset()
-        return self.take_turn(question)
+        if self.turn:
+            self.turn.abandon()
+        self.turn = Turn(self.agent, question, self.review)
+        self.turns.children += (self.turn.view,)
+        self.turn.start()
+        return self.turn
+
+    def review(self, reply: Reply) -> list[str]:
+        """Reasons to doubt an answer, which are shown under it."""
+        return []
 
     def reset(self) -> None:
         if self.turn:
@@ -66,16 +75,25 @@ class Finder(Panel):
         self.agent.reset()
         self.turns.children = []
 
-    def take_turn(self, question: str) -> Turn:
-        if self.turn:
-            self.turn.abandon()
-        self.turn = Turn(self.agent, question)
-        self.turns.children += (self.turn.view,)
-        self.turn.start()
-        return self.turn
+
+class Finder(AgentPanel):
+    """Ask an agent separate questions. `questions` are offered as buttons."""
+
+    def ask(self, question: str) -> Turn:
+        self.reset()
+        return super().ask(question)
+
+    def review(self, reply: Reply) -> list[str]:
+        results = [call.content for call in reply.calls if not failed(call)]
+        returned = {page(link) for result in results for link in links_in(result)}
+        invented = [link for link in links_in(reply.text) if page(link) not in returned]
+        doubts = [f"No search returned this link: {link}" for link in invented]
+        if reply.text and not results:
+            doubts.insert(0, "This answer rests on no search, so the model may have made it up.")
+        return doubts
 
 
-class Chat(Finder):
+class Chat(AgentPanel):
     """Hold a conversation with an agent. `questions` are offered one after another."""
 
     def __init__(self, agent: Agent, questions: Sequence[str] = ()) -> None:
@@ -90,8 +108,25 @@ class Chat(Finder):
         self.offer(self.unasked[:1])
 
     def ask(self, question: str) -> Turn:
-        turn = self.take_turn(question)
+        turn = super().ask(question)
         if question in self.unasked and not turn.error:
             self.unasked.remove(question)
             self.offer(self.unasked[:1])
         return turn
+
+
+def failed(call: Call) -> bool:
+    return isinstance(call.result, dict) and "error" in call.result
+
+
+def links_in(text: str) -> list[str]:
+    """Each address that would be drawn as a link, and those inside code or quotes too."""
+    blocks = SafeMarkdown().disable("code").parse(re.sub('[`"]', " ", text))
+    tokens = [token for block in blocks for token in block.children or []]
+    links = [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]
+    return list(dict.fromkeys(links))
+
+
+def page(link: str) -> str:
+    """A link without the parts that can differ while it leads to the same page."""
+    return link.partition("://")[2].partition("#")[0].rstrip("/")

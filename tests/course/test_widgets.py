@@ -7,7 +7,7 @@ from coursekit.course import terminal
 from coursekit.course.forms import InstallButton, KeyForm
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 from coursekit.course.widgets import Chat, Finder
-from coursekit.tools import OUTBOX, calculator, send_email
+from coursekit.tools import OUTBOX, calculator, search_courses, send_email
 from tests.connection.fakes import chunk, events, failure
 
 
@@ -38,6 +38,41 @@ def test_the_finder_shows_call_result_and_answer_and_forgets_between_questions()
     type_and_press_enter(finder, "Second?")
     assert questions_in(requests[-1]) == ["Second?"]
     assert "6*7" not in on_screen(finder)
+
+
+GIT = "https://learn.microsoft.com/en-us/training/modules/intro-to-git/"
+BAKING = "https://learn.microsoft.com/baking"
+NO_SEARCH = "This answer rests on no search, so the model may have made it up."
+
+
+def answered(widget_class, answer, **search):
+    calls = [asks_for(tool_call("c1", "search_courses", **search))] if search else []
+    client, _ = scripted_client(*calls, says(answer))
+    widget = widget_class(Agent(client, "scripted", [search_courses]))
+    widget.ask("Which course?")
+    return widget
+
+
+@pytest.mark.parametrize("search", [{}, {"level": "wizard"}], ids=["no call", "a failed call"])
+def test_the_finder_marks_an_answer_that_rests_on_no_search(search):
+    assert NO_SEARCH in on_screen(answered(Finder, "Try Baking for Beginners.", **search))
+
+
+def test_a_search_that_finds_nothing_is_still_a_search():
+    assert answered(Finder, "There is none.", topic="cooking").turn.doubts == []
+
+
+@pytest.mark.parametrize("form", ["{}", "See {}.", "[Git]({})", "**{}**", "`{}`", '"{}"', "<{}>"])
+def test_the_finder_marks_only_the_links_that_no_search_returned(form):
+    links = [GIT, GIT.rstrip("/"), BAKING, f"{GIT}part-2", BAKING]
+    finder = answered(Finder, "\n".join(map(form.format, links)), topic="Git")
+    marks = [f"No search returned this link: {link}" for link in (BAKING, f"{GIT}part-2")]
+    assert finder.turn.doubts == marks
+    assert "\n".join(marks) in on_screen(finder)
+
+
+def test_the_chat_marks_nothing():
+    assert "Check this answer" not in on_screen(answered(Chat, BAKING))
 
 
 def test_the_chat_remembers_offers_the_next_question_and_resets():
