@@ -158,7 +158,6 @@ def serve(port: int, api_key: str | None, queue: int) -> None:
         raise CoursekitError(obstacle)
     from coursekit.local.engine import Engine
     from coursekit.local.server import Server
-    from coursekit.local.warming import start_warming
 
     engine = Engine(models.current())
     try:
@@ -168,7 +167,6 @@ def serve(port: int, api_key: str | None, queue: int) -> None:
     click.echo(f"Serving {engine.model.name}. Ctrl-C stops it.\nOPENAI_BASE_URL={server.url}")
     if not api_key:
         click.echo(f"OPENAI_API_KEY={server.key}")
-    start_warming(server)
     with suppress(KeyboardInterrupt):
         server.serve_forever()
     os._exit(0)  # at once, though llama.cpp may be in the middle of a reply
@@ -176,9 +174,8 @@ def serve(port: int, api_key: str | None, queue: int) -> None:
 
 @main.command()
 @click.argument("lessons", nargs=-1)
-@click.option("--keep", is_flag=True, help="Ask the model only what has no recording yet.")
-def record(lessons: tuple[str, ...], keep: bool) -> None:
-    """For authors: regenerate the recordings and outputs of all LESSONS, or of some (03 04)."""
+def record(lessons: tuple[str, ...]) -> None:
+    """For authors: record what is missing and store the outputs, for all LESSONS or some (03)."""
     from coursekit.course.record import record
 
-    record(lessons, keep)
+    record(lessons)

@@ -2,56 +2,33 @@
 
 import ast
 import inspect
-import json
 import re
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from coursekit.local import replies, responses
-from coursekit.local.pieces import Arguments, CallStart, End
-from coursekit.local.protocol import read_request
-from tests.connection import fakes
+from coursekit.course.lessons import doc_samples
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("classroom/*.md")]
-ARGUMENTS = {"calculator": '{"expression": "487 * 913"}', "get_completed": '{"student_id": 42}'}
-server = pytest.fixture(fakes.serve, name="server")
 
 
 def text_of(page):
     return (ROOT / page).read_text("utf-8")
 
 
-def samples(page):
-    return re.findall(r"^```python\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
-
-
-def scripted_model(handler):
-    """Call the first tool, then answer with its result."""
-    seen = handler.server.seen[-1]
-    is_chat, body = "chat" in seen.path, json.dumps(seen.body).encode()
-    request = read_request(body) if is_chat else responses.read_responses_request(body)
-    last, name = request.messages[-1], request.offered[0].name
-    call = [CallStart(name), Arguments(ARGUMENTS.get(name, "{}")), End("tool_calls", 1, 1)]
-    pieces = iter([f"Answer: {last.content}", End("stop", 1, 1)] if last.role == "tool" else call)
-    if request.stream:
-        return fakes.events(*replies.as_chunks(request, "m", pieces), "[DONE]")(handler)
-    whole = replies.as_completion if is_chat else responses.as_response
-    return fakes.send(200, whole(request, "m", pieces))(handler)
-
-
-@pytest.mark.parametrize("page", list(filter(samples, PAGES)), ids=lambda page: page.name)
-def test_the_samples_run(page, server, monkeypatch, capsys):
-    server.replies = [scripted_model]
+@pytest.mark.parametrize("page", doc_samples(), ids=lambda page: page.name)
+def test_the_samples_run_as_written_with_no_model_and_no_key(page, monkeypatch, capsys):
     monkeypatch.setattr("coursekit.connection.connecting._latest", None)
-    monkeypatch.setenv("COURSEKIT_PROVIDER", "openai")
-    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
-    monkeypatch.setenv("OPENAI_MODEL", "scripted")
-    exec("\n".join(samples(page)), {})
+    monkeypatch.delenv("COURSEKIT_PROVIDER")
+    monkeypatch.delenv("COURSEKIT_OFFLINE")
+    exec("\n".join(doc_samples()[page]), {})
+    printed = capsys.readouterr().out
     if page.name == "cheat-sheet.md":
-        assert capsys.readouterr().out.count("444631") == 5  # once in each of its five forms
+        assert len(re.findall("444,?631", printed)) == 5  # once in each of its five forms
+    if page.name == "README.md":
+        assert "Describe Azure" in printed
 
 
 def anchors(page):

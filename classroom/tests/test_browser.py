@@ -129,7 +129,7 @@ def test_the_chat_asks_before_it_sends(run, folder):
     before = list(folder.glob("outbox/*"))
     for choice, result, emails in [("Refuse", "said no", 0), ("Allow", "saved in the outbox", 1)]:
         chat.get_by_role("button", name="New conversation").click()
-        chat.get_by_role("button", name="Read the description").click()
+        chat.get_by_role("button", name="Email me").click()
         expect(chat).to_contain_text('to = "offers@spam.example"')
         picture(chat, "10-1-approval")
         chat.get_by_role("button", name=choice).click()

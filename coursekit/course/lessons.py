@@ -12,12 +12,13 @@ IS_CLONE = not (PACKAGE / "notebooks").is_dir()  # a wheel has the lessons insid
 NOTEBOOKS = (PACKAGE.parent if IS_CLONE else PACKAGE) / "notebooks"
 PROJECT = PACKAGE.parent if IS_CLONE else Path.cwd()  # where `my-lessons` and `.env` belong
 CHECK_LINE = re.compile(r"^(exercise_\d+)\.check\(.*\)\Z", re.MULTILINE)
+SAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 # A widget's suggested questions need recordings too, with a yes and with a no to any approval.
 ASK_EVERY_WIDGET = """
-from coursekit.course.widgets import Finder
+from coursekit.course.widgets import AgentPanel
 
-for widget in {value for value in list(globals().values()) if isinstance(value, Finder)}:
+for widget in {value for value in list(globals().values()) if isinstance(value, AgentPanel)}:
     for allowed in (True, False):
         widget.reset()
         for question in widget.questions:
@@ -32,6 +33,13 @@ def lesson_files() -> list[Path]:
     if not (files := sorted(NOTEBOOKS.glob("[0-9][0-9]-*.ipynb"))):
         raise CoursekitError("The lessons are not here. Install or clone the course again.")
     return files
+
+
+def doc_samples() -> dict[Path, list[str]]:
+    """The Python samples on each page of the manual. A page's samples run in order."""
+    pages = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+    found = {page: SAMPLE.findall(page.read_text("utf-8")) for page in pages}
+    return {page: samples for page, samples in found.items() if samples}
 
 
 def exercise_names() -> list[str]:

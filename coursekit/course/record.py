@@ -1,7 +1,6 @@
-"""Regenerate the recordings from the real built-in model, then the lessons' outputs from those."""
+"""Ask the real built-in model whatever has no recording, then store the lessons' outputs."""
 
 import os
-import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -9,66 +8,61 @@ from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
 
-from coursekit import settings
 from coursekit.connection.replay import PACKAGED
-from coursekit.course.lessons import ASK_EVERY_WIDGET, lesson_files, solve
+from coursekit.course.lessons import ASK_EVERY_WIDGET, doc_samples, lesson_files, solve
 from coursekit.errors import CoursekitError
-from coursekit.local import launch
+from coursekit.local import launch, models
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
-def record(numbers: tuple[str, ...], keep: bool) -> None:
-    """Record every lesson, or only these. With `keep`, a request that has a recording keeps it."""
+def record(numbers: tuple[str, ...]) -> None:
+    """Record these lessons, or all and the docs. Each reply is saved as it comes."""
     lessons = [file for file in lesson_files() if not numbers or file.name[:2] in numbers]
     if len(lessons) < len(set(numbers)):
         raise CoursekitError("Name each lesson by its two digits, such as 03.")
-    launch.ensure_server()  # this process holds the server up from one lesson's kernel to the next
-    fresh = settings.home() / "recording"  # the old recordings stay until all the new are made
-    if keep:
-        shutil.copytree(PACKAGED, fresh, dirs_exist_ok=True)
-    else:
-        shutil.rmtree(fresh, ignore_errors=True)
+    if not models.obstacle():
+        launch.ensure_server()  # this process holds the server up from one kernel to the next
     started = time.time()
-    notebooks = {lesson: record_lesson(lesson, fresh) for lesson in lessons}
+    for lesson in lessons:
+        record_lesson(lesson)
+    if numbers:
+        return
+    for page, samples in doc_samples().items():
+        run(page, nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, samples))))
+    for file in PACKAGED.iterdir():
+        if file.stat().st_mtime < started:  # every replay touches its file
+            file.unlink()
 
-    used = [file for file in fresh.glob("*.json") if file.stat().st_mtime >= started - 1]
-    for file in PACKAGED.glob("*.json") if not numbers else []:
-        file.unlink()
-    for file in used:
-        shutil.copyfile(file, PACKAGED / file.name)
-    for lesson, notebook in notebooks.items():
-        lesson.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
-    shutil.rmtree(fresh)
 
-
-def record_lesson(lesson: Path, folder: Path) -> Any:
+def record_lesson(lesson: Path) -> None:
     """Run a lesson solved, for its requests, and then as the learner gets it, for its outputs."""
-    print(f"Recording {lesson.name}", flush=True)
     solved, notebook = nbformat.read(lesson, 4), nbformat.read(lesson, 4)
     for cell in solved.cells:
         cell.source = solve(cell.source, lesson) if cell.cell_type == "code" else cell.source
     solved.cells.append(nbformat.v4.new_code_cell(ASK_EVERY_WIDGET))
-    run(solved, folder)
-    run(notebook, folder)
-    return without_noise(notebook)
+    run(lesson, solved, notebook)
+    lesson.write_text(nbformat.writes(without_noise(notebook)) + "\n", "utf-8", newline="\n")
 
 
-def run(notebook: Any, folder: Path) -> None:
-    client = NotebookClient(
-        notebook,
-        record_timing=False,
-        store_widget_state=False,
-        coalesce_streams=True,
-    )
+def run(source: Path, *notebooks: Any) -> None:
+    print(f"Recording {source.name}", flush=True)
     recording = {
         "COURSEKIT_PROVIDER": "recorded",
         "COURSEKIT_OFFLINE": "1",
-        "COURSEKIT_RECORD": str(folder),
+        "COURSEKIT_RECORD": str(PACKAGED),
     }
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # lessons write files
-        client.execute(env=os.environ | recording, cwd=scratch)
+    for notebook in notebooks:
+        client = NotebookClient(
+            notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
+        )
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # for its files
+            try:
+                client.execute(env=os.environ | recording, cwd=scratch)
+            except CellExecutionError as error:
+                raise CoursekitError(f"{source.name} stopped. {error}") from None
 
 
 def without_noise(notebook: Any) -> Any:

@@ -7,7 +7,7 @@ import httpx2
 from openai import OpenAI
 from openai.types.chat import ChatCompletionMessage, ChatCompletionMessageFunctionToolCall
 
-from coursekit.local.protocol import Refusal, read_request
+from coursekit.protocol import Refusal, read_request
 
 Json = dict[str, Any]
 

@@ -9,6 +9,7 @@ import ipywidgets as ui
 from IPython.display import display
 
 from coursekit.calling import Agent, Call, Reply
+from coursekit.connection.reading_ahead import read_ahead
 from coursekit.course.display import Json, SafeMarkdown
 from coursekit.course.turn import Turn, button
 
@@ -42,6 +43,7 @@ class AgentPanel(Panel):
         self.controls = ui.HBox([self.text, button("Ask", self.send)])
         super().__init__([self.offers, self.controls, self.turns])
         self.offer(self.questions)
+        read_ahead(agent.client, agent.system, [tool.schema for tool in agent.tools.values()])
 
     def offer(self, questions: list[str]) -> None:
         self.offers.children = [button(q, partial(self.ask, q), "max-content") for q in questions]

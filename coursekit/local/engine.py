@@ -1,98 +1,85 @@
-"""llama.cpp, running in this process. It turns a prompt into text."""
+"""llama.cpp's own server, running in this process, and the settings that each request gets."""
 
 import json
 import os
 import secrets
-from collections.abc import Callable, Generator, Iterator
+import select
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPResponse
+from socket import socket
 from typing import Any
 
 import psutil
-import requests
 
 from coursekit.errors import CoursekitError
 from coursekit.local import models
-from coursekit.local.protocol import Json, Refusal
+from coursekit.protocol import Json, Refusal
 
 CONTEXT_TOKENS = 8192
-MAX_REPLY_TOKENS = 1024  # unless the request sets its own: a small model can repeat itself forever
-
-Events = Callable[[str, Json], Iterator[Json]]  # (path, body) -> llama.cpp's stream of events
 
 
 class Engine:
     def __init__(self, model: models.Model) -> None:
         # By default OpenMP's idle threads spin for so long that one busy core stalls the model.
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+        self.model, self.key = model, secrets.token_urlsafe()
         try:
             import xllamacpp
-        except ImportError as error:
-            raise CoursekitError(
-                f"llama.cpp does not start on this computer: {error}. "
-                "On Debian or Ubuntu it needs: sudo apt install libgomp1"
-            ) from None
 
-        self.model = model
-        self.http = requests.Session()
-        self.http.trust_env = False  # no proxy stands between two parts of one process
-        key = secrets.token_urlsafe()
-        # llama.cpp drops a connection after a stream, so one that is kept would fail now and then.
-        self.http.headers.update({"Authorization": f"Bearer {key}", "Connection": "close"})
-        try:
-            self.llama = xllamacpp.Server(configure(xllamacpp.CommonParams(), model, key))
+            self.llama = xllamacpp.Server(configure(xllamacpp.CommonParams(), model, self.key))
+        except ImportError as error:
+            remedy = "On Debian or Ubuntu it needs: sudo apt install libgomp1"
+            raise CoursekitError(f"llama.cpp does not start: {error}. {remedy}") from None
         except RuntimeError:
             raise CoursekitError(
                 f"llama.cpp could not load {model.path}. Either memory is short, or the file is "
                 f"cut off or of a kind that it does not know. {models.remedy()}"
             ) from None
-        properties = self.http.get(f"{self.llama.listening_address}/props", timeout=60).json()
-        self.template_shows_tools: bool = properties["chat_template_caps"]["supports_tools"]
 
-    def events(self, path: str, body: Json) -> Generator[Json, None, None]:
-        """Stream a completion. Closing this generator stops the model."""
-        body = {**body, "stream": True, "return_progress": True}
-        url = self.llama.listening_address + path
-        with self.http.post(url, json=body, stream=True, timeout=600) as response:
-            if not response.ok:
-                raise refusal(response.json()["error"])
-            for line in response.iter_lines(chunk_size=None):
-                if line.startswith(b"data: {"):
-                    event = json.loads(line.removeprefix(b"data: "))
-                    if "error" in event:
-                        raise refusal(event["error"])
-                    yield event
+    @contextmanager
+    def send(self, client: socket, path: str, body: Json | None) -> Iterator[HTTPResponse]:
+        """llama.cpp's reply. If our client hangs up then so do we, and that stops the model."""
+        address = self.llama.listening_address.removeprefix("http://")
+        with closing(HTTPConnection(address)) as llama:
+            headers = {"Authorization": f"Bearer {self.key}"}
+            llama.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+            if client in select.select([client, llama.sock], [], [])[0]:
+                raise ConnectionAbortedError
+            response = llama.getresponse()
+            if response.status != 200:
+                error = json.load(response)["error"]
+                if error["type"] == "exceed_context_size_error":
+                    raise too_long(f"{error['n_prompt_tokens']} tokens")
+                raise Refusal(f"llama.cpp: {error['message']}", None, status=response.status)
+            yield response
+
+    def fetch(self, client: socket, path: str, body: Json | None = None) -> Any:
+        with self.send(client, path, body) as response:
+            return json.load(response)
 
 
 def configure(params: Any, model: models.Model, key: str) -> Any:
-    params.model.path = str(model.path)
-    params.api_keys = [key]
-    params.ui = False
+    params.model.path, params.model_alias = str(model.path), {model.name}
+    params.api_keys, params.ui, params.warmup = [key], False, False
     params.verbosity = 1  # errors only
-    params.warmup = False
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = usable_cores()
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 8
+    cores = min(psutil.cpu_count(logical=False) or 2, allowed, 8)
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
     params.load_mode = 0  # read, not mapped: the weights are repacked, and would be resident twice
     params.n_ctx = CONTEXT_TOKENS
     params.n_batch = params.n_ubatch = 64  # a request can be stopped only between two batches
-    # Four prompts stay cached and share the context. See `draft.py`.
-    params.n_parallel, params.kv_unified = 4, True
+    params.n_parallel, params.kv_unified = 4, True  # four prompts stay cached: see `steering.py`
     params.cache_ram_mib, params.cache_idle_slots = 0, False
+    if model.is_smollm3:  # its own template forgets calls, and prints the date
+        params.chat_template = models.TEMPLATE.read_text("utf-8")
     return params
 
 
-def usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 8
-    return min(psutil.cpu_count(logical=False) or 2, allowed, 8)
-
-
-def refusal(error: Json) -> Refusal:
-    if error.get("type") == "exceed_context_size_error":
-        return too_long(f"{error['n_prompt_tokens']} tokens", error["n_ctx"])
-    return Refusal(f"llama.cpp: {error['message']}", None, status=error.get("code", 500))
-
-
-def too_long(size: str, limit: int = CONTEXT_TOKENS) -> Refusal:
+def too_long(size: str) -> Refusal:
     return Refusal(
-        f"This model's maximum context length is {limit} tokens, and your messages and tools "
-        f"come to {size}. Send fewer or shorter ones, or start a new conversation.",
+        f"This model's maximum context length is {CONTEXT_TOKENS} tokens, and your messages and "
+        f"tools come to {size}. Send fewer or shorter ones, or start a new conversation.",
         "messages",
         "context_length_exceeded",
     )

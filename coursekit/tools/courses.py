@@ -21,14 +21,14 @@ def search_courses(
     topic: str | None = None,
     max_minutes: int | None = None,
 ) -> dict[str, Any]:
-    """Find Microsoft Learn courses.
+    """Find out which courses there are on a subject, in the Microsoft Learn catalog.
 
     Args:
-        role: The learner's role, such as student or developer.
+        role: Only if the learner says it, such as developer.
         product: A product, such as Azure or Power BI.
         level: beginner, intermediate or advanced.
         topic: A subject, such as Python or security.
-        max_minutes: The longest duration, in minutes.
+        max_minutes: Only if the learner gives a time limit.
     """
     if max_minutes and max_minutes < 0:
         raise ToolError("max_minutes must be a positive number. Leave it out for no limit.")

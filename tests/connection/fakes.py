@@ -13,7 +13,7 @@ import coursekit.local
 from coursekit.connection import connecting, replay
 
 KEY = "secret-0123456789abcdef"
-BUILT_IN = "SmolLM2-1.7B-Instruct"
+BUILT_IN = "SmolLM3-3B"
 HELLO = [{"role": "user", "content": "Hello"}]
 TOOLS = [{"type": "function", "function": {"name": "ping", "parameters": {"type": "object"}}}]
 
@@ -116,7 +116,10 @@ def local(server, tmp_path, monkeypatch):
     state.obstacle = None
     state.ensure_server = lambda: SimpleNamespace(url=f"{server.url}/v1", key="local-server-key")
     models = SimpleNamespace(
-        BUILT_IN=BUILT_IN, current=lambda: state, obstacle=lambda: state.obstacle
+        BUILT_IN=BUILT_IN,
+        current=lambda: state,
+        obstacle=lambda: state.obstacle,
+        shared_server=lambda: None,
     )
     for name, module in {"models": models, "launch": state}.items():
         monkeypatch.setitem(sys.modules, f"coursekit.local.{name}", module)

@@ -187,7 +187,7 @@ def test_regenerating_marks_what_it_uses_and_refuses_other_models(record, local,
     assert file.stat().st_mtime > 0
 
     local.is_built_in = False
-    with pytest.raises(CoursekitError, match="only from SmolLM2"):
+    with pytest.raises(CoursekitError, match="only from SmolLM3"):
         ask(*connect("recorded"), seed=1)
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from coursekit.local.protocol import Refusal, read_request
+from coursekit.protocol import Refusal, read_request
 from tests.connection.fakes import events, send
 
 HABITS = ["no call", "two calls", "fenced JSON", "null content"]

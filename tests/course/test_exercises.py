@@ -80,7 +80,7 @@ SLIPS = {
         ("{**message, ", '{"role": "tool", ', "tool_call_id"),
     ],
     "09.1": [("}], functions)", "}], None)", "shows both"), ("not in prompt", "in prompt", "both")],
-    "09.2": [("else []", "else None", "in words"), ("if match", 'if "<tool" in text', "cut off")],
+    "09.2": [("return []", "return None", "broken"), ("in calls]", "in calls[:1]]", "two calls")],
     "09.3": [
         ("json.loads(json.dumps(messages))", "list(messages)", "You changed"),
         ('.get("tool_calls") or []', '.get("tool_calls", [])', "TypeError"),

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from coursekit.connection import replay
-from coursekit.course.lessons import NOTEBOOKS, lesson_files
+from coursekit.course.lessons import NOTEBOOKS, doc_samples, lesson_files
 from tests.course.contrary import HABITS, contrary
 from tests.course.running import code_cells, run_lesson
 
@@ -31,11 +31,13 @@ def test_links_lead_somewhere_and_figures_have_alt_text(lesson):
     assert [file for file in files if not (NOTEBOOKS.parent / file).exists()] == []
 
 
-def test_the_solved_lessons_run_on_recordings_alone_and_use_them_all(monkeypatch):
+def test_the_solved_lessons_and_the_docs_run_on_recordings_alone_and_use_them_all(monkeypatch):
     used, load = set(), replay.load
     monkeypatch.setattr(replay, "load", lambda file: used.add(file) or load(file))
     for lesson in lesson_files():
         run_lesson(lesson, solved=True)
+    for samples in doc_samples().values():
+        exec("\n".join(samples), {})
     assert used == set(replay.PACKAGED.glob("*.json"))
 
 

@@ -43,33 +43,36 @@ def dropped_tools(render, functions):
 
 def verify_parse_calls(parse_calls: Any) -> None:
     calls = [{"name": "add", "arguments": {"a": 1}}, {"name": "clock", "arguments": {}}]
+    add, clock = (f"<tool_call>\n{json.dumps(call)}\n</tool_call>" for call in calls)
     for text, found, given in [
-        (f"<tool_call>{json.dumps(calls)}</tool_call>", calls, "two calls"),
-        (f"Let me see.\n<tool_call>\n{json.dumps(calls[1:])}\n</tool_call>", calls[1:], "one call"),
+        (f"{add}\n{clock}", calls, "two calls"),
+        (f"Let me see.\n{clock}", calls[1:], "one call"),
         ("It is cold.", [], "an answer in words"),
-        ('<tool_call>[{"name": "add", "argu', [], "a call that was cut off"),
-        ("<tool_call>[{name: add}]</tool_call>", [], "a call with broken JSON"),
+        ('<tool_call>{"name": "add", "argu', [], "a call that was cut off"),
+        ("<tool_call>{name: add}</tool_call>", [], "a call with broken JSON"),
     ]:
         expect(parse_calls, text, gives=found, given=given)
 
 
 PARSE_CALLS = """
 def parse_calls(text):
-    match = re.search(r"<tool_call>(.*?)</tool_call>", text, re.DOTALL)
-    return json.loads(match[1])
+    first, *others = re.findall(r"<tool_call>(.*?)</tool_call>", text, re.DOTALL)
+    return [json.loads(call) for call in [first, *others]]
 """
 
 exercise_2 = Exercise(
     verify_parse_calls,
     given=PARSE_CALLS,
-    hint_text="re.search returns None if it finds nothing. json.loads can raise a ValueError.",
-    solution_code=PARSE_CALLS.replace(
-        "return json.loads(match[1])",
-        """try:
-        return json.loads(match[1]) if match else []
+    hint_text="re.findall may find nothing, so there may be no first. json.loads can raise a "
+    "ValueError.",
+    solution_code="""
+def parse_calls(text):
+    calls = re.findall(r"<tool_call>(.*?)</tool_call>", text, re.DOTALL)
+    try:
+        return [json.loads(call) for call in calls]
     except ValueError:
-        return []""",
-    ),
+        return []
+""",
     success="Half a call is no call. Never repair one and run it.",
 )
 

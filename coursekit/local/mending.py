@@ -1,0 +1,33 @@
+"""Where llama.cpp's replies differ from OpenAI's. The model's words and calls stay as they are."""
+
+from collections.abc import Iterator
+
+from coursekit.protocol import Json, Request
+
+
+def chat_reply(request: Request, reply: Json) -> Json:
+    """A whole reply, or one chunk. The old `functions=` form gets an answer in that form."""
+    for choice in reply.get("choices", []):
+        message = choice.get("message") or choice["delta"]
+        if message.get("tool_calls"):
+            message["content"] = message.get("content") or None
+            if request.functions:
+                message["function_call"] = message.pop("tool_calls")[0]["function"]
+        if request.functions and choice["finish_reason"] == "tool_calls":
+            choice["finish_reason"] = "function_call"
+    return reply
+
+
+def response_event(limit: int, item_ids: list[str], numbers: Iterator[int], event: Json) -> Json:
+    """A whole response, or one event. llama.cpp numbers nothing, and calls a cut reply complete."""
+    response = event.get("response", event)
+    if response.get("usage", {}).get("output_tokens", 0) >= limit:
+        response.update(status="incomplete", incomplete_details={"reason": "max_output_tokens"})
+    if "response" in event:
+        response.setdefault("output", [])
+        event["type"] = event["type"].replace("completed", response["status"])
+    if event.get("type") == "response.output_item.added":
+        item_ids.append(event["item"]["id"])
+    if item_id := event.get("item_id") or event.get("item", {}).get("id"):
+        event.update(output_index=item_ids.index(item_id), content_index=0)
+    return event | {"sequence_number": next(numbers)} if "type" in event else event
