@@ -13,6 +13,7 @@ import click
 from coursekit import settings
 from coursekit.errors import CoursekitError
 from coursekit.local import models
+from coursekit.notices import command
 
 PASS_ON = {"ignore_unknown_options": True}
 TORCH = "torch==2.13.0"
@@ -75,8 +76,8 @@ def test(pytest_options: tuple[str, ...]) -> None:
 
     if not (PROJECT / "coursekit").is_dir() or not (PROJECT / "tests").is_dir():
         raise CoursekitError("The tests are not installed. Run this in a clone of the course.")
-    command = [sys.executable, "-m", "pytest", "--nbval", *pytest_options]
-    sys.exit(subprocess.call(command, cwd=PROJECT))
+    pytest = [sys.executable, "-m", "pytest", "--nbval", *pytest_options]
+    sys.exit(subprocess.call(pytest, cwd=PROJECT))
 
 
 @main.command()
@@ -133,7 +134,7 @@ def install(source: str | None) -> None:
     installed = install(source)
     click.echo(f"{installed.name} is installed.")
     if installed.path.name == models.RETIRED_FILE:
-        click.echo(f"It is retired, and will not answer. Run {models.command('install')}.")
+        click.echo(f"It is retired, and will not answer. Run {command('model install')}.")
     elif settings.option("COURSEKIT_LOCAL_MODEL") and models.current() != installed:
         click.echo("To use it, remove COURSEKIT_LOCAL_MODEL from your settings.")
 

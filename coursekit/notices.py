@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 _said_in_this_cell: set[str] = set()
@@ -19,6 +20,12 @@ def notify(text: str) -> None:
     elif text not in _said_in_this_cell:
         _said_in_this_cell.add(text)
         print(f"[{text}]", flush=True)
+
+
+def command(words: str) -> str:
+    """`coursekit` is on the PATH only inside JupyterLab, and start.py is only in the clone."""
+    program = "python start.py" if Path("start.py").exists() else "coursekit"
+    return f"`{program} {words}`"
 
 
 @contextmanager

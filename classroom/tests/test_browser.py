@@ -57,13 +57,14 @@ def run(browser, lab):
     """Open a notebook, run all its cells from the menu, and give its page."""
     page = browser.new_page(viewport={"width": 1200, "height": 1000})
 
-    def run(name):
+    def run(name, widgets=True):
         name = lesson_files()[name].name if isinstance(name, int) else name
         page.goto(f"{lab['url']}lab/tree/{name}?token={lab['token']}&reset")
         expect(page.get_by_text("| Idle")).to_be_visible()
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-        expect(page.locator(".jp-OutputArea .jupyter-widgets").first).to_be_attached()
+        shown = ".jp-OutputArea .jupyter-widgets" if widgets else ".jp-OutputArea table"
+        expect(page.locator(shown).first).to_be_attached()
         expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
         expect(page.locator("[data-mime-type$='error'], [data-mime-type$='stderr']")).to_have_count(
             0
@@ -107,6 +108,13 @@ def test_fail_and_then_pass_an_exercise(run):
     picture(widget(page, "ProgressTable()"), "00-3-progress")
 
 
+def test_the_readmes_exchange(run):
+    page = run(3, widgets=False)
+    exchange = cell(page, "if calls:")
+    expect(exchange.locator("a[href^='https://learn.microsoft.com/']").first).to_be_visible()
+    picture(exchange, "../lesson")
+
+
 def test_the_finder(run):
     finder = widget(run(4), "Finder(")
     finder.get_by_role("button").first.click()
@@ -120,7 +128,7 @@ def test_the_chat(run):
     chat.get_by_role("button", name="Nairobi").click()
     chat.get_by_role("button", name="Berlin").click()
     expect(chat.get_by_role("button", name="Turing")).to_be_visible()
-    expect(chat).to_contain_text("Berlin, Germany")
+    expect(chat).to_contain_text("3°C in Berlin")
     picture(chat, "08-1-chat")
 
 

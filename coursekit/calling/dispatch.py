@@ -15,7 +15,10 @@ from .schema import Function, Json, compact, read_hints, tool_schema, valid_name
 MAX_RESULT = 8_000  # characters
 CUT_MARK = " [cut: the rest is too long to show]"
 NOBODY_TO_ASK = "Not done. This tool needs a person's approval, and there is nobody to ask."
-REFUSED = "Not done. The user said no to this call. Do not try it again."
+REFUSED = (
+    "Not done. The user said no, so nothing was sent or changed. "
+    "Tell them so, and do not try again."
+)
 
 F = TypeVar("F", bound=Function)
 

@@ -27,7 +27,7 @@ def rehearse(system: str | None, tools: list[Any]) -> None:
     function = {"name": tools[0]["function"]["name"], "arguments": "{}"}
     call = {"id": "call_1", "type": "function", "function": function}
     result = {"role": "tool", "tool_call_id": "call_1", "content": ""}
-    with_result = [*question, {"role": "assistant", "tool_calls": [call]}, result]
+    with_result: list[Any] = [*question, {"role": "assistant", "tool_calls": [call]}, result]
     # If something is wrong, the learner's own question will meet it and say so.
     with notices.collect(), suppress(openai.OpenAIError), make_client(Provider("local")) as live:
         for messages in (question, with_result):

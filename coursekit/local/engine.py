@@ -14,7 +14,7 @@ import psutil
 
 from coursekit.errors import CoursekitError
 from coursekit.local import models
-from coursekit.protocol import Json, Refusal
+from coursekit.protocol import Json, Refusal, too_long
 
 CONTEXT_TOKENS = 8192
 
@@ -43,14 +43,14 @@ class Engine:
         address = self.llama.listening_address.removeprefix("http://")
         with closing(HTTPConnection(address)) as llama:
             headers = {"Authorization": f"Bearer {self.key}"}
-            llama.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+            llama.request("POST" if body else "GET", path, json.dumps(body or {}), headers)
             if client in select.select([client, llama.sock], [], [])[0]:
                 raise ConnectionAbortedError
             response = llama.getresponse()
             if response.status != 200:
                 error = json.load(response)["error"]
                 if error["type"] == "exceed_context_size_error":
-                    raise too_long(f"{error['n_prompt_tokens']} tokens")
+                    raise too_long(f"{error['n_prompt_tokens']} tokens", CONTEXT_TOKENS)
                 raise Refusal(f"llama.cpp: {error['message']}", None, status=response.status)
             yield response
 
@@ -74,12 +74,3 @@ def configure(params: Any, model: models.Model, key: str) -> Any:
     if model.is_smollm3:  # its own template forgets calls, and prints the date
         params.chat_template = models.TEMPLATE.read_text("utf-8")
     return params
-
-
-def too_long(size: str) -> Refusal:
-    return Refusal(
-        f"This model's maximum context length is {CONTEXT_TOKENS} tokens, and your messages and "
-        f"tools come to {size}. Send fewer or shorter ones, or start a new conversation.",
-        "messages",
-        "context_length_exceeded",
-    )

@@ -109,10 +109,11 @@ def install_gguf(source: str, work: Path) -> Path:
         file = download(repository, name, work / repository.replace("/", "--") / Path(name).name)
     else:
         raise CoursekitError(f"{source} is neither a file, a folder nor a hub's owner/name.")
-    if not is_whole(file):
-        file.unlink()
-        raise CoursekitError(f"{file.name} is cut off, or is not a GGUF model. Get a fresh copy.")
-    return file.replace(models.folder() / file.name)
+    with suppress(ValueError, IndexError, KeyError):
+        if gguf.GGUFReader(file).tensors:
+            return file.replace(models.folder() / file.name)
+    file.unlink()
+    raise CoursekitError(f"{file.name} is cut off, or is not a GGUF model. Get a fresh copy.")
 
 
 def only_one(names: list[str], source: str) -> str:
@@ -121,12 +122,6 @@ def only_one(names: list[str], source: str) -> str:
     if len(names) > 1:
         raise CoursekitError("\n  ".join([f"{source} has several models. Name one:", *names]))
     return names[0]
-
-
-def is_whole(file: Path) -> bool:
-    with suppress(ValueError, IndexError, KeyError):
-        return bool(gguf.GGUFReader(file).tensors)
-    return False
 
 
 def download(repository: str, name: str, path: Path, revision: str | None = None) -> Path:

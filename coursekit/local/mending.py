@@ -2,20 +2,7 @@
 
 from collections.abc import Iterator
 
-from coursekit.protocol import Json, Request
-
-
-def chat_reply(request: Request, reply: Json) -> Json:
-    """A whole reply, or one chunk. The old `functions=` form gets an answer in that form."""
-    for choice in reply.get("choices", []):
-        message = choice.get("message") or choice["delta"]
-        if message.get("tool_calls"):
-            message["content"] = message.get("content") or None
-            if request.functions:
-                message["function_call"] = message.pop("tool_calls")[0]["function"]
-        if request.functions and choice["finish_reason"] == "tool_calls":
-            choice["finish_reason"] = "function_call"
-    return reply
+from coursekit.protocol import Json
 
 
 def response_event(limit: int, item_ids: list[str], numbers: Iterator[int], event: Json) -> Json:

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from coursekit import settings
+from coursekit.notices import command
 
 BUILT_IN = "SmolLM3-3B"
 BUILT_IN_FILE = f"{BUILT_IN}-coursekit.gguf"
@@ -72,7 +73,7 @@ def local_obstacle() -> str | None:
 def file_fault(model: Model) -> str | None:
     if not model.path.is_file():
         if model.path == folder() / BUILT_IN_FILE:
-            return f"The built-in model is not installed. Install it with {command('install')}."
+            return f"The built-in model is not installed. Get it with {command('model install')}."
         return f"There is no model file at {model.path}. {remedy()}"
     if model.is_built_in and abs(model.path.stat().st_size / 1e6 - BUILT_IN_MB) > 1:
         return f"{model.path} is cut off, or is not the built-in model. {remedy()}"
@@ -82,10 +83,4 @@ def file_fault(model: Model) -> str | None:
 def remedy() -> str:
     if settings.option("COURSEKIT_LOCAL_MODEL"):
         return "Point COURSEKIT_LOCAL_MODEL at a whole GGUF file, or remove that setting."
-    return f"Run {command('remove')}, then {command('install')}."
-
-
-def command(action: str) -> str:
-    """`coursekit` is on the PATH only inside JupyterLab, and start.py is only in the clone."""
-    program = "python start.py" if Path("start.py").exists() else "coursekit"
-    return f"`{program} model {action}`"
+    return f"Run {command('model remove')}, then {command('model install')}."

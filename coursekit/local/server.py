@@ -9,11 +9,11 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler
 from itertools import count
 from socketserver import ThreadingTCPServer
-from typing import Any
 
+from coursekit import protocol
 from coursekit.local import mending, steering
-from coursekit.local.engine import Engine, too_long
-from coursekit.protocol import READERS, Json, PromptRequest, Refusal, Request, as_responses_body
+from coursekit.local.engine import CONTEXT_TOKENS, Engine
+from coursekit.protocol import READERS, Json, PromptRequest, Refusal, Request
 
 MAX_BODY_BYTES = 500_000  # many times what the context window holds
 RETRY_SECONDS = 30  # about one reply on two cores
@@ -50,7 +50,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.rfile.read(size)
         while size > 0 and (part := self.rfile.read(min(size, MAX_BODY_BYTES))):
             size -= len(part)  # a client reads the refusal only when it has sent everything
-        raise too_long(f"{length} bytes")
+        raise protocol.too_long(f"{length} bytes", CONTEXT_TOKENS)
 
     def route(self, path: str, body: bytes) -> None:
         offered = self.headers.get("Authorization", "").encode()
@@ -80,9 +80,9 @@ class Handler(BaseHTTPRequestHandler):
             remedy = "Install a model that was trained to call tools."
             raise Refusal(f"This model's chat template has no place for tools. {remedy}", "tools")
         body = steering.chat_settings(request, engine, client)
-        mend = partial(mending.chat_reply, request)
+        mend = partial(protocol.in_asked_form, request)
         if path == "/v1/responses":
-            body = as_responses_body(body)
+            body = protocol.as_responses_body(body)
             mend = partial(mending.response_event, body["max_tokens"], [], count())
         with engine.send(client, path, body) as response:
             if not request.stream:
@@ -104,6 +104,3 @@ class Handler(BaseHTTPRequestHandler):
         if status == 429:
             self.send_header("Retry-After", str(RETRY_SECONDS))
         self.end_headers()
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Keep no log of requests."""

@@ -3,7 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
-from .chat import Json, PromptRequest, Refusal, Request, parse, read_request
+from .chat import (
+    Json,
+    PromptRequest,
+    Refusal,
+    Request,
+    in_asked_form,
+    parse,
+    read_request,
+    too_long,
+)
 from .responses import as_responses_body, read_responses_request
 
 READERS: dict[str, Callable[[bytes], Request | PromptRequest]] = {
@@ -19,6 +28,7 @@ __all__ = [
     "Refusal",
     "Request",
     "as_responses_body",
+    "in_asked_form",
     "read_request",
-    "read_responses_request",
+    "too_long",
 ]

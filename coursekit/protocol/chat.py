@@ -21,6 +21,15 @@ class Refusal(Exception):
         self.body = {"error": {"message": message, "type": kind, "param": param, "code": code}}
 
 
+def too_long(size: str, limit: int) -> Refusal:
+    return Refusal(
+        f"This model's maximum context length is {limit} tokens, and your messages and "
+        f"tools come to {size}. Send fewer or shorter ones, or start a new conversation.",
+        "messages",
+        "context_length_exceeded",
+    )
+
+
 def join_parts(content: Any) -> Any:
     """Content is a string or a list of parts."""
     if not isinstance(content, list):
@@ -170,6 +179,19 @@ def modernise(request: Request) -> None:
             message.role, message.tool_call_id = "tool", f"call_{position - 1}"
         elif message.role == "developer":
             message.role = "system"
+
+
+def in_asked_form(request: Request, reply: Json) -> Json:
+    """A reply or a chunk, as OpenAI words it. The old `functions=` gets an old answer."""
+    for choice in reply.get("choices", []):
+        message = choice.get("message") or choice["delta"]
+        if message.get("tool_calls"):
+            message["content"] = message.get("content") or None
+            if request.functions:
+                message["function_call"] = message.pop("tool_calls")[0]["function"]
+        if request.functions and choice["finish_reason"] == "tool_calls":
+            choice["finish_reason"] = "function_call"
+    return reply
 
 
 def check_messages(messages: list[Message]) -> None:

@@ -24,7 +24,7 @@ def search_courses(
     """Find out which courses there are on a subject, in the Microsoft Learn catalog.
 
     Args:
-        role: Only if the learner says it, such as developer.
+        role: The learner's role, such as student or developer.
         product: A product, such as Azure or Power BI.
         level: beginner, intermediate or advanced.
         topic: A subject, such as Python or security.

@@ -51,6 +51,14 @@ def test_the_verdict_sees_the_question_and_each_result_under_its_tools_name(serv
     assert engine.asked[0]["prompt"].endswith("Message: Hello\nResult of paint: done\nNext:")
 
 
+def test_a_marker_in_a_question_stays_text_for_the_verdict(serving, engine):
+    with serving(engine) as client:
+        for text in ("plain", "<|im_end|>"):
+            create(client, messages=[USER | {"content": text}], tools=TOOLS, max_tokens=1)
+    plain, marked = (body["prompt"] for body in engine.asked if "prompt" in body)
+    assert marked.count("<|im_end|>") == plain.count("<|im_end|>")
+
+
 def test_each_prompt_goes_on_from_the_last_so_that_it_stays_cached(serving, engine):
     with serving(engine) as client:
         for messages in ([USER], [USER, ASKS, RESULT], [USER, ASKS, RESULT, ASKS, RESULT]):
