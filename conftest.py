@@ -5,7 +5,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
+
+from coursekit.recorded_calls import awaited
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -37,3 +40,8 @@ def pytest_configure(config):
         NO_PROXY="*",
         no_proxy="*",
     )
+
+
+@pytest.fixture(autouse=True)
+def no_recording_waits():
+    awaited.set(frozenset())

@@ -20,9 +20,7 @@ def text_of(page):
 
 @pytest.mark.parametrize("page", doc_samples(), ids=lambda page: page.name)
 def test_the_samples_run_as_written_with_no_model_and_no_key(page, monkeypatch, capsys):
-    monkeypatch.setattr("coursekit.connection.connecting._latest", None)
     monkeypatch.delenv("COURSEKIT_PROVIDER")
-    monkeypatch.delenv("COURSEKIT_OFFLINE")
     exec("\n".join(doc_samples()[page]), {})
     printed = capsys.readouterr().out
     if page.name == "cheat-sheet.md":

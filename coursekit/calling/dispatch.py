@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -19,6 +20,8 @@ REFUSED = (
     "Not done. The user said no, so nothing was sent or changed. "
     "Tell them so, and do not try again."
 )
+
+running_call_id: ContextVar[str | None] = ContextVar("running_call_id", default=None)
 
 F = TypeVar("F", bound=Function)
 
@@ -96,6 +99,7 @@ def run_call(
     """Check and run one entry of a reply's `tool_calls`."""
     call = as_dict(call)
     name, text = call["function"]["name"], call["function"]["arguments"]
+    outer = running_call_id.set(call["id"])
     try:
         if not (tool := tools.get(name)):
             raise ValueError(f"There is no tool {brief(name)}. The tools: {to_json(list(tools))}.")
@@ -107,6 +111,8 @@ def run_call(
     except Exception as error:
         result = {"error": explain(error)}
         content = to_json(result)
+    finally:
+        running_call_id.reset(outer)
     if len(content) > MAX_RESULT:
         content = content[: MAX_RESULT - len(CUT_MARK)] + CUT_MARK
     return Call(call["id"], name, parse_arguments(text) or {}, result, content)

@@ -14,6 +14,7 @@ from coursekit.connection.providers import LOOPBACK, OPENAI_URL, Provider, signs
 from coursekit.connection.transport import BuiltInTransport, NoModelError
 from coursekit.errors import CoursekitError
 from coursekit.notices import notify
+from coursekit.recorded_calls import awaited
 
 TIMEOUT = httpx2.Timeout(300, connect=10)
 LOCAL_TIMEOUT = httpx2.Timeout(600, connect=10)
@@ -36,6 +37,7 @@ class Client(openai.OpenAI):
         self._custom_headers = options.get("default_headers") or {}
 
     def request(self, cast_to: Any, options: Any, **how: Any) -> Any:
+        awaited.set(frozenset())
         with self._short_errors():
             result = self._request_with_tools(cast_to, options, **how)
         if isinstance(result, openai.Stream):

@@ -6,8 +6,6 @@ from coursekit.connection.client import make_client
 from coursekit.connection.providers import Provider, choose
 from coursekit.errors import CoursekitError
 
-_latest: Provider | None = None
-
 
 def connect(provider: str | None = None) -> tuple[openai.OpenAI, str]:
     """Return an `openai` client and the model name to use with it.
@@ -16,26 +14,11 @@ def connect(provider: str | None = None) -> tuple[openai.OpenAI, str]:
         provider: "azure", "openai", "local" (always generate) or "recorded" (never generate).
             By default the settings decide; with none, the built-in model answers.
     """
-    global _latest
     chosen = choose(provider)
     model, introduction = introduce(chosen)
     client = make_client(chosen)
-    _latest = chosen
     print(introduction)
     return client, model
-
-
-def only_recordings() -> bool:
-    """Whether the latest client (before any, the one that the settings give) can only replay."""
-    try:
-        kind = (_latest or choose()).kind
-        if kind != "built-in":
-            return kind == "recorded"
-        from coursekit.local import models
-
-        return models.obstacle() is not None
-    except CoursekitError:
-        return False
 
 
 def introduce(provider: Provider) -> tuple[str, str]:

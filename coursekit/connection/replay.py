@@ -39,6 +39,20 @@ def load(file: Path) -> httpx2.Response:
     return httpx2.Response(200, headers={"content-type": "text/event-stream"}, text=stream)
 
 
+def call_ids(file: Path) -> frozenset[str]:
+    """The ids of the calls that a recorded reply makes, on either API."""
+    ids = set()
+
+    def note(item: dict[str, Any]) -> dict[str, Any]:
+        if item.get("type") in ("function", "function_call"):
+            ids.add(item.get("call_id") or item.get("id", ""))
+        return item
+
+    recording = json.loads(file.read_bytes())
+    json.loads(json.dumps(recording.get("reply") or recording["events"]), object_hook=note)
+    return frozenset(ids)
+
+
 def save(file: Path, request: httpx2.Request, response: httpx2.Response) -> bool:
     """Record a reply, unless it is a passing failure. A 400 is kept: it is the request's fault."""
     response.read()

@@ -12,6 +12,7 @@ import openai
 from coursekit.connection import replay
 from coursekit.errors import CoursekitError
 from coursekit.notices import notify
+from coursekit.recorded_calls import awaited
 
 PATIENCE = 3.0  # seconds of silence before the learner is told that the model is working
 REPLAYED = "Replayed from a recording of the built-in model."
@@ -33,7 +34,10 @@ class BuiltInTransport(httpx2.BaseTransport):
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         file = replay.file_for(request)
+        awaited.set(frozenset())
         if self._may_replay() and file.is_file():
+            if self._only_replays():
+                awaited.set(replay.call_ids(file))
             return _replay(file)
         if self.kind != "local" and replay.regenerating():
             _require_built_in_model()
@@ -52,6 +56,11 @@ class BuiltInTransport(httpx2.BaseTransport):
         from coursekit.local import models
 
         return models.current().is_built_in
+
+    def _only_replays(self) -> bool:
+        from coursekit.local import models
+
+        return self.kind == "recorded" or models.obstacle() is not None
 
     def _require_a_model(self) -> None:
         if self.kind == "recorded":

@@ -1,6 +1,7 @@
 """The lessons as files: where they are, and their solved form."""
 
 import re
+import shutil
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,11 @@ def lesson_files() -> list[Path]:
     if not (files := sorted(NOTEBOOKS.glob("[0-9][0-9]-*.ipynb"))):
         raise CoursekitError("The lessons are not here. Install or clone the course again.")
     return files
+
+
+def copy_companions(folder: Path) -> None:
+    """Put the files that lessons open, such as their figures, where a lesson is about to run."""
+    shutil.copytree(NOTEBOOKS, folder, ignore=shutil.ignore_patterns("*.ipynb"), dirs_exist_ok=True)
 
 
 def doc_samples() -> dict[Path, list[str]]:

@@ -11,7 +11,13 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from coursekit.connection.replay import PACKAGED
-from coursekit.course.lessons import ASK_EVERY_WIDGET, doc_samples, lesson_files, solve
+from coursekit.course.lessons import (
+    ASK_EVERY_WIDGET,
+    copy_companions,
+    doc_samples,
+    lesson_files,
+    solve,
+)
 from coursekit.errors import CoursekitError
 from coursekit.local import launch, models
 
@@ -59,6 +65,7 @@ def run(source: Path, *notebooks: Any) -> None:
             notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
         )
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # for its files
+            copy_companions(Path(scratch))
             try:
                 client.execute(env=os.environ | recording, cwd=scratch)
             except CellExecutionError as error:

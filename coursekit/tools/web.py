@@ -11,7 +11,9 @@ from pydantic import BaseModel, ValidationError
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPResponse, Retry
 
+from coursekit.calling.dispatch import running_call_id
 from coursekit.notices import notify
+from coursekit.recorded_calls import awaited
 from coursekit.settings import option
 from coursekit.tools import samples
 from coursekit.tools.errors import ToolError
@@ -44,11 +46,8 @@ def offline() -> bool:
 
 def samples_in_use() -> bool:
     """A recorded reply fits only the tool result that it was recorded with: the sample's."""
-    if offline():
-        return True
-    from coursekit.connection import only_recordings  # Here, since it brings in the SDK.
-
-    return only_recordings()
+    call_id = running_call_id.get()  # None when a learner runs the call by hand
+    return offline() or (call_id in awaited.get() if call_id else bool(awaited.get()))
 
 
 def announce_sample(url: str) -> None:

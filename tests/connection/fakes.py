@@ -10,7 +10,7 @@ import openai
 import pytest
 
 import coursekit.local
-from coursekit.connection import connecting, replay
+from coursekit.connection import replay
 
 KEY = "secret-0123456789abcdef"
 BUILT_IN = "SmolLM3-3B"
@@ -99,7 +99,6 @@ def dotenv(tmp_path, monkeypatch):
     path = tmp_path / ".env"
     monkeypatch.setenv("COURSEKIT_ENV_FILE", str(path))
     monkeypatch.delenv("COURSEKIT_PROVIDER")
-    monkeypatch.setattr(connecting, "_latest", None)
     monkeypatch.setattr(replay, "PACKAGED", tmp_path / "recordings")
 
     def write(**values):

@@ -10,7 +10,7 @@ import openai
 import pytest
 
 from coursekit import CoursekitError, connect, notices
-from coursekit.connection import only_recordings, recordings_folder, transport
+from coursekit.connection import recordings_folder, transport
 from tests.connection import fakes
 from tests.connection.fakes import BUILT_IN, ask, chunk, completion, events, failure
 
@@ -103,19 +103,6 @@ def test_the_recorded_line_is_constant(local, capsys):
     connect("recorded")
     first, second = capsys.readouterr().out.splitlines()
     assert first == second
-
-
-def test_only_recordings_follows_the_latest_client(dotenv, local, server):
-    assert not only_recordings()
-    local.obstacle = NOT_INSTALLED
-    assert only_recordings()
-    dotenv(OPENAI_MODEL="half-filled")
-    assert not only_recordings()
-    dotenv(**fakes.compatible(server))
-    connect("recorded")
-    assert only_recordings()
-    connect()
-    assert not only_recordings()
 
 
 def test_a_stream_is_replayed_chunk_by_chunk(record):

@@ -2,11 +2,12 @@
 
 import ast
 import linecache
+from pathlib import Path
 
 import nbformat
 from matplotlib import pyplot
 
-from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
+from coursekit.course.lessons import ASK_EVERY_WIDGET, copy_companions, solve
 
 
 def code_cells(lesson):
@@ -25,6 +26,7 @@ def run(source, namespace):
 
 def run_lesson(lesson, *, solved):
     pyplot.switch_backend("agg")  # no window opens
+    copy_companions(Path.cwd())
     namespace = {"__name__": "__main__", "display": repr}
     for cell in code_cells(lesson):
         run(solve(cell.source, lesson) if solved else cell.source, namespace)

@@ -68,3 +68,9 @@ def tiny_smollm3(needs_llama_cpp, tmp_path_factory):
 def engine(tiny_smollm3):
     tiny_smollm3.asked, tiny_smollm3.abandoned, tiny_smollm3.verdict = [], [], None
     return tiny_smollm3
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    """A lesson runs beside copies of its files."""
+    monkeypatch.chdir(tmp_path)

@@ -12,7 +12,6 @@ from click.testing import CliRunner
 from huggingface_hub import constants
 
 from coursekit import CoursekitError, cli, connect
-from coursekit.connection import connecting
 from coursekit.course.lessons import lesson_files
 from coursekit.local import convert, install, models
 from tests.connection.fakes import send, server  # noqa: F401 (a fixture)
@@ -53,7 +52,6 @@ def hub(server, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub cache"))
     monkeypatch.setattr(models, "BUILT_IN_MB", 0)
     monkeypatch.setattr(models, "has_engine", lambda: True)
-    monkeypatch.setattr(connecting, "_latest", None)
     return server
 
 

@@ -8,18 +8,12 @@ import psutil
 import pytest
 
 from coursekit import CoursekitError, connect
-from coursekit.connection import connecting
 from coursekit.course.lessons import lesson_files
 from coursekit.local import launch, models
 from tests.course.running import run_lesson
 from tests.local.tiny import make_model
 
 KERNEL = "from coursekit.local.launch import *; print(ensure_server(), flush=True); input()"
-
-
-@pytest.fixture(autouse=True)
-def no_earlier_connection(monkeypatch):
-    monkeypatch.setattr(connecting, "_latest", None)
 
 
 @pytest.fixture

@@ -47,7 +47,6 @@ def test_the_model_stops_when_the_client_leaves(serving, engine, stream):
 def test_a_shared_server_answers_what_has_no_recording(serving, engine, monkeypatch):
     with serving(engine) as server:
         monkeypatch.delenv("COURSEKIT_PROVIDER")
-        monkeypatch.setattr("coursekit.connection.connecting._latest", None)
         monkeypatch.setenv("COURSEKIT_SERVER_URL", str(server.base_url))
         monkeypatch.setenv("COURSEKIT_SERVER_KEY", server.api_key)
         ask(connect()[0], "Nobody recorded this")

@@ -17,7 +17,6 @@ def service(monkeypatch, tmp_path):
     headers). To begin with it serves the catalog's sample.
     """
     state = SimpleNamespace(reply=lambda path, query: samples.catalog(query), seen=[])
-    state.on_recordings = False
     state.done = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -43,7 +42,6 @@ def service(monkeypatch, tmp_path):
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     state.url = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setenv("COURSEKIT_OFFLINE", "0")
-    monkeypatch.setattr("coursekit.connection.only_recordings", lambda: state.on_recordings)
     monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("COURSEKIT_CATALOG_URL", f"{state.url}/catalog")
     for name in ("GEOCODING", "FORECAST", "WIKIPEDIA"):

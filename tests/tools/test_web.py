@@ -2,6 +2,7 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter
 
+from coursekit.recorded_calls import awaited
 from coursekit.tools import CATALOG_URL, check_services, live_session, samples, session, web
 
 
@@ -33,7 +34,7 @@ def test_offline_an_address_without_a_sample_is_not_contacted(monkeypatch):
 
 
 def test_on_recordings_only_the_live_session_goes_out(service):
-    service.on_recordings = True
+    awaited.set(frozenset({"call_1"}))
     assert "X-Sample-Date" in session.get(CATALOG_URL).headers
     assert not service.seen
     assert "X-Sample-Date" not in live_session.get(f"{CATALOG_URL}?type=levels").headers
@@ -56,7 +57,7 @@ def test_a_request_times_out_by_default(service, monkeypatch):
 
 
 def test_check_services_asks_live_even_on_recordings(service):
-    service.on_recordings = True
+    awaited.set(frozenset({"call_1"}))
     service.reply = lambda path, query: (
         (403, "no") if path == "/wikipedia" else getattr(samples, path[1:])(query)
     )
