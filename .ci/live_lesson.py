@@ -5,7 +5,7 @@ import os
 import nbformat
 from nbclient import NotebookClient
 
-from coursekit.course.lessons import NOTEBOOKS
+from coursekit.folder.lessons import NOTEBOOKS
 
 CHECK = """
 assert [call.name for call in reply.calls] == ["search_courses"], reply

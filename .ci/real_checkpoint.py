@@ -6,7 +6,7 @@ import sys
 import nbformat
 from nbclient import NotebookClient
 
-from coursekit.course.lessons import NOTEBOOKS
+from coursekit.folder.lessons import NOTEBOOKS
 
 checkpoint = sys.argv[1] if sys.argv[1:] else "HuggingFaceTB/SmolLM2-135M-Instruct"
 lesson = nbformat.read(next(NOTEBOOKS.glob("09-*.ipynb")), 4)

@@ -12,7 +12,8 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from coursekit.course.lessons import CHECK_LINE, NOTEBOOKS, exercises_of, lesson_files
+from coursekit.course.lessons import CHECK_LINE, exercises_of
+from coursekit.folder.lessons import NOTEBOOKS, lesson_files
 
 ON_RECORDINGS = {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
 

@@ -12,7 +12,8 @@ from typing import Any
 import nbformat
 from nbclient import NotebookClient
 
-from coursekit.course.lessons import ASK_EVERY_WIDGET, lesson_files, solve
+from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
+from coursekit.folder.lessons import lesson_files
 
 # Note each replay that a learner's own model would have answered: those after a plain connect().
 SPY = """

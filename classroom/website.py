@@ -12,7 +12,7 @@ from pathlib import Path
 
 import nbformat
 
-from coursekit.course.lessons import lesson_files
+from coursekit.folder.lessons import lesson_files
 
 ROOT = Path(__file__).resolve().parents[1]
 PICTURES = ROOT / "docs" / "widgets"

@@ -40,7 +40,7 @@ def main() -> None:
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
     """Open JupyterLab on your own copies of the lessons."""
-    from coursekit.course import lab
+    from coursekit.folder import lab
 
     lab.open_lab(folder, list(jupyter_options))
 
@@ -50,7 +50,7 @@ def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
 @click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path))
 def reset(lesson: str, folder: Path | None) -> None:
     """Get a fresh copy of LESSON, such as 03. Your old copy is kept."""
-    from coursekit.course import copies, lab
+    from coursekit.folder import copies, lab
 
     kept = copies.reset(lesson, lab.lessons_folder(folder))
     click.echo("The lesson is fresh." + (f" Your old copy is {kept}." if kept else ""))
@@ -63,7 +63,7 @@ def reset(lesson: str, folder: Path | None) -> None:
               help="Also write every exercise of every learner to this file.")  # fmt: skip
 def report(folders: tuple[Path, ...], csv_file: Path | None) -> None:
     """For instructors: who is stuck where. Each DIR is one learner's folder."""
-    from coursekit.course.report import report
+    from coursekit.folder.report import report
 
     report([folder for folder in folders if folder.is_dir()], csv_file)
 
@@ -72,7 +72,7 @@ def report(folders: tuple[Path, ...], csv_file: Path | None) -> None:
 @click.argument("pytest_options", nargs=-1, type=click.UNPROCESSED)
 def test(pytest_options: tuple[str, ...]) -> None:
     """Run the unit tests and every lesson, on recordings and samples."""
-    from coursekit.course.lessons import PROJECT
+    from coursekit.folder.lessons import PROJECT
 
     if not (PROJECT / "coursekit").is_dir() or not (PROJECT / "tests").is_dir():
         raise CoursekitError("The tests are not installed. Run this in a clone of the course.")

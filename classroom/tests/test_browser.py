@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect
 
 from coursekit.course.exercises import lesson00
-from coursekit.course.lessons import PROJECT, lesson_files
+from coursekit.folder.lessons import PROJECT, lesson_files
 
 MARKUP = "<img src=x onerror='window.ran=1'><script>window.ran=1</script><b>bold</b>"
 SCRIPTED_CHAT = f"""

@@ -12,10 +12,10 @@ import nbformat
 from playwright.sync_api import expect
 
 from classroom import solved, usage, usb
-from coursekit.course.lessons import PROJECT, lesson_files
+from coursekit.folder.lessons import PROJECT, lesson_files
 
 HAND_OUT = """
-from coursekit.course import copies, lab
+from coursekit.folder import copies, lab
 assert not copies.hand_out(lab.lessons_folder(None)) and "unpacked" in copies.__file__
 """
 

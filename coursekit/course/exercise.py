@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from coursekit.course.display import AMBER, BLUE, GREEN, GREY, Drawing, card, code, plain
-from coursekit.course.progress import save_check
+from coursekit.folder.progress import save_check
 from coursekit.notices import collect
 
 

@@ -10,11 +10,11 @@ import ipywidgets as ui
 
 from coursekit.connection import save_settings
 from coursekit.course.display import table
-from coursekit.course.lessons import lesson_files
-from coursekit.course.progress import FILE, Progress, read_progress
 from coursekit.course.turn import button
 from coursekit.course.widgets import Panel
 from coursekit.errors import CoursekitError
+from coursekit.folder.lessons import lesson_files
+from coursekit.folder.progress import FILE, Progress, read_progress
 from coursekit.local import models
 from coursekit.notices import collect
 

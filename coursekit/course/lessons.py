@@ -1,17 +1,12 @@
-"""The lessons as files: where they are, and their solved form."""
+"""The lessons in their solved form, and the samples in the manual."""
 
 import re
-import shutil
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from coursekit.errors import CoursekitError
+from coursekit.folder.lessons import PROJECT
 
-PACKAGE = Path(__file__).resolve().parents[1]
-IS_CLONE = not (PACKAGE / "notebooks").is_dir()  # a wheel has the lessons inside the package
-NOTEBOOKS = (PACKAGE.parent if IS_CLONE else PACKAGE) / "notebooks"
-PROJECT = PACKAGE.parent if IS_CLONE else Path.cwd()  # where `my-lessons` and `.env` belong
 CHECK_LINE = re.compile(r"^(exercise_\d+)\.check\(.*\)\Z", re.MULTILINE)
 SAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
@@ -30,26 +25,11 @@ for widget in {value for value in list(globals().values()) if isinstance(value, 
 """
 
 
-def lesson_files() -> list[Path]:
-    if not (files := sorted(NOTEBOOKS.glob("[0-9][0-9]-*.ipynb"))):
-        raise CoursekitError("The lessons are not here. Install or clone the course again.")
-    return files
-
-
-def copy_companions(folder: Path) -> None:
-    """Put the files that lessons open, such as their figures, where a lesson is about to run."""
-    shutil.copytree(NOTEBOOKS, folder, ignore=shutil.ignore_patterns("*.ipynb"), dirs_exist_ok=True)
-
-
 def doc_samples() -> dict[Path, list[str]]:
     """The Python samples on each page of the manual. A page's samples run in order."""
     pages = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
     found = {page: SAMPLE.findall(page.read_text("utf-8")) for page in pages}
     return {page: samples for page, samples in found.items() if samples}
-
-
-def exercise_names() -> list[str]:
-    return [f"{lesson.name[:2]}.{number}" for lesson in lesson_files() for number in (1, 2, 3)]
 
 
 def exercises_of(lesson: Path) -> Any:

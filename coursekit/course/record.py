@@ -11,14 +11,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from coursekit.connection.replay import PACKAGED
-from coursekit.course.lessons import (
-    ASK_EVERY_WIDGET,
-    copy_companions,
-    doc_samples,
-    lesson_files,
-    solve,
-)
+from coursekit.course.lessons import ASK_EVERY_WIDGET, doc_samples, solve
 from coursekit.errors import CoursekitError
+from coursekit.folder.lessons import copy_companions, lesson_files
 from coursekit.local import launch, models
 
 WIDGET = "application/vnd.jupyter.widget-view+json"

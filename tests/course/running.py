@@ -7,7 +7,8 @@ from pathlib import Path
 import nbformat
 from matplotlib import pyplot
 
-from coursekit.course.lessons import ASK_EVERY_WIDGET, copy_companions, solve
+from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
+from coursekit.folder.lessons import copy_companions
 
 
 def code_cells(lesson):

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from coursekit.course.capstone import save_script
-from coursekit.course.lessons import lesson_files
 from coursekit.course.scripted import tool_call
+from coursekit.folder.lessons import lesson_files
 from tests.connection.fakes import completion
 from tests.course.running import run_lesson
 

@@ -4,7 +4,8 @@ from functools import cache
 
 import pytest
 
-from coursekit.course.lessons import CHECK_LINE, exercises_of, lesson_files
+from coursekit.course.lessons import CHECK_LINE, exercises_of
+from coursekit.folder.lessons import lesson_files
 from tests.course.running import code_cells, run, run_lesson
 
 LESSONS = {lesson.name[:2]: lesson for lesson in lesson_files()}

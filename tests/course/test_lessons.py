@@ -6,7 +6,8 @@ import nbformat
 import pytest
 
 from coursekit.connection import replay
-from coursekit.course.lessons import NOTEBOOKS, doc_samples, lesson_files
+from coursekit.course.lessons import doc_samples
+from coursekit.folder.lessons import NOTEBOOKS, lesson_files
 from tests.course.contrary import HABITS, contrary
 from tests.course.running import code_cells, run_lesson
 

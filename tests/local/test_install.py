@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from huggingface_hub import constants
 
 from coursekit import CoursekitError, cli, connect
-from coursekit.course.lessons import lesson_files
+from coursekit.folder.lessons import lesson_files
 from coursekit.local import convert, install, models
 from tests.connection.fakes import send, server  # noqa: F401 (a fixture)
 from tests.course.running import run_lesson

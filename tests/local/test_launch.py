@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from coursekit import CoursekitError, connect
-from coursekit.course.lessons import lesson_files
+from coursekit.folder.lessons import lesson_files
 from coursekit.local import launch, models
 from tests.course.running import run_lesson
 from tests.local.tiny import make_model

@@ -7,8 +7,8 @@ import time
 import pytest
 import requests
 
-from coursekit.course import lab
-from coursekit.course.lessons import lesson_files
+from coursekit.folder import lab
+from coursekit.folder.lessons import lesson_files
 from coursekit.local import models
 
 FIRST = lesson_files()[0].name

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from coursekit.cli import main
 from coursekit.course.exercises.lesson11 import exercise_3
 from coursekit.course.forms import ProgressTable
-from coursekit.course.progress import FILE, MAX_BYTES, read_progress, save_check
+from coursekit.folder.progress import FILE, MAX_BYTES, read_progress, save_check
 
 # Format 1, as learners have it on disk. Every later version must read this.
 STORED = '\n{"format":1,"exercise":"03.2","passed":true,"at":"2026-12-31T12:00:00Z"}'
@@ -56,7 +56,7 @@ def test_a_torn_line_costs_the_learner_only_that_line():
 
 
 def test_two_kernels_at_once_lose_nothing():
-    code = "from coursekit.course.progress import *\nfor _ in range(200): save_check('01.1', False)"
+    code = "from coursekit.folder.progress import *\nfor _ in range(200): save_check('01.1', False)"
     writers = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(2)]
     assert [writer.wait() for writer in writers] == [0, 0]
     assert read_progress(Path()).misses == {"01.1": 400}

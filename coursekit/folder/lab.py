@@ -9,9 +9,9 @@ import click
 from traitlets.config import Config
 
 from coursekit import settings
-from coursekit.course.copies import hand_out
-from coursekit.course.lessons import PROJECT, lesson_files
 from coursekit.errors import CoursekitError
+from coursekit.folder.copies import hand_out
+from coursekit.folder.lessons import PROJECT, lesson_files
 from coursekit.local import models
 
 

@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from coursekit.cli import main
-from coursekit.course import lessons
-from coursekit.course.copies import LEDGER, hand_out
+from coursekit.folder import lessons
+from coursekit.folder.copies import LEDGER, hand_out
 
 FIRST, SECOND = (file.name for file in lessons.lesson_files()[:2])
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from coursekit.course.lessons import exercise_names
-from coursekit.course.progress import FILE, Progress, read_progress
 from coursekit.errors import CoursekitError
+from coursekit.folder.lessons import exercise_names
+from coursekit.folder.progress import FILE, Progress, read_progress
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from coursekit.course import lessons
 from coursekit.errors import CoursekitError
+from coursekit.folder import lessons
 
 LEDGER = ".handed-out.json"  # each file's name, and its fingerprint when it was handed out
 

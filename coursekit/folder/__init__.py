@@ -1,0 +1,1 @@
+"""The learner's folder: their copies of the lessons, their progress, and JupyterLab on them."""
