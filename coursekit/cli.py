@@ -147,14 +147,28 @@ def remove() -> None:
     click.echo(f"Freed {remove() / 1e9:.1f} GB.")
 
 
+def origin_of(address: str) -> str:
+    """A site's address as a browser names it: with no path and no default port."""
+    from httpx2 import URL, InvalidURL
+
+    with suppress(InvalidURL):
+        if (url := URL(address.lower())).scheme in ("http", "https") and url.host:
+            return f"{url.scheme}://{url.netloc.decode()}"
+    raise ValueError(f"{address} is not a site's address, such as https://ana.github.io.")
+
+
 @main.command()
+@click.option("--host", default="127.0.0.1", show_default=True,
+              help="The address to listen at. The default serves this computer only.")  # fmt: skip
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 @click.option("--api-key", envvar="COURSEKIT_SERVER_KEY",
               help="The key that clients must send. [default: a random one]")  # fmt: skip
 @click.option("--queue", default=12, show_default=True, type=click.IntRange(1),
               help="How many requests it holds at once. More get a 429.")  # fmt: skip
-def serve(port: int, api_key: str | None, queue: int) -> None:
-    """Serve the local model on the OpenAI protocol, to this computer only."""
+@click.option("--origin", "origins", multiple=True, type=origin_of, metavar="URL",
+              help="A site whose pages may call it. Repeat it for several.")  # fmt: skip
+def serve(host: str, port: int, api_key: str | None, queue: int, origins: tuple[str, ...]) -> None:
+    """Serve the local model on the OpenAI protocol."""
     if obstacle := models.local_obstacle():
         raise CoursekitError(obstacle)
     from coursekit.local.engine import Engine
@@ -162,9 +176,9 @@ def serve(port: int, api_key: str | None, queue: int) -> None:
 
     engine = Engine(models.current())
     try:
-        server = Server(engine, port, api_key or secrets.token_urlsafe(), queue)
+        server = Server(engine, (host, port), api_key or secrets.token_urlsafe(), queue, origins)
     except OSError as error:
-        raise CoursekitError(f"Port {port}: {error.strerror}. Choose another: --port.") from None
+        raise CoursekitError(f"{host}:{port}: {error.strerror}. Change --port or --host.") from None
     click.echo(f"Serving {engine.model.name}. Ctrl-C stops it.\nOPENAI_BASE_URL={server.url}")
     if not api_key:
         click.echo(f"OPENAI_API_KEY={server.key}")

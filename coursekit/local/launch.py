@@ -87,7 +87,7 @@ def serve_while_used(model: models.Model, room: Path) -> None:
     from coursekit.local.engine import Engine
     from coursekit.local.server import Server
 
-    server = Server(Engine(model), port=0, key=secrets.token_urlsafe())
+    server = Server(Engine(model), ("127.0.0.1", 0), secrets.token_urlsafe(), queue=12)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     (room / "address.partial").write_text(f"{server.url} {server.key}")
     (room / "address.partial").replace(room / "address")

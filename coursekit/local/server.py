@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import secrets
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler
@@ -23,10 +25,12 @@ class Server(ThreadingTCPServer):  # `HTTPServer` looks up our name, and on a Ma
     daemon_threads, request_queue_size = True, 64
     allow_reuse_address = os.name != "nt"  # on Windows it would let two servers share a port
 
-    def __init__(self, engine: Engine, port: int, key: str, queue: int = 12) -> None:
-        super().__init__(("127.0.0.1", port), Handler)
-        self.engine, self.key = engine, key
-        self.url = f"http://127.0.0.1:{self.server_address[1]}/v1"
+    def __init__(
+        self, engine: Engine, at: tuple[str, int], key: str, queue: int, origins: Sequence[str] = ()
+    ) -> None:
+        super().__init__(at, Handler)
+        self.engine, self.key, self.origins = engine, key, origins
+        self.url = f"http://{at[0]}:{self.server_address[1]}/v1"
         self.places, self.working = threading.Semaphore(queue), threading.Lock()
 
 
@@ -41,7 +45,7 @@ class Handler(BaseHTTPRequestHandler):
             except Refusal as refusal:
                 self.send_json(refusal.body, refusal.status)
 
-    do_GET = do_POST = respond
+    do_GET = do_OPTIONS = do_POST = respond
 
     def read_body(self) -> bytes:
         length = self.headers.get("Content-Length", "")
@@ -53,6 +57,11 @@ class Handler(BaseHTTPRequestHandler):
         raise protocol.too_long(f"{length} bytes", CONTEXT_TOKENS)
 
     def route(self, path: str, body: bytes) -> None:
+        if (origin := self.headers["Origin"]) not in (None, *self.server.origins):
+            self.log_error("Refused a page at %s, which no --origin names.", origin)
+            raise Refusal("No --origin of this server names this page.", None, status=403)
+        if self.command == "OPTIONS":  # a browser asks first, and without the key
+            return self.send_json({})
         offered = self.headers.get("Authorization", "").encode()
         if not secrets.compare_digest(offered, f"Bearer {self.server.key}".encode()):
             raise Refusal("Incorrect API key provided.", None, "invalid_api_key", 401)
@@ -103,4 +112,10 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", content_type)
         if status == 429:
             self.send_header("Retry-After", str(RETRY_SECONDS))
+        if self.headers["Origin"] in self.server.origins:
+            asked = re.findall(r"[\w-]+", self.headers.get("Access-Control-Request-Headers", ""))
+            self.send_header("Access-Control-Allow-Origin", self.headers["Origin"])
+            self.send_header("Access-Control-Allow-Headers", ", ".join(asked))
+            self.send_header("Access-Control-Allow-Private-Network", "true")
+            self.send_header("Access-Control-Expose-Headers", "Retry-After")
         self.end_headers()

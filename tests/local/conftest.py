@@ -20,8 +20,8 @@ def serving():
     """`with serving(engine) as client` runs our server in front of any engine."""
 
     @contextmanager
-    def serve(engine):
-        with Server(engine, port=0, key="a-key") as server:
+    def serve(engine, origins=()):
+        with Server(engine, ("127.0.0.1", 0), "a-key", 12, origins) as server:
             threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
             yield OpenAI(base_url=server.url, api_key="a-key", max_retries=0)
             server.shutdown()
