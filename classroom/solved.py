@@ -4,29 +4,16 @@ python classroom/solved.py FOLDER
 """
 
 import argparse
-import os
-import shutil
-import tempfile
 from pathlib import Path
 
 import nbformat
-from nbclient import NotebookClient
 
-from coursekit.course.lessons import CHECK_LINE, exercises_of
-from coursekit.folder.lessons import NOTEBOOKS, lesson_files
-
-ON_RECORDINGS = {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
+from coursekit.course.lessons import execute, solved
+from coursekit.folder.lessons import copy_companions, lesson_files
 
 
 def write_solved(lesson: Path, folder: Path) -> None:
-    notebook = nbformat.read(lesson, 4)
-    for cell in notebook.cells:
-        if cell.cell_type == "code" and (check := CHECK_LINE.search(cell.source)):
-            solution = getattr(exercises_of(lesson), check[1]).solution_code.strip()
-            cell.source = f"{solution}\n\n\n{check[0]}"
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        NotebookClient(notebook).execute(env=os.environ | ON_RECORDINGS, cwd=scratch)
-    nbformat.write(notebook, folder / lesson.name)
+    nbformat.write(execute(solved(lesson, must_pass=False)), folder / lesson.name)
 
 
 def main() -> None:
@@ -35,10 +22,11 @@ def main() -> None:
     folder = parser.parse_args().folder
     if folder.exists():
         parser.error(f"{folder} exists already. Name a new folder.")
-    shutil.copytree(NOTEBOOKS / "figures", folder / "figures")
+    copy_companions(folder)
     for lesson in lesson_files():
         print(f"Solving {lesson.name}", flush=True)
         write_solved(lesson, folder)
+    print(f"Open them with: python start.py lab --dir {folder}")
 
 
 if __name__ == "__main__":

@@ -12,10 +12,15 @@ import click
 
 from coursekit import settings
 from coursekit.errors import CoursekitError
+from coursekit.folder.lessons import PROJECT
 from coursekit.local import models
 from coursekit.notices import command
 
 PASS_ON = {"ignore_unknown_options": True}
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path),
+                      envvar="COURSEKIT_LESSONS", default=PROJECT / "my-lessons",
+                      help="Where your lessons are. [default: my-lessons]")  # fmt: skip
 TORCH = "torch==2.13.0"
 # On Linux the usual build brings gigabytes for graphics cards. Only its makers have the small one.
 TORCH_FOR_LINUX = [f"{TORCH}+cpu", "--find-links", "https://download.pytorch.org/whl/cpu/torch/"]
@@ -25,7 +30,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except CoursekitError as error:
+        except (CoursekitError, OSError) as error:
             raise click.ClickException(str(error)) from None
 
 
@@ -35,45 +40,42 @@ def main() -> None:
 
 
 @main.command(context_settings=PASS_ON)
-@click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path),
-              help="Where your copies of the lessons live. [default: my-lessons]")  # fmt: skip
+@FOLDER
+@click.option("--from", "work", type=FILE, help="A zip of your work, to go on with.")
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
-def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
+def lab(folder: Path, work: Path | None, jupyter_options: tuple[str, ...]) -> None:
     """Open JupyterLab on your own copies of the lessons."""
-    from coursekit.folder import lab
+    from coursekit.folder.lab import open_lab
 
-    lab.open_lab(folder, list(jupyter_options))
+    open_lab(folder.expanduser().resolve(), work, list(jupyter_options))
 
 
 @main.command()
 @click.argument("lesson")
-@click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path))
-def reset(lesson: str, folder: Path | None) -> None:
+@FOLDER
+def reset(lesson: str, folder: Path) -> None:
     """Get a fresh copy of LESSON, such as 03. Your old copy is kept."""
-    from coursekit.folder import copies, lab
+    from coursekit.folder.reset import reset
 
-    kept = copies.reset(lesson, lab.lessons_folder(folder))
-    click.echo("The lesson is fresh." + (f" Your old copy is {kept}." if kept else ""))
+    for kept in reset(lesson, folder.expanduser().resolve()):
+        click.echo(f"Your old copy is {kept}.")
+    click.echo("The lesson is fresh. If Jupyter says that a file has changed, choose Revert.")
 
 
 @main.command()
-@click.argument("folders", nargs=-1, required=True, metavar="DIR...",
-                type=click.Path(exists=True, readable=False, path_type=Path))  # fmt: skip
-@click.option("--csv", "csv_file", type=click.Path(dir_okay=False, path_type=Path),
-              help="Also write every exercise of every learner to this file.")  # fmt: skip
-def report(folders: tuple[Path, ...], csv_file: Path | None) -> None:
-    """For instructors: who is stuck where. Each DIR is one learner's folder."""
+@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path))
+@click.option("--csv", "csv_file", type=FILE, help="Also write every exercise to this file.")
+def report(paths: tuple[Path, ...], csv_file: Path | None) -> None:
+    """For instructors: who is stuck where. PATHS are learners' folders, zips or progress files."""
     from coursekit.folder.report import report
 
-    report([folder for folder in folders if folder.is_dir()], csv_file)
+    report(list(paths), csv_file)
 
 
 @main.command(context_settings=PASS_ON)
 @click.argument("pytest_options", nargs=-1, type=click.UNPROCESSED)
 def test(pytest_options: tuple[str, ...]) -> None:
     """Run the unit tests and every lesson, on recordings and samples."""
-    from coursekit.folder.lessons import PROJECT
-
     if not (PROJECT / "coursekit").is_dir() or not (PROJECT / "tests").is_dir():
         raise CoursekitError("The tests are not installed. Run this in a clone of the course.")
     pytest = [sys.executable, "-m", "pytest", "--nbval", *pytest_options]

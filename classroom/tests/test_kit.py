@@ -15,8 +15,8 @@ from classroom import solved, usage, usb
 from coursekit.folder.lessons import PROJECT, lesson_files
 
 HAND_OUT = """
-from coursekit.folder import copies, lab
-assert not copies.hand_out(lab.lessons_folder(None)) and "unpacked" in copies.__file__
+from coursekit.folder import copies, lessons
+assert not copies.hand_out(lessons.PROJECT / "my-lessons") and "unpacked" in copies.__file__
 """
 
 

@@ -2,79 +2,88 @@
 
 import hashlib
 import json
-import shutil
-from itertools import count
+import os
+from contextlib import suppress
 from pathlib import Path
-
-from filelock import FileLock
 
 from coursekit.errors import CoursekitError
 from coursekit.folder import lessons
 
 LEDGER = ".handed-out.json"  # each file's name, and its fingerprint when it was handed out
+UPDATES = "UPDATES.txt"
+# The first release's fingerprints counted outputs. This gives today's fingerprint for each.
+MIGRATED = json.loads(Path(__file__).with_name("first-release.json").read_bytes())
 
 
 def hand_out(folder: Path) -> list[str]:
-    """Copy what `folder` lacks and refresh what is untouched. Returns notices for the learner."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """Copy what `folder` lacks and refresh what is untouched. Notices also go in UPDATES.txt."""
+    if folder.resolve().is_relative_to(lessons.NOTEBOOKS.resolve()):
+        raise CoursekitError(f"{folder} is for the course's originals. Choose another with --dir.")
+    owners = {name: file.name[:2] for file in lessons.lesson_files() for name in files_of(file)}
+    originals = {name: fresh(name) for name in [*lessons.companions(), *owners]}
+    newest = {name: fingerprint(content) for name, content in originals.items()}
+    ledger = read_ledger(content_of(folder / LEDGER)) or newest.copy()  # lost: assume no update
     notices = []
-    with FileLock(folder / f"{LEDGER}.lock"):
-        ledger = read_ledger(folder)
-        for original in [*lessons.lesson_files(), *lessons.NOTEBOOKS.glob("figures/*")]:
-            name = original.relative_to(lessons.NOTEBOOKS).as_posix()
-            copy, newest = folder / name, fingerprint(original)
-            theirs = fingerprint(copy) if copy.exists() else None
-            if theirs is None or theirs == ledger.get(name) != newest:
-                copy_whole(original, copy)
-                theirs = newest
-            if theirs == newest:
-                ledger[name] = newest
-            elif ledger.get(name) != newest and original.suffix == ".ipynb":
-                notices.append(
-                    f"There is a newer {name}. Your copy has your work in it, so it stays. "
-                    f"`coursekit reset {name[:2]}` gives you the new one, and keeps yours."
-                )
-        (folder / LEDGER).write_text(json.dumps(ledger, indent=1), "utf-8")
+    for name, content in originals.items():
+        theirs = fingerprint(content_of(folder / name))
+        if not (folder / name).exists() or theirs == ledger.get(name) != newest[name]:
+            write_whole(folder / name, content)
+            theirs = newest[name]
+        if theirs == newest[name]:
+            ledger[name] = theirs
+        elif ledger.get(name) != newest[name] and name in owners:
+            notices.append(
+                f"There is a newer {name}. Your copy has your work in it, so it stays. "
+                f"`coursekit reset {owners[name]}` gives you the new one, and keeps yours."
+            )
+    write_whole(folder / LEDGER, json.dumps(ledger, indent=1).encode())
+    if notices:
+        write_whole(folder / UPDATES, "\n\n".join(notices).encode())
+    elif content_of(folder / UPDATES).startswith(b"There is a newer"):
+        (folder / UPDATES).unlink()
     return notices
 
 
-def reset(number: str, folder: Path) -> Path | None:
-    """Put a fresh copy of a lesson in `folder`. Returns where the old one now is."""
-    wanted = Path(number).name.partition("-")[0].zfill(2)
-    lesson = next((file for file in lessons.lesson_files() if file.name[:2] == wanted), None)
-    if lesson is None:
-        raise CoursekitError(f"There is no lesson {number}. Name one by its number, such as 03.")
-    if not folder.is_dir():
-        raise CoursekitError(f"There are no lessons in {folder}. Name their folder with --dir.")
-    copy, kept = folder / lesson.name, None
-    if copy.exists():
-        names = (copy.with_suffix(f".old-{n}.ipynb") for n in count(1))
-        kept = copy.rename(next(name for name in names if not name.exists()))
-    hand_out(folder)
-    return kept
+def files_of(lesson: Path) -> list[str]:
+    metadata = json.loads(lesson.read_bytes())["metadata"]
+    return [lesson.name, *metadata.get("coursekit", {}).get("files", [])]
 
 
-def read_ledger(folder: Path) -> dict[str, str]:
-    """With no ledger, a copy that differs from its lesson counts as the learner's work."""
-    try:
-        return dict(json.loads((folder / LEDGER).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}
+def fresh(name: str) -> bytes:
+    """A lesson goes out with no outputs, which would give away each "Predict"."""
+    content = (lessons.NOTEBOOKS / name).read_bytes()
+    if not name.endswith(".ipynb"):
+        return content
+    notebook = json.loads(content)
+    for cell in notebook["cells"]:
+        cell |= {"outputs": [], "execution_count": None} if "outputs" in cell else {}
+    return json.dumps(notebook, indent=1, ensure_ascii=False).encode() + b"\n"
 
 
-def fingerprint(file: Path) -> str:
-    """Of a notebook, only its cells and outputs: Jupyter rewrites the rest when it opens one."""
-    content = file.read_bytes()
-    try:
-        cells = json.loads(content)["cells"]
-        parts = [(c["cell_type"], "".join(c["source"]), c.get("outputs")) for c in cells]
-        content = json.dumps(parts, sort_keys=True).encode()
-    except (ValueError, KeyError, TypeError):
-        pass  # a figure, or a damaged notebook
+def fingerprint(content: bytes) -> str:
+    """Of a notebook, only what a person types. Running one adds outputs and an empty last cell."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        cells = [cell for cell in json.loads(content)["cells"] if any(cell["source"])]
+        typed = [
+            (c["cell_type"], "".join(c["source"]), c["metadata"].get("tags", [])) for c in cells
+        ]
+        content = json.dumps(typed).encode()
     return hashlib.sha256(content).hexdigest()
 
 
-def copy_whole(original: Path, copy: Path) -> None:
+def read_ledger(content: bytes) -> dict[str, str]:
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
+        return {name: MIGRATED.get(mark, mark) for name, mark in json.loads(content).items()}
+    return {}
+
+
+def content_of(file: Path) -> bytes:
+    return file.read_bytes() if file.is_file() else b""
+
+
+def write_whole(file: Path, content: bytes) -> None:
     """Under another name until it is whole: half a lesson would count as the learner's work."""
-    copy.parent.mkdir(exist_ok=True)
-    shutil.copyfile(original, copy.with_suffix(".partial")).replace(copy)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".{os.getpid()}.partial")
+    partial.write_bytes(content)
+    partial.replace(file)

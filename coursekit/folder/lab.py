@@ -1,4 +1,4 @@
-"""Hand out the lessons and open JupyterLab on them."""
+"""Open JupyterLab on the learner's folder."""
 
 import os
 import sys
@@ -6,39 +6,32 @@ from pathlib import Path
 from typing import Any
 
 import click
+from jupyter_server_terminals.terminalmanager import TerminalManager
+from jupyterlab.labapp import LabApp
 from traitlets.config import Config
 
 from coursekit import settings
 from coursekit.errors import CoursekitError
-from coursekit.folder.copies import hand_out
+from coursekit.folder.archive import unpack
+from coursekit.folder.copies import UPDATES, content_of, hand_out
 from coursekit.folder.lessons import PROJECT, lesson_files
 from coursekit.local import models
 
-
-def lessons_folder(named: Path | None) -> Path:
-    """In JupyterLab's terminal, the default is the folder that is open."""
-    default = Path(os.environ.get("COURSEKIT_LESSONS") or PROJECT / "my-lessons")
-    return (named or default).expanduser().resolve()
+NEWS = "@jupyterlab/apputils-extension:announcements"  # it would pop up over the first lesson
 
 
-def open_lab(folder: Path | None, jupyter_options: list[str]) -> None:
-    folder = lessons_folder(folder)
-    try:
-        for notice in hand_out(folder):
-            click.echo(notice)
-    except OSError as error:
-        raise CoursekitError(
-            f"Could not copy the lessons to {folder}: {error.strerror}. Choose another with --dir."
-        ) from None
+def open_lab(folder: Path, work: Path | None, jupyter_options: list[str]) -> None:
+    seen, notices = content_of(folder / UPDATES), hand_out(folder)
+    if work:
+        for file in unpack(work, folder):
+            click.echo(f"You have worked on this here too, so the zip's copy is {file.name!r}.")
+        notices = hand_out(folder)
+    is_news = notices and content_of(folder / UPDATES) != seen
     try:
         offer_model()
     except CoursekitError as error:
         click.echo(f"{error}\nThe lessons still run, on recordings.", err=True)
-    os.environ.update(environment(folder))
-
-    from jupyterlab.labapp import LabApp
-
-    LabApp.initialize_server(jupyter_options, config=lab_defaults(folder)).start()
+    start_jupyter(folder, UPDATES if is_news else lesson_files()[0].name, jupyter_options)
 
 
 def offer_model() -> None:
@@ -59,25 +52,33 @@ def offer_model() -> None:
         install()
 
 
-def environment(folder: Path) -> dict[str, str]:
-    """What kernels and terminals inherit: our scripts on PATH, and where `.env` belongs."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    return {"PATH": path, "COURSEKIT_PROJECT": str(PROJECT), "COURSEKIT_LESSONS": str(folder)}
-
-
-def lab_defaults(folder: Path) -> Config:
+def start_jupyter(folder: Path, first_page: str, options: list[str]) -> None:
     """The learner's own options override these. Jupyter's token stays on."""
-    server = {
-        "ip": "127.0.0.1",
-        "root_dir": str(folder),
-        "allow_root": True,  # in a container there is often no other user
-        "tornado_settings": {"page_config_hook": without_news},
-    }
-    first_lesson = f"/lab/tree/{lesson_files()[0].name}"
-    return Config({"ServerApp": server, "LabApp": {"default_url": first_lesson}})
+    os.chdir(folder)  # where terminals open
+    scripts = os.environ["COURSEKIT_SCRIPTS"] = str(Path(sys.executable).parent)
+    os.environ["PATH"] = scripts + os.pathsep + os.environ.get("PATH", "")
+    os.environ.update(COURSEKIT_PROJECT=str(PROJECT), COURSEKIT_LESSONS=str(folder))
+    config = Config()
+    config.ServerApp.ip = "127.0.0.1"
+    config.ServerApp.root_dir = str(folder)
+    config.ServerApp.allow_root = True  # in a container there is often no other user
+    config.ServerApp.tornado_settings = {"page_config_hook": without_news}
+    # Or any account on this computer could hear a kernel, and so a key that is being typed.
+    config.MappingKernelManager.transport_encryption = "required"
+    config.TerminalsExtensionApp.terminal_manager_class = CourseTerminals
+    config.LabApp.default_url = f"/lab/tree/{first_page}"
+    LabApp.initialize_server(options, config=config).start()
 
 
 def without_news(_handler: object, page: dict[str, Any]) -> dict[str, Any]:
-    """Or a question about Jupyter's news pops up over the first lesson."""
-    disabled = [*page.get("disabledExtensions", []), "@jupyterlab/apputils-extension:announcements"]
-    return page | {"disabledExtensions": disabled}
+    return page | {"disabledExtensions": [*page.get("disabledExtensions", []), NEWS]}
+
+
+class CourseTerminals(TerminalManager):
+    def new_terminal(self, **options: Any) -> Any:
+        """Type the course's PATH in. The shell reads it after its profile, which may reset PATH."""
+        terminal = super().new_terminal(**options)
+        powershell = '$env:PATH = "$env:COURSEKIT_SCRIPTS;$env:PATH"'
+        line = powershell if os.name == "nt" else ' export PATH="$COURSEKIT_SCRIPTS:$PATH"'
+        terminal.ptyproc.write(f"{line}; clear\r")
+        return terminal

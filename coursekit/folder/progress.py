@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field
 
 from coursekit.errors import CoursekitError
 from coursekit.notices import notify
@@ -20,33 +19,40 @@ class Check(BaseModel):
     format: Literal[1] = 1
     exercise: str = Field(pattern=r"^[0-9]{2}\.[0-9]$")  # 03.2 is lesson 03's second
     passed: bool
-    at: datetime
+    at: AwareDatetime
 
 
 @dataclass
 class Progress:
     passed: set[str] = field(default_factory=set)
     misses: Counter[str] = field(default_factory=Counter)  # of exercises not passed, latest last
+    last_active: str = ""
     damaged_lines: int = 0
 
 
 def save_check(exercise: str, passed: bool) -> None:
     line = Check(exercise=exercise, passed=passed, at=datetime.now(UTC)).model_dump_json()
     try:
-        with FileLock(f".{FILE}.lock"), Path(FILE).open("a", encoding="utf-8") as file:
+        with Path(FILE).open("a", encoding="utf-8") as file:
             file.write(f"\n{line}")  # the break comes first, so a torn line cannot spoil this one
     except OSError as error:
         notify(f"Your progress was not saved in {FILE}: {error.strerror}")
 
 
 def read_progress(folder: Path) -> Progress:
+    return parse(read_file(folder / FILE)) if (folder / FILE).exists() else Progress()
+
+
+def parse(content: bytes) -> Progress:
     progress = Progress()
-    for line in filter(str.strip, read_lines(folder / FILE)):
+    for line in content.decode(errors="replace").replace("\ufeff", "").splitlines():
         try:
             check = Check.model_validate_json(line)
-        except ValidationError:
-            progress.damaged_lines += 1
+            when = f"{check.at.astimezone():%Y-%m-%d %H:%M}"
+        except (ValueError, OverflowError, OSError):  # not a check, or not a time
+            progress.damaged_lines += bool(line.strip())
             continue
+        progress.last_active = max(progress.last_active, when)
         misses = progress.misses.pop(check.exercise, 0)
         if check.passed:
             progress.passed.add(check.exercise)
@@ -55,15 +61,11 @@ def read_progress(folder: Path) -> Progress:
     return progress
 
 
-def read_lines(path: Path) -> list[str]:
+def read_file(path: Path) -> bytes:
     """An instructor reads files that others wrote, so a link or a pipe is refused."""
     try:
-        if path.is_symlink() or (path.exists() and not path.is_file()):
-            raise CoursekitError(f"{path} is not a plain file.")
-        if path.exists() and path.stat().st_size > MAX_BYTES:
-            raise CoursekitError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB.")
-        return path.read_text("utf-8-sig").splitlines() if path.exists() else []
-    except UnicodeDecodeError:
-        raise CoursekitError(f"{path} is damaged, or is not saved as UTF-8.") from None
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
+            raise CoursekitError(f"{path.name} is not a plain file of at most 5 MB.")
+        return path.read_bytes()
     except OSError as error:
-        raise CoursekitError(f"{path} cannot be read: {error.strerror}.") from None
+        raise CoursekitError(f"{path.name} cannot be read: {error.strerror}.") from None

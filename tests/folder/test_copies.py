@@ -1,35 +1,43 @@
-import shutil
+import subprocess
+import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
-from click.testing import CliRunner
 
-from coursekit.cli import main
 from coursekit.folder import lessons
-from coursekit.folder.copies import LEDGER, hand_out
+from coursekit.folder.copies import LEDGER, UPDATES, fresh, hand_out
+from coursekit.folder.progress import read_progress
+from tests.folder.conftest import FIRST, SECOND, THIRD, change, cli, text
 
-FIRST, SECOND = (file.name for file in lessons.lesson_files()[:2])
-
-
-@pytest.fixture
-def course(tmp_path, monkeypatch):
-    copy = shutil.copytree(lessons.NOTEBOOKS, tmp_path / "course")
-    monkeypatch.setattr(lessons, "NOTEBOOKS", copy)
-    return copy
+LITTER = ["progress.jsonl", "outbox/1.txt", "__pycache__/a.pyc", ".ipynb_checkpoints/a.py", ".env"]
+LITTER += ["chats.db", "chats.sqlite-wal", "calls.log", "Untitled.ipynb", "my_assistant.py"]
 
 
-@pytest.fixture
-def mine(tmp_path, course):
-    assert hand_out(tmp_path / "mine") == []
-    return tmp_path / "mine"
+def test_copies_are_valid_notebooks_with_no_outputs(course, mine):
+    for lesson in lessons.lesson_files():
+        original, copy = nbformat.read(lesson, 4), nbformat.read(mine / lesson.name, 4)
+        nbformat.validate(copy)
+        assert [cell.source for cell in copy.cells] == [cell.source for cell in original.cells]
+        assert any(cell.get("outputs") for cell in original.cells)
+        assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy.cells)
 
 
-def change(file, source=None):
-    """Save a notebook as Jupyter does, with new metadata, and perhaps an edit."""
-    notebook = nbformat.read(file, 4)
-    notebook.metadata.language_info.version = "3.99"
-    notebook.cells[0].source = source or notebook.cells[0].source
-    nbformat.write(notebook, file)
+@pytest.mark.skipif(not (lessons.PROJECT / ".git").exists(), reason="not a clone")
+def test_every_tracked_companion_is_handed_out():
+    tracked = subprocess.check_output(["git", "ls-files"], cwd=lessons.NOTEBOOKS, text=True)
+    names = {name for name in tracked.splitlines() if not name.endswith(".ipynb")}
+    assert names and names <= set(lessons.companions())
+
+
+@pytest.mark.parametrize("give", [hand_out, lessons.copy_companions])
+def test_companions_go_out_and_litter_does_not(course, give):
+    for name in [*LITTER, "handbook/new.md"]:
+        (course / name).parent.mkdir(exist_ok=True)
+        (course / name).write_text("x")
+    give(Path("new"))
+    assert Path("new/handbook/new.md").exists() and Path("new/assistant.py").exists()
+    assert [name for name in LITTER if Path("new", name).exists()] == []
 
 
 def test_a_missing_file_comes_back_and_an_edited_one_stays(mine):
@@ -37,47 +45,70 @@ def test_a_missing_file_comes_back_and_an_edited_one_stays(mine):
     figure = next(mine.glob("figures/*.svg"))
     figure.unlink()
     assert hand_out(mine) == [] and figure.exists()
-    assert (mine / FIRST).read_text() == "my work"
+    assert text(mine / FIRST) == "my work"
 
 
-def test_an_update_refreshes_an_untouched_copy_and_gives_notice_of_an_edited_one(course, mine):
-    change(mine / FIRST)
-    change(mine / SECOND, "my work")
-    for name in (FIRST, SECOND):
-        change(course / name, "updated")
-    (notice,) = hand_out(mine)
-    assert SECOND in notice and "reset 01" in notice
-    assert "updated" in (mine / FIRST).read_text("utf-8")
-    assert "my work" in (mine / SECOND).read_text("utf-8")
-
-
-def test_a_learners_own_outputs_are_work(course, mine):
-    notebook = nbformat.read(mine / FIRST, 4)
-    notebook.cells[1].outputs[0].text = "my model's reply"
-    nbformat.write(notebook, mine / FIRST)
+def test_an_update_refreshes_a_lesson_that_was_only_run(course, mine):
+    change(mine / FIRST, tags=[], editable=True)
+    assert hand_out(mine) == [] and "a reply" in text(mine / FIRST)
     change(course / FIRST, "updated")
-    assert hand_out(mine) and "my model's reply" in (mine / FIRST).read_text("utf-8")
+    (course / "assistant.py").write_text("updated")
+    assert hand_out(mine) == []
+    assert (mine / FIRST).read_bytes() == fresh(FIRST) and text(mine / "assistant.py") == "updated"
 
 
-@pytest.mark.parametrize("ledger", [None, "", "[1]", "\0"])
-def test_a_folder_with_no_usable_ledger_loses_nothing(mine, ledger):
+@pytest.mark.parametrize("work", [{"source": "my work"}, {"tags": ["my work"]}])
+def test_work_stays_and_the_notice_stands_until_a_reset(course, mine, work):
+    change(mine / SECOND, **work)
+    change(course / SECOND, "updated")
+    (notice,) = hand_out(mine)
+    assert SECOND in notice and "reset 01" in notice and text(mine / UPDATES) == notice
+    assert "my work" in text(mine / SECOND)
+    cli("reset", "01", "--dir", mine)
+    assert not (mine / UPDATES).exists()
+
+
+@pytest.mark.parametrize("ledger", [None, "", "[1]", "\0", '{"a": []}'])
+def test_a_folder_with_no_usable_ledger_loses_nothing_and_gets_only_true_notices(
+    course, mine, ledger
+):
     change(mine / FIRST, "my work")
     (mine / LEDGER).unlink() if ledger is None else (mine / LEDGER).write_text(ledger)
-    hand_out(mine)
-    assert "my work" in (mine / FIRST).read_text("utf-8")
+    assert hand_out(mine) == hand_out(mine) == []
+    change(course / FIRST, "updated")
+    assert len(hand_out(mine)) == 1 and "my work" in text(mine / FIRST)
+
+
+def test_a_folder_from_the_first_release_is_brought_up_to_date(course):
+    """Commit 1993c1e made it: 00 is untouched, 01 was only run, and 02 has two answers."""
+    zipfile.ZipFile(Path(__file__).with_name("made-by-1993c1e.zip")).extractall(old := Path("old"))
+    work = {name: (old / name).read_bytes() for name in (THIRD, "assistant.py", "progress.jsonl")}
+    for name in (FIRST, SECOND, THIRD):
+        change(course / name, "updated")
+    assert sorted(notice.split()[4] for notice in hand_out(old)) == [f"{THIRD}.", "assistant.py."]
+    assert all((old / name).read_bytes() == fresh(name) for name in (FIRST, SECOND))
+    assert {name: (old / name).read_bytes() for name in work} == work
+    progress = read_progress(old)
+    assert (progress.passed, progress.misses, progress.damaged_lines) == ({"02.1"}, {"02.2": 1}, 0)
 
 
 @pytest.mark.parametrize("name", ["00", "0", FIRST])
-def test_reset_keeps_every_old_copy(course, mine, name):
+def test_reset_keeps_every_old_copy_of_a_lesson_and_of_its_files(mine, name):
     for work in ("first try", "second try"):
         (mine / FIRST).write_text(work)
-        assert CliRunner().invoke(main, ["reset", name, "--dir", str(mine)]).exit_code == 0
-    assert [file.read_text() for file in sorted(mine.glob("*.old-*"))] == [
-        "first try",
-        "second try",
-    ]
-    assert (mine / FIRST).read_bytes() == (course / FIRST).read_bytes()
+        (mine / "assistant.py").write_text(work)
+        assert cli("reset", name, "--dir", mine).output.count("Your old copy") == 2
+    assert [text(file) for file in sorted(mine.glob("*.old-*"))] == ["first try", "second try"] * 2
+    assert (mine / FIRST).read_bytes() == fresh(FIRST) and text(mine / "assistant.py") == "starter"
+    assert "Your old copy" not in cli("reset", name, "--dir", mine).output
 
 
-def test_reset_names_an_unknown_lesson(mine):
-    assert "no lesson 99" in CliRunner().invoke(main, ["reset", "99", "--dir", str(mine)]).output
+@pytest.mark.parametrize("name", ["99", "", " ", ".", "/", "x/-"])
+def test_reset_names_an_unknown_lesson(mine, name):
+    assert f"no lesson {name!r}" in cli("reset", name, "--dir", mine).output
+
+
+def test_reset_leaves_the_originals_alone(course):
+    before = text(course / FIRST)
+    assert "course's originals" in cli("reset", "00", "--dir", course).output
+    assert text(course / FIRST) == before

@@ -6,12 +6,11 @@ import time
 
 import pytest
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from coursekit.folder import lab
-from coursekit.folder.lessons import lesson_files
 from coursekit.local import models
-
-FIRST = lesson_files()[0].name
+from tests.folder.conftest import FIRST, change, cli
 
 
 @pytest.mark.parametrize(("is_terminal", "times_asked"), [(True, 1), (False, 0)])
@@ -50,8 +49,23 @@ def test_jupyterlab_starts_on_loopback_behind_its_token(tmp_path):
             server = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())
             url, token = server["url"], {"token": server["token"]}
             assert url.startswith("http://127.0.0.1:")
-            assert requests.get(f"{url}api/contents", timeout=60).status_code == 403
+            web = requests.Session()  # the files are written just before the server listens
+            web.mount(url, HTTPAdapter(max_retries=Retry(connect=8, backoff_factor=0.1)))
+            assert web.get(f"{url}api/contents", timeout=60).status_code == 403
             assert FIRST in requests.get(f"{url}api/contents", token, timeout=60).text
             assert FIRST in next(runtime.glob("jpserver-*-open.html")).read_text()
+            kernel = requests.post(f"{url}api/kernels", params=token, timeout=60).json()
+            connection = json.loads((runtime / f"kernel-{kernel['id']}.json").read_bytes())
+            assert connection["curve_publickey"], "others on this computer could hear the kernel"
         finally:
             process.terminate()
+
+
+def test_a_notice_opens_first_once(course, mine, monkeypatch):
+    pages = []
+    monkeypatch.setattr(lab, "start_jupyter", lambda _, page, __: pages.append(page))
+    change(mine / FIRST, "my work")
+    change(course / FIRST, "updated")
+    for _ in range(2):
+        cli("lab", "--dir", mine)
+    assert pages == ["UPDATES.txt", FIRST]

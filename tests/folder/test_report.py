@@ -1,0 +1,123 @@
+import csv
+import os
+import zipfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from coursekit.folder.progress import FILE, MAX_BYTES
+from tests.folder.conftest import cli
+
+
+def line(exercise="03.1", passed=True, at="2026-12-31T12:00:00Z"):
+    return f'\n{{"format":1,"exercise":"{exercise}","passed":{str(passed).lower()},"at":"{at}"}}'
+
+
+def write(name, content=None):
+    """`a.zip/b` is the file b in a zip."""
+    outer, is_zip, inner = name.partition(".zip/")
+    Path(outer).parent.mkdir(parents=True, exist_ok=True)
+    if is_zip:
+        with zipfile.ZipFile(f"{outer}.zip", "a") as archive:
+            archive.writestr(inner, content or line())
+    else:
+        Path(name).write_text(content or line(), "utf-8")
+
+
+def report(*paths):
+    result = cli("report", *paths, "--csv", "class.csv")
+    assert result.exit_code == 0
+    rows = csv.DictReader(Path("class.csv").read_text("utf-8-sig").splitlines())
+    return {row["learner"]: row for row in rows}, result
+
+
+ROOM = {
+    "ann": "ann/progress (1).jsonl",
+    "ben": "ben/progress.jsonl.txt",
+    "cy": "cy/course-main/my-lessons/progress.jsonl",
+    "dee": "dee.jsonl",
+    "eli": "eli.zip/my-lessons/progress.jsonl",
+    "fay": "fay/my-lessons (2).zip/progress.jsonl",
+    "gus.h": "gus.h/my-lessons/progress.jsonl",
+}
+
+
+@pytest.mark.parametrize("one_by_one", [True, False])
+def test_work_is_read_as_a_room_hands_it_in(one_by_one):
+    for name in ROOM.values():
+        write(f"room/{name}")
+    write("room/eli.zip/__MACOSX/my-lessons/._progress.jsonl", "junk")
+    write("room/cy/course-main/my-lessons/calls.jsonl", '{"tool": "a log"}')
+    write("room/ivy/notes.txt")
+    rows, result = report(*(sorted(Path("room").iterdir()) if one_by_one else ["room"]))
+    assert {n: row["passed"] for n, row in rows.items()} == dict.fromkeys(ROOM, "1") | {"ivy": "?"}
+    assert result.stderr == "ivy: No progress file was found.\n"
+
+
+@pytest.mark.parametrize("name", ROOM)
+def test_one_learner_alone_has_their_name(name):
+    write(ROOM[name])
+    assert list(report(Path(ROOM[name]).parts[0])[0]) == [name]
+
+
+def test_files_with_nobodys_name_are_not_taken_for_one_person():
+    names = ["progress.jsonl", "progress (1).jsonl"]
+    for name in names:
+        write(f"Downloads/{name}")
+    assert set(report("Downloads")[0]) == set(names)
+
+
+def test_a_zip_of_the_class_has_a_row_for_each_and_names_what_it_cannot_open():
+    for name in ("ann/progress.jsonl", "ben/progress.jsonl", "cy.zip"):
+        write(f"all.zip/{name}")
+    rows, _ = report("all.zip")
+    assert list(rows) == ["ann", "ben", "cy"] and "zip inside a zip" in rows["cy"]["note"]
+
+
+def test_it_says_who_is_stuck_where_and_since_when():
+    write(f"ann/{FILE}", line("00.1") + line("03.2", False) * 2 + line(at="2020-01-01T00:00:00Z"))
+    write(f"ben/{FILE}", line("01.1", False) * 9 + line("03.2", False))
+    rows, result = report("ann", "ben")
+    when = f"{datetime(2026, 12, 31, 12, tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
+    assert " ".join(result.stdout.splitlines()[1].split()) == f"ann 2 03.1 {when} 03.2 (×2)"
+    assert "Most people are stuck on: 03.2 (2), 01.1 (1)" in result.stdout
+    assert (rows["ann"]["exercise 00.1"], rows["ann"]["exercise 03.2"]) == ("passed", "stuck (×2)")
+    assert rows["ann"]["last active"] == when
+
+
+def test_a_name_stays_text():
+    for name in ("=1+1", "Zoë", "a\x1b[2Jb"):
+        write(f"all.zip/{name}/{FILE}")
+    rows, result = report("all.zip")
+    assert list(rows) == ["'=1+1", "Zoë", "a?[2Jb"] and "a?[2Jb" in result.output
+
+
+def test_a_damaged_line_costs_only_that_line():
+    Path("ann").mkdir()
+    lines = line("03.1") + line()[:30] + line("03.2") + line(at="0001-01-01T00:00:00+23:00")
+    Path("ann", FILE).write_bytes(lines.encode() + b"\n\xff\0" + line("03.3").encode())
+    row = report("ann")[0]["ann"]
+    assert (row["passed"], row["note"]) == ("3", "Damaged lines left out: 3.")
+
+
+DAMAGE = {
+    "half a line": lambda file: file.write_text(line()[:30]),
+    "UTF-16": lambda file: file.write_text(line(), "utf-16"),
+    "deep": lambda file: file.write_text("[" * 100_000),
+    "huge": lambda file: file.write_bytes(b" " * (MAX_BYTES + 1)),
+    "a folder": Path.mkdir,
+    "not a zip": lambda file: file.with_name("work.zip").write_text("no"),
+}
+if os.name != "nt":
+    DAMAGE |= {"a pipe": os.mkfifo, "a link": lambda file: file.symlink_to(f"../ben/{FILE}")}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_an_unreadable_file_is_named_and_is_not_a_zero(damage):
+    Path("ana").mkdir()
+    DAMAGE[damage](Path("ana", FILE))
+    write(f"ben/{FILE}")
+    rows, result = report("ana", "ben")
+    assert [row["passed"] for row in rows.values()] == ["?", "1"]
+    assert result.stderr == f"ana: {rows['ana']['note']}\n"
