@@ -1,30 +1,48 @@
 """The loop: ask the model, run the calls that it makes, and ask again with their results."""
 
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
 
-from openai import OpenAI
+from openai import AsyncOpenAI, OpenAI
 
-from .dispatch import Approve, Call, Tool, run_call, toolbox
-from .history import sendable, trim
-from .responses import events_as_chunks, response_as_chunks, responses_request
+from . import chat, responses
+from .dispatch import MOVED_ON, Approve, Call, error_message, needing_approval, run_calls
+from .history import progress, trim, unanswered
+from .quirks import as_dict, sendable, with_ids
+from .redact import redact
 from .schema import Function, Json, filled
-from .stream import OnText, as_chunk, merge_stream
+from .stream import OnText
+from .tool import Tool, toolbox
+
+OnCall = Callable[[Call], object]
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens. A count is None if the server left it out of any reply."""
+
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Usage(*(None if None in pair else sum(pair) for pair in pairs))
 
 
 @dataclass(frozen=True)
 class Reply:
-    """The model's last words, the calls on the way there, and why the turn ended."""
+    """The model's last words, the calls on the way there, and why the turn stopped."""
 
     text: str
     calls: list[Call]
-    stop_reason: str  # stop, max_steps, length, content_filter, refusal or cut_off
+    stop_reason: str  # stop, approval, max_steps, length, content_filter, refusal or cut_off
+    pending: list[Call] = field(default_factory=list)  # the calls that wait for approval
+    usage: Usage = Usage()
 
 
 class Agent:
-    """A conversation with a model that may call your functions."""
+    """A conversation with a model that may call your functions. Its state is `messages`."""
 
     def __init__(
         self,
@@ -36,64 +54,114 @@ class Agent:
         stream: bool = False,
         max_steps: int = 8,
         max_messages: int = 20,
-        approve: Approve | None = None,
+        approve: Approve | Literal["later"] | None = None,
         api: Literal["chat", "responses"] = "chat",
+        messages: Iterable[Json] = (),
+        options: Json | None = None,
+        parallel: bool = False,
     ):
+        if isinstance(client, AsyncOpenAI):
+            raise TypeError("Pass OpenAI(), not AsyncOpenAI(). Await asyncio.to_thread(agent.ask).")
         if api not in ("chat", "responses"):
             raise ValueError('api must be "chat" or "responses".')
+        if not (approve in (None, "later") or callable(approve)):
+            raise ValueError('approve must be a function or "later".')
         if max_steps < 1 or max_messages < 1:
             raise ValueError("max_steps and max_messages must be 1 or more.")
-        self.client, self.model, self.tools = client, model, toolbox(tools)
-        self.system, self.stream, self.approve, self.api = system, stream, approve, api
+        if ours := {"model", "messages", "input", "tools", "stream", "n"} & set(options or {}):
+            raise ValueError(f"The agent sets {min(ours)} itself. Take it out of options.")
+        self.client, self.model, self.tools, self.api = client, model, toolbox(tools), api
+        self.stream, self.approve, self.parallel = stream, approve, parallel
         self.max_steps, self.max_messages = max_steps, max_messages
-        self.reset()
-
-    def reset(self) -> None:
-        """Forget the conversation."""
-        system = {"role": "system", "content": self.system}
-        self.messages: list[Json] = [system] if self.system else []
-        self._used_ids: set[str] = set()
+        self.options, self.messages = dict(options or {}), list(map(as_dict, messages or ()))
+        self.system = self.system if system is None else system
+        self._usage = Usage()  # what no Reply has reported yet
 
     def ask(
+        self, question: str, *, on_text: OnText | None = None, on_call: OnCall | None = None
+    ) -> Reply:
+        """Start a turn. `on_text` gets text as it arrives, and `on_call` each finished call."""
+        self.messages += [error_message(call, MOVED_ON) for call in unanswered(self.messages)]
+        if self.messages and self.messages[-1]["role"] == "user":
+            self.messages.pop()  # It got no reply, and may be the very thing that a server refuses.
+        self.messages.append({"role": "user", "content": question})
+        self._usage = Usage()
+        return self.resume(on_text=on_text, on_call=on_call)
+
+    def resume(
         self,
-        question: str,
+        decisions: Mapping[str, bool] | None = None,
         *,
         on_text: OnText | None = None,
-        on_call: Callable[[Call], object] | None = None,
+        on_call: OnCall | None = None,
     ) -> Reply:
-        """One turn. `on_text` gets text as it arrives; `on_call` gets each call once it has run."""
-        # Work on a copy, so that an error or Ctrl-C cannot leave half a turn in the history.
-        messages = [*self.messages, {"role": "user", "content": question}]
-        calls = []
-        for _ in range(self.max_steps):
-            message, stop_reason = self._request(trim(messages, self.max_messages), on_text)
-            if "content" in message or "tool_calls" in message:
-                messages.append(sendable(message))
-            if stop_reason != "tool_calls":
-                break
-            for tool_call in message["tool_calls"]:
-                call = run_call(tool_call, self.tools, self.approve)
-                calls.append(call)
-                messages.append(call.message())
-                if on_call:
-                    on_call(call)
-        else:
-            stop_reason = "max_steps"
-        self.messages = trim(messages, self.max_messages)
-        self._used_ids |= {call.id for call in calls}
-        return Reply(message.get("content", ""), calls, stop_reason)
+        """Go on from where the turn stopped. `decisions` has True for each call id that may run."""
+        ids = {call["id"] for call in unanswered(self.messages)}
+        if not ids and (not self.messages or self.messages[-1]["role"] not in ("user", "tool")):
+            return Reply("", [], "stop")
+        if decisions is None or decisions and ids.isdisjoint(decisions):
+            ids = set()  # A second click on an old approval says nothing about the present calls.
+        try:
+            return self._loop({id: (decisions or {}).get(id) for id in ids}, on_text, on_call)
+        except BaseException as error:
+            error.args = tuple(redact(arg) if isinstance(arg, str) else arg for arg in error.args)
+            if so_far := progress(self.messages):
+                error.add_note(f"Calls so far: {so_far}. Resuming does not run them again.")
+            raise
 
-    def _request(self, messages: list[Json], on_text: OnText | None) -> tuple[Json, str]:
+    def _loop(self, decisions: Json, on_text: OnText | None, on_call: OnCall | None) -> Reply:
+        text, calls = "", self._run_calls(decisions, on_call)
+        for _ in range(self.max_steps):
+            if unanswered(self.messages):
+                break
+            message, stop_reason = self._request(on_text)
+            text = message.get("content", "")
+            if stop_reason != "cut_off" and (text or "tool_calls" in message):
+                self.messages.append(message)
+            if stop_reason != "tool_calls":
+                return self._reply(text, calls, stop_reason)
+            calls += self._run_calls({}, on_call)
+        return self._reply(text, calls, "approval" if unanswered(self.messages) else "max_steps")
+
+    def _request(self, on_text: OnText | None) -> tuple[Json, str]:
         """One request: the assistant's message, and why it stopped."""
-        used_ids = self._used_ids | {m["tool_call_id"] for m in messages if m["role"] == "tool"}
+        api = chat if self.api == "chat" else responses
+        messages = [sendable(m) for m in trim(self.messages, self.max_messages, min_turns=2)]
         schemas = [tool.schema for tool in self.tools.values()]
-        options = filled(model=self.model, stream=self.stream)
-        if self.api == "chat":
-            request = filled(messages=messages, tools=schemas)
-            reply: Any = self.client.chat.completions.create(**options, **request)
-            chunks = reply if self.stream else [as_chunk(reply)]
-        else:
-            reply = self.client.responses.create(**options, **responses_request(messages, schemas))
-            chunks = events_as_chunks(reply) if self.stream else response_as_chunks(reply)
-        with reply if self.stream else nullcontext():  # Closing a stream stops the generating.
-            return merge_stream(chunks, on_text, used_ids)
+        options = filled(model=self.model, stream=self.stream) | self.options
+        message, stop_reason, tokens = api.request(self.client, messages, schemas, options, on_text)
+        self._usage += Usage(*tokens)
+        return with_ids(message, (m.get("tool_call_id") for m in self.messages)), stop_reason
+
+    def _run_calls(self, decisions: Json, on_call: OnCall | None) -> list[Call]:
+        """Answer the last reply's calls in order, up to the first that must wait for a person."""
+        waiting, approve = unanswered(self.messages), self.approve
+        if decisions:
+            approve = lambda call: decisions[call.id]  # noqa: E731
+        elif approve == "later" and (pending := self.pending):
+            waiting = waiting[: [call["id"] for call in waiting].index(pending[0].id)]
+        ask = approve if callable(approve) else None
+        return run_calls(waiting, self.tools, ask, self.messages, self.parallel, on_call)
+
+    def _reply(self, text: str, calls: list[Call], stop_reason: str) -> Reply:
+        usage, self._usage = self._usage, Usage()
+        return Reply(text, calls, stop_reason, self.pending, usage)
+
+    @property
+    def pending(self) -> list[Call]:
+        """The calls that wait for approval."""
+        return needing_approval(unanswered(self.messages), self.tools)
+
+    @property
+    def system(self) -> str | None:
+        """The text of the system message, which is the first of `messages`."""
+        return next((m["content"] for m in self.messages[:1] if m["role"] == "system"), None)
+
+    @system.setter
+    def system(self, text: str | None) -> None:
+        rest = self.messages if self.system is None else self.messages[1:]
+        self.messages = [{"role": "system", "content": text}, *rest] if text else rest
+
+    def reset(self) -> None:
+        """Forget everything but the system message."""
+        self.messages = self.messages[:1] if self.system else []

@@ -2,27 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from .schema import Json, types
-
-SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
-RULES: dict[str, Callable[[Any, Any], object]] = {
-    "enum": lambda value, choices: value in choices,
-    "anyOf": lambda value, options: any(not faults(value, option, "") for option in options),
-    "minimum": lambda value, n: type(value) not in (int, float) or value >= n,
-    "maximum": lambda value, n: type(value) not in (int, float) or value <= n,
-    "exclusiveMinimum": lambda value, n: type(value) not in (int, float) or value > n,
-    "exclusiveMaximum": lambda value, n: type(value) not in (int, float) or value < n,
-    "minLength": lambda value, n: type(value) is not str or len(value) >= n,
-    "maxLength": lambda value, n: type(value) is not str or len(value) <= n,
-    "pattern": lambda value, pattern: type(value) is not str or re.search(pattern, value),
-    "minItems": lambda value, n: type(value) is not list or len(value) >= n,
-    "maxItems": lambda value, n: type(value) is not list or len(value) <= n,
-}
+from .schema import Json, map_children
 
 
 def parse_arguments(text: str) -> Json | None:
@@ -34,52 +21,70 @@ def parse_arguments(text: str) -> Json | None:
     return arguments if isinstance(arguments, dict) else None
 
 
-def check_arguments(text: str, schema: Json, hints: dict[str, TypeAdapter[Any]]) -> Json:
-    """The arguments as the function wants them, or an error that lists the faults."""
+def check_arguments(
+    text: str, validator: Any, hints: dict[str, TypeAdapter[Any]], allows: Callable[[str], bool]
+) -> Json:
     if (arguments := parse_arguments(text)) is None:
         raise ValueError(f"The arguments must be one valid JSON object, not {brief(text)}.")
-    for name, rule in schema.get("properties", {}).items():
-        if name in arguments and arguments[name] is None and faults(None, rule, name):
-            del arguments[name]  # Models send null for "leave it out".
-    if found := faults(arguments, schema, ""):
-        raise ValueError(" ".join([*found, "Correct this and call again."]))
+    for error in list(validator.iter_errors(arguments)) if None in arguments.values() else []:
+        if error.instance is None and len(error.path) == 1:
+            arguments.pop(error.path[0], None)  # Models send null for "leave it out".
+    fields = validator.schema["properties"]
+    found = [words for error in validator.iter_errors(arguments) for words in faults(error)]
+    found += [unknown(name, fields) for name in arguments if not allows(name)]
+    if found:
+        raise ValueError(" ".join([*dict.fromkeys(found), "Correct this and call again."]))
     for name in (name for name in hints if name in arguments):
         try:  # A dict becomes a pydantic model, a string a date or an Enum.
-            arguments[name] = hints[name].validate_python(arguments[name])
+            arguments[name] = hints[name].validate_json(json.dumps(arguments[name]))
         except ValidationError as error:
             cause = error.errors()[0].get("ctx", {}).get("error")  # a validator of the author's
-            words = mismatch(arguments[name], schema["properties"][name], name)
+            words = mismatch(arguments[name], fields[name], name)
             raise ValueError(
                 f"{name}: {cause}" if isinstance(cause, Exception) else words
             ) from None
     return arguments
 
 
-def faults(value: Any, schema: Json | bool, path: str) -> list[str]:
-    """Each way in which a value breaks a schema."""
-    if not isinstance(schema, dict):
-        return [] if schema else [f"{path} is not allowed."]
-    kinds = {(SCALARS | {list: "array", dict: "object"})[type(value)]}
-    if type(value) is int or type(value) is float and value.is_integer():
-        kinds = {"integer", "number"}
-    wrong_type = "type" in schema and kinds.isdisjoint(types(schema))
-    if wrong_type or not all(RULES[key](value, schema[key]) for key in RULES.keys() & schema):
-        return [mismatch(value, schema, path)]
-    if isinstance(value, list):
-        rule = schema.get("items", True)
-        return [f for i, item in enumerate(value) for f in faults(item, rule, f"{path}[{i}]")]
-    if not isinstance(value, dict):
-        return []
-    fields = schema.get("properties", {})
-    others = schema.get("additionalProperties", "properties" not in schema)
-    prefix = path and f"{path}."
-    found = [f"{prefix}{key} is missing." for key in schema.get("required", []) if key not in value]
-    for key, item in value.items():
-        if key in fields or others is not False:
-            found += faults(item, fields.get(key, others), prefix + key)
-        else:
-            found.append(f"{brief(prefix + key)} is unknown: use only [{', '.join(fields)}].")
-    return found
+def validator_for(schema: Json) -> Any:
+    """A validator of the draft that a schema names, or else of the newest that it obeys."""
+    from jsonschema import exceptions  # slow to import, so not before a tool is called
+    from jsonschema import validators as v
+    from referencing import Registry
+
+    def pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
+        if isinstance(value, str) and not matches(pattern, value):
+            yield exceptions.ValidationError(pattern)
+
+    drafts = [v.Draft202012Validator, v.Draft7Validator, v.Draft4Validator]
+    obeyed = next((d for d in drafts if d(d.META_SCHEMA).is_valid(schema)), drafts[0])
+    draft = v.extend(v.validator_for(schema, default=obeyed), {"pattern": pattern})  # type: ignore[no-untyped-call]
+    return draft(schema, registry=Registry())  # With an empty registry, no `$ref` is fetched.
+
+
+def matches(pattern: str, text: str) -> bool:
+    r"""Pydantic's engine knows `\p{L}`, and Python's knows look-aheads."""
+    with suppress(SchemaError):
+        return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python(text)
+    with suppress(re.error):
+        return bool(re.search(pattern, text))
+    return True
+
+
+def faults(error: Any) -> list[str]:
+    """One of jsonschema's errors, in our words."""
+    path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in error.path).lstrip(".")
+    prefix, value, rule = path and f"{path}.", error.instance, error.schema
+    if error.validator == "required":
+        return [f"{prefix}{key} is missing." for key in rule["required"] if key not in value]
+    if error.validator == "additionalProperties" and "patternProperties" not in rule:
+        fields = rule.get("properties", {})
+        return [unknown(prefix + key, fields) for key in value if key not in fields]
+    return [mismatch(value, rule or {"not": {}}, path)]
+
+
+def unknown(path: str, fields: Json) -> str:
+    return f"{brief(path)} is unknown: use only [{', '.join(fields)}]."
 
 
 def mismatch(value: Any, schema: Json, path: str) -> str:
@@ -92,3 +97,15 @@ def mismatch(value: Any, schema: Json, path: str) -> str:
 def brief(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 200 else text[:200] + "..."
+
+
+def closed(schema: Json) -> Json:
+    """The schema with no room for unknown fields, which pydantic would drop in silence."""
+    schema = map_children(schema, closed)
+    others = schema.get("additionalProperties", False)
+    return schema | {"additionalProperties": others} if "properties" in schema else schema
+
+
+def named_in(schema: Json) -> set[str]:
+    parts = [part for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, [])]
+    return set(schema.get("properties", {})).union(*map(named_in, parts))

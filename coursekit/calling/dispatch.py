@@ -1,68 +1,27 @@
-"""Run the call that a model asked for. Whatever goes wrong becomes a result that it can read."""
+"""Run the calls that a model asked for. Whatever goes wrong becomes a result that it can read."""
 
-import inspect
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
-from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
+from .arguments import brief, parse_arguments
+from .quirks import as_dict
+from .results import as_content, explain, without_secrets
+from .running import awaited, in_thread, within
+from .schema import Json
+from .tool import Tool
 
-from .arguments import brief, check_arguments, parse_arguments
-from .schema import Function, Json, compact, read_hints, tool_schema, valid_name
-
-MAX_RESULT = 8_000  # characters
-CUT_MARK = " [cut: the rest is too long to show]"
 NOBODY_TO_ASK = "Not done. This tool needs a person's approval, and there is nobody to ask."
 REFUSED = (
     "Not done. The user said no, so nothing was sent or changed. "
     "Tell them so, and do not try again."
 )
+MOVED_ON = "Not done. The user asked something else instead, so nothing was sent or changed."
+INTERRUPTED = "Interrupted while it ran. It may have taken effect: check before you call it again."
 
 running_call_id: ContextVar[str | None] = ContextVar("running_call_id", default=None)
-
-F = TypeVar("F", bound=Function)
-
-
-def acts(function: F) -> F:
-    """Mark a function that changes the world. A model's call to it then needs approval."""
-    vars(function)["acts"] = True
-    return function
-
-
-class Tool:
-    """A function and its schema. Pass `schema` to write the schema yourself."""
-
-    def __init__(
-        self,
-        function: Function,
-        schema: Json | None = None,
-        *,
-        strict: bool = False,
-        acts: bool = False,
-    ):
-        if not callable(function):
-            raise TypeError("A tool is a function. Pair a schema with one: Tool(function, schema).")
-        body = schema.get("function", schema) if schema else tool_schema(function)["function"]
-        self.function, self.name = function, valid_name(body.get("name", ""))
-        inside = getattr(function, "func", None)  # what a `functools.partial` wraps
-        self.acts = acts or any(getattr(f, "acts", False) for f in (function, inside))
-        if inspect.iscoroutinefunction(function):
-            raise TypeError(f"{self.name} cannot be a tool: it is async. Use a plain `def`.")
-        if next(iter(inspect.signature(function).parameters), None) in ("self", "cls"):
-            raise TypeError(f"{self.name} needs its object. Pass `my_object.{self.name}`.")
-        parameters = body.get("parameters") or {"properties": {}}
-        self.parameters = compact(parameters, parameters.get("$defs", {}))
-        self.hints = {} if schema else read_hints(function)
-        if strict:
-            body = (
-                body | {"strict": True}
-                if schema
-                else tool_schema(function, strict=True)["function"]
-            )
-        self.schema = {"type": "function", "function": body}
 
 
 @dataclass(frozen=True)
@@ -80,72 +39,88 @@ class Call:
         return {"role": "tool", "tool_call_id": self.id, "content": self.content}
 
 
-Approve = Callable[[Call], bool]
+Approve = Callable[[Call], bool | Awaitable[bool] | None]
 
 
-def toolbox(tools: Iterable[Function | Tool]) -> dict[str, Tool]:
-    """Tools by name."""
-    box = {}
-    for tool in (item if isinstance(item, Tool) else Tool(item) for item in tools):
-        if tool.name in box:
-            raise ValueError(f"Two tools are named {tool.name}. Rename or remove one.")
-        box[tool.name] = tool
-    return box
-
-
-def run_call(
-    call: Json | BaseModel, tools: dict[str, Tool], approve: Approve | None = None
-) -> Call:
+def run_call(call: Any, tools: dict[str, Tool], approve: Approve | None = None) -> Call:
     """Check and run one entry of a reply's `tool_calls`."""
-    call = as_dict(call)
-    name, text = call["function"]["name"], call["function"]["arguments"]
-    outer = running_call_id.set(call["id"])
+    return prepare(as_dict(call), tools, approve)()
+
+
+def prepare(entry: Json, tools: dict[str, Tool], approve: Approve | None) -> Callable[[], Call]:
+    """Check a call and get its approval. The function that this returns does the rest."""
+    name, text = entry["function"]["name"], entry["function"]["arguments"]
+    call = Call(entry["id"], name, parse_arguments(text) or {}, None)
     try:
         if not (tool := tools.get(name)):
-            raise ValueError(f"There is no tool {brief(name)}. The tools: {to_json(list(tools))}.")
-        arguments = check_arguments(text, tool.parameters, tool.hints)
-        if tool.acts:
-            get_approval(Call(call["id"], name, parse_arguments(text) or {}, None), approve)
-        result = tool.function(**arguments)
-        content = to_json(result)
+            raise ValueError(f"There is no tool {brief(name)}. The tools: {as_content([*tools])}.")
+        arguments = tool.check(text)
+        # Only True is a yes: the string "no" is a true value too.
+        if tool.acts and not (approve and awaited(approve(call)) is True):
+            raise PermissionError(REFUSED if approve else NOBODY_TO_ASK)
     except Exception as error:
-        result = {"error": explain(error)}
-        content = to_json(result)
+        return partial(finished, call, {"error": explain(name, error)})
+    return partial(run, call, tool, arguments)
+
+
+def run(call: Call, tool: Tool, arguments: Json) -> Call:
+    outer = running_call_id.set(call.id)
+    try:
+        return finished(call, within(tool.timeout, lambda: awaited(tool.function(**arguments))))
+    except Exception as error:
+        return finished(call, {"error": explain(call.name, error)})
     finally:
         running_call_id.reset(outer)
-    if len(content) > MAX_RESULT:
-        content = content[: MAX_RESULT - len(CUT_MARK)] + CUT_MARK
-    return Call(call["id"], name, parse_arguments(text) or {}, result, content)
 
 
-def get_approval(call: Call, approve: Approve | None) -> None:
-    if approve is None:
-        raise PermissionError(NOBODY_TO_ASK)
-    if approve(call) is not True:  # Not any true value: the string "no" is one.
-        raise PermissionError(REFUSED)
+def finished(call: Call, result: Any) -> Call:
+    result = without_secrets(result)
+    return replace(call, result=result, content=as_content(result))
 
 
-def explain(error: Exception) -> str:
-    if isinstance(error, ZeroDivisionError):  # Python's words for this differ between versions.
-        return "Division by zero."
-    if isinstance(error, KeyError):  # Its message is only the key.
-        return f"Not found: {error}"
-    return str(error) or type(error).__name__
+def run_calls(
+    entries: list[Json],
+    tools: dict[str, Tool],
+    approve: Approve | None,
+    messages: list[Json],
+    parallel: bool,
+    on_call: Callable[[Call], object] | None,
+) -> list[Call]:
+    """Run a reply's calls, and add their results to `messages`."""
+    calls: list[Call] = []
+    for batch in batches(entries, tools) if parallel else [[entry] for entry in entries]:
+        jobs = [prepare(entry, tools, approve) for entry in batch]
+        # Written before the tool starts, so that not even Ctrl-C can make it run a second time.
+        results = [error_message(entry, INTERRUPTED) for entry in batch]
+        messages += results
+        jobs = [in_thread(job).result for job in jobs] if len(jobs) > 1 else jobs
+        for job, result in zip(jobs, results, strict=True):
+            calls.append(job())
+            result.update(calls[-1].message())
+        if on_call:
+            for call in calls[-len(batch) :]:
+                on_call(call)
+    return calls
 
 
-def to_json(value: Any) -> str:
-    """JSON with non-ASCII text intact. Dates, sets, dataclasses and pydantic models work too."""
-
-    def plain(item: Any) -> Any:
-        return sorted(item) if isinstance(item, set | frozenset) else to_jsonable_python(item)
-
-    try:
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=plain)
-    except (TypeError, ValueError, RecursionError):
-        raise ValueError("The tool ran, but its result cannot be written as JSON.") from None
-    return text.encode(errors="backslashreplace").decode()  # Half an emoji cannot be sent.
+def batches(entries: list[Json], tools: dict[str, Tool]) -> list[list[Json]]:
+    """Neighbours that only read go together. A call that acts goes alone, in its place."""
+    groups: list[list[Json]] = [[]]
+    for entry in entries:
+        if (tool := tools.get(entry["function"]["name"])) and tool.acts:
+            groups += [[entry], []]
+        else:
+            groups[-1].append(entry)
+    return [group for group in groups if group]
 
 
-def as_dict(item: Json | BaseModel) -> Json:
-    """An SDK object as the JSON that the server sent, even where that breaks the SDK's types."""
-    return item if isinstance(item, dict) else item.model_dump(exclude_unset=True, warnings=False)
+def needing_approval(entries: list[Json], tools: dict[str, Tool]) -> list[Call]:
+    """The calls that `approve` would be asked about. None of them is run."""
+    asked: list[Call] = []
+    for entry in entries:
+        prepare(entry, tools, asked.append)
+    return asked
+
+
+def error_message(entry: Json, words: str) -> Json:
+    return {"role": "tool", "tool_call_id": entry["id"], "content": as_content({"error": words})}

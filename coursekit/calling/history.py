@@ -1,12 +1,13 @@
-"""Memory is the message list. Keep it short, and keep it in a form that a server accepts."""
+"""Memory is the message list. It also tells where a turn stands."""
 
-from .arguments import parse_arguments
-from .dispatch import as_dict
-from .schema import VALID_NAME, Json
+from itertools import takewhile
+
+from .quirks import as_dict
+from .schema import Json
 
 
-def trim(messages: list[Json], max_messages: int) -> list[Json]:
-    """The system message and the latest whole turns that fit. The last turn always stays.
+def trim(messages: list[Json], max_messages: int, min_turns: int = 1) -> list[Json]:
+    """The system message and the latest whole turns that fit, or else the last `min_turns`.
 
     A turn runs from one question to the next, so a call never parts from its result.
     """
@@ -15,18 +16,25 @@ def trim(messages: list[Json], max_messages: int) -> list[Json]:
     if len(messages) <= max_messages or not starts:
         return list(messages)
     system = [messages[i] for i in range(starts[0]) if roles[i] in ("system", "developer")]
-    fitting = (i for i in starts if len(system) + len(messages) - i <= max_messages)
-    return system + messages[next(fitting, starts[-1]) :]
+    fitting = [i for i in starts if len(system) + len(messages) - i <= max_messages]
+    return system + messages[min(fitting + starts[-min_turns:]) :]
 
 
-def sendable(message: Json) -> Json:
-    """The assistant's message, less what would make a server refuse every later request."""
-    calls = []
-    for call in message.get("tool_calls", []):
-        name, arguments = call["function"]["name"], call["function"]["arguments"]
-        function = {  # The call's result tells the model what it really wrote.
-            "name": name if VALID_NAME.fullmatch(name) else "invalid_name",
-            "arguments": "{}" if parse_arguments(arguments) is None else arguments,
-        }
-        calls.append(call | {"function": function})
-    return message | {"tool_calls": calls} if calls else message
+def unanswered(messages: list[Json]) -> list[Json]:
+    """The calls of the last reply that have no result yet."""
+    answered = set()
+    for message in reversed(messages):
+        if message["role"] != "tool":
+            return [call for call in message.get("tool_calls") or [] if call["id"] not in answered]
+        answered.add(message["tool_call_id"])
+    return []
+
+
+def progress(messages: list[Json]) -> str:
+    """The present turn's calls and how they ended, in words."""
+    turn = list(takewhile(lambda message: message["role"] != "user", reversed(messages)))[::-1]
+    names = {c["id"]: c["function"]["name"] for m in turn for c in m.get("tool_calls") or []}
+    failed = {
+        m["tool_call_id"]: '{"error"' in m["content"][:8] for m in turn if m["role"] == "tool"
+    }
+    return ", ".join(f"{names[id]} ({'error' if failed[id] else 'done'})" for id in failed)

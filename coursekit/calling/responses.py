@@ -1,21 +1,41 @@
-"""The Responses API, translated to and from chat messages, so that one loop serves both APIs."""
+"""One request to the Responses API, translated to and from chat messages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import Any
 
-from pydantic import BaseModel
+import httpx2
+import openai
 
-from .dispatch import as_dict
+from .quirks import as_dict, settle, until_cut
 from .schema import Json, filled
+from .stream import Answer, OnText
 
-CUT_SHORT = {"max_output_tokens": "length", "content_filter": "content_filter"}
+# The provider stores nothing, so the model's reasoning travels in the messages, encrypted.
+STATELESS = {"store": False, "include": ["reasoning.encrypted_content"]}
 
 
-def responses_request(messages: list[Json], schemas: list[Json]) -> Json:
-    """The provider stores nothing, so the model's reasoning travels in the list, encrypted."""
+def request(
+    client: Any, messages: list[Json], schemas: list[Json], options: Json, on_text: OnText | None
+) -> Answer:
     items = [item for message in messages for item in as_items(message)]
-    tools = [flat(schema) for schema in schemas]
-    stateless = {"store": False, "include": ["reasoning.encrypted_content"]}
-    return filled(input=items, tools=tools) | stateless
+    body = filled(input=items, tools=[flat(schema) for schema in schemas]) | STATELESS | options
+    reply = client.responses.create(**body)
+    if isinstance(reply, str):
+        raise ValueError("The server's reply holds no output. Check the client's base URL.")
+    if options.get("stream"):
+        with reply:
+            response = merge_events(until_cut(reply), on_text)
+    else:
+        response = as_dict(reply)
+    if (error := response.get("error") or {}) or response.get("status") == "failed":
+        words = f"The response failed: {error.get('message') or 'the server gave no reason.'}"
+        raise openai.APIError(words, httpx2.Request("POST", client.base_url), body=error)
+    cause = (response.get("incomplete_details") or {}).get("reason") or response.get("status")
+    message, stop_reason = settle(as_message(response.get("output") or []), cause or "stop")
+    if on_text and "content" in message and not options.get("stream"):
+        on_text(message["content"])
+    usage = response.get("usage") or {}
+    return message, stop_reason, (usage.get("input_tokens"), usage.get("output_tokens"))
 
 
 def flat(schema: Json) -> Json:
@@ -31,53 +51,34 @@ def as_items(message: Json) -> list[Json]:
         return [{"type": "function_call_output", **result}]
     calls = (
         {"type": "function_call", "call_id": call["id"], **call["function"]}
-        for call in message.get("tool_calls", [])
+        for call in message.get("tool_calls") or []
     )
-    items = message.get("output", [])
-    made_calls = any(item["type"] == "function_call" for item in items)
-    if items and made_calls == ("tool_calls" in message):  # A refusal has lost its calls.
+    if items := message.get("output"):
         return [item | next(calls) if item["type"] == "function_call" else item for item in items]
     text = {"role": message["role"], "content": message.get("content")}
     return [text, *calls] if text["content"] else list(calls)
 
 
-def events_as_chunks(events: Iterable[BaseModel]) -> Iterator[Json]:
-    """Text is passed on as it arrives. Each call is taken whole, once it is done."""
-    items = []
+def as_message(items: list[Json]) -> Json:
+    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    calls = [{"id": i.get("call_id"), "function": i} for i in items if i["type"] == "function_call"]
+    refusal = "".join(part.get("refusal") or "" for part in parts)
+    return {"content": parts, "refusal": refusal, "tool_calls": calls, "output": items}
+
+
+def merge_events(events: Iterable[Any], on_text: OnText | None) -> Json:
+    """The response that a stream spells out. Each call is taken whole, once it is done."""
+    items, parts = [], []
     for event in map(as_dict, events):
         match event["type"]:
-            case "response.output_text.delta":
-                yield chunk({"content": event["delta"]})
-            case "response.refusal.delta":
-                yield chunk({"refusal": event["delta"]})
+            case "response.output_text.delta" | "response.refusal.delta":
+                parts.append({"text": event["delta"]})
+                if on_text:
+                    on_text(event["delta"])
             case "response.output_item.done":
                 items.append(event["item"])
-            case "response.completed" | "response.incomplete":
-                yield last_chunk(event["response"] | filled(output=items))
-
-
-def response_as_chunks(response: BaseModel) -> Iterator[Json]:
-    """A reply that was not streamed, as the same chunks."""
-    if not isinstance(getattr(response, "output", None), list):
-        raise ValueError("The server's reply holds no output. Check the client's base URL.")
-    whole = as_dict(response)
-    for item in whole["output"]:
-        for part in item["content"] if item["type"] == "message" else []:
-            yield chunk({"content": part.get("text"), "refusal": part.get("refusal")})
-    yield last_chunk(whole)
-
-
-def last_chunk(response: Json) -> Json:
-    if response.get("status") not in ("completed", None):
-        cause = (response.get("incomplete_details") or {}).get("reason", "")
-        return chunk({}, CUT_SHORT.get(cause, "error"))
-    calls = [
-        {"index": index, "id": item.get("call_id"), "function": item}
-        for index, item in enumerate(response["output"])
-        if item["type"] == "function_call"
-    ]
-    return chunk({"tool_calls": calls, "output": response["output"]}, "stop")
-
-
-def chunk(delta: Json, finish_reason: str | None = None) -> Json:
-    return {"choices": [{"delta": delta, "finish_reason": finish_reason}]}
+            case "response.completed" | "response.incomplete" | "response.failed":
+                return dict(event["response"]) | filled(output=items)
+            case "error":
+                return {"error": event}
+    return {"status": "cut_off", "output": [{"type": "message", "content": parts}]}

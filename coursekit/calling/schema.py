@@ -3,10 +3,13 @@
 import inspect
 import json
 import re
-from collections.abc import Callable
-from typing import Any, get_type_hints
+import warnings
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import partial
+from typing import Any, get_args, get_type_hints
 
-from docstring_parser import ParseError, google
+import docstring_parser
 from pydantic import PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
@@ -16,46 +19,80 @@ Function = Callable[..., Any]
 
 VALID_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 CHOICES = re.compile(r"\s*\(choices:\s*(\[.*\])\s*\)\.?$", re.IGNORECASE)
+SECTION = re.compile(  # what a docstring says of its parameters and its result, in three styles
+    r"^(?:Args|Arguments|Parameters|Params|Returns):[ ]*(?:\n+[ ].*)+"  # Google
+    r"|^(?:Parameters|Returns)\n-+(?:\n+(?:[ ].*|[\w, ]+ :.*|\w+:.+|\S+)$(?!\n---))+"  # NumPy
+    r"|^:(?:param|type|returns?|rtype)\b.*(?:\n+[ ].*)*",  # Sphinx
+    re.MULTILINE,
+)
 KEYWORDS = """type enum anyOf items prefixItems properties required additionalProperties minimum
     maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems
-    pattern format description"""
+    pattern format description $ref $defs""".split()  # noqa: SIM905
+NESTING = "anyOf oneOf allOf items prefixItems additionalProperties propertyNames".split()  # noqa: SIM905
+NOISE = ("title", "default", "const", "oneOf", "discriminator", "$defs")
+STRICT_FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split()  # noqa: SIM905
 
 
 def tool_schema(function: Function, *, strict: bool = False) -> Json:
-    """An entry for `tools=`, from a function's type hints and Google-style docstring."""
-    name = valid_name(getattr(function, "__name__", repr(function)))
+    """An entry for `tools=`, from a function's type hints and docstring."""
+    inner, _ = unbind(function)
+    named = function if hasattr(function, "__name__") else inner
+    name = valid_name(getattr(named, "__name__", type(named).__name__))
     try:
-        doc = google.parse("\n" + (inspect.getdoc(function) or ""))
-        notes = {p.arg_name: " ".join((p.description or "").split()) for p in doc.params}
-        hints, signature = read_hints(function), inspect.signature(function).parameters
-        properties = {key: describe(hint, notes.get(key, "")) for key, hint in hints.items()}
-        required = [key for key in hints if signature[key].default is inspect.Parameter.empty]
-        if strict:  # A strict call cannot leave an argument out, so null stands for that.
-            properties |= {key: or_null(properties[key]) for key in hints if key not in required}
-        parameters = {"type": "object", "properties": properties} | filled(required=required)
-        parameters = make_strict(parameters) if strict else parameters
-    except (TypeError, NameError, ParseError, json.JSONDecodeError) as error:
+        hints, signature = read_hints(function), inspect.signature(inner).parameters
+        text, notes = read_docstring(
+            inspect.getdoc(named if named.__doc__ != partial.__doc__ else inner) or ""
+        )
+        for stray in notes.keys() - signature:
+            warnings.warn(f"{name} has no parameter `{stray}`. Mend its docstring.", stacklevel=2)
+        written = get_type_hints(inner, include_extras=True)
+        properties = {key: describe(hints[key], written[key], notes.get(key, "")) for key in hints}
+    except (TypeError, NameError, json.JSONDecodeError) as error:
         remedy = {
             NameError: f"{error}. Define or import it at the top level.",
-            ParseError: "write each docstring entry as an indented `name: description`.",
             json.JSONDecodeError: 'write choices as a JSON list: (choices: ["a", "b"]).',
         }.get(type(error), error)
         raise TypeError(f"{name} cannot be a tool: {remedy}") from None
-    text = (doc.description or "").strip()
-    body = filled(name=name, description=text, parameters=parameters, strict=strict)
-    return {"type": "function", "function": body}
+    required = [key for key in hints if signature[key].default is inspect.Parameter.empty]
+    parameters = {"type": "object", "properties": properties} | filled(required=required)
+    body = filled(name=name, description=text, parameters=parameters)
+    return {"type": "function", "function": acceptable(body, strict)}
+
+
+def unbind(function: Function) -> tuple[Function, set[str]]:
+    """The function inside any `functools.partial`, and the parameters that are bound."""
+    outer = inspect.unwrap(function, stop=lambda f: isinstance(f, partial))
+    if not isinstance(outer, partial):
+        return function, set()
+    inner, bound = unbind(outer.func)
+    free = [name for name in inspect.signature(inner).parameters if name not in bound]
+    return inner, bound | {*free[: len(outer.args)], *outer.keywords}
+
+
+def read_docstring(doc: str) -> tuple[str, dict[str, str]]:
+    """The description, and a note for each parameter."""
+    parsed = docstring_parser.parse("\n" + "\n".join(SECTION.findall(doc)))
+    if (parsed.description or "").strip():
+        raise TypeError("write each docstring entry as an indented `name: description`.")
+    notes = {
+        name.strip(): " ".join((entry.description or "").split())
+        for entry in parsed.params
+        for name in entry.arg_name.split(",")
+    }
+    return re.sub(r"\n{3,}", "\n\n", SECTION.sub("", doc)).strip(), notes
 
 
 def read_hints(function: Function) -> dict[str, TypeAdapter[Any]]:
     """For each parameter that the model fills in, pydantic's reading of its type hint."""
-    if inspect.isclass(function):
-        raise TypeError("it is a class. Write a function that takes it as an argument.")
+    function, bound = unbind(function)
+    if not inspect.isroutine(inspect.unwrap(function)):
+        raise TypeError("it is not a function. Write a function that uses it.")
     hints, adapters = get_type_hints(function, include_extras=True), {}
     for position, (name, p) in enumerate(inspect.signature(function).parameters.items()):
-        if position == 0 and name in ("self", "cls"):
+        if name in bound or position == 0 and name in ("self", "cls"):
             continue
         if p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
-            raise TypeError(f"a model passes arguments by name. Make `{p}` a named parameter.")
+            raise TypeError(f"a model passes arguments by name. Make `{name}` a named parameter.")
         if name not in hints:
             raise TypeError(f"`{name}` has no type hint. Add one, such as `{name}: str`.")
         if isinstance(p.default, FieldInfo):
@@ -68,20 +105,42 @@ def read_hints(function: Function) -> dict[str, TypeAdapter[Any]]:
     return adapters
 
 
-def describe(hint: TypeAdapter[Any], note: str) -> Json:
+def describe(adapter: TypeAdapter[Any], hint: Any, note: str) -> Json:
     """One parameter's schema. A note that ends in `(choices: [...])` gives it an enum."""
-    full = hint.json_schema(schema_generator=SchemaWriter)
+    full = adapter.json_schema(schema_generator=SchemaWriter)
     schema = compact(full, full.get("$defs", {}))
     if match := CHOICES.search(note):
         target = schema.setdefault("items", {}) if "array" in types(schema) else schema
         target["enum"] = json.loads(match[1])
         target |= or_null(target) if "null" in types(target) else {}
-    return schema | filled(description=CHOICES.sub("", note))
+    return with_texts(schema, [CHOICES.sub("", note), *texts_in(hint)])
+
+
+def texts_in(hint: Any) -> list[str]:
+    """The text in `Annotated[int, "In minutes."]`, which pydantic passes over."""
+    own = [item for item in getattr(hint, "__metadata__", ()) if isinstance(item, str)]
+    return own + [text for inner in get_args(hint) for text in texts_in(inner)]
+
+
+def with_texts(schema: Json, texts: list[str]) -> Json:
+    different = dict.fromkeys(filter(None, [*texts, schema.get("description")]))
+    return schema | filled(description=" ".join(different))
 
 
 class SchemaWriter(GenerateJsonSchema):
     def decimal_schema(self, schema: Any) -> Json:
         return {"type": "number"}  # Pydantic's own form changes from version to version.
+
+    def generate_inner(self, schema: Any) -> Json:
+        written = super().generate_inner(schema)
+        if "cls" in schema:  # a model, a dataclass or a TypedDict
+            with suppress(NameError, RuntimeError):
+                fields = self.resolve_ref_schema(written).get("properties", {})
+                for key, hint in get_type_hints(schema["cls"], include_extras=True).items():
+                    fields |= (
+                        {key: with_texts(fields[key], texts_in(hint))} if key in fields else {}
+                    )
+        return written
 
 
 def compact(schema: Json, definitions: Json) -> Json:
@@ -91,35 +150,66 @@ def compact(schema: Json, definitions: Json) -> Json:
         inside = definitions | {name: {"type": "object"}}  # This ends a recursive model.
         return compact(definitions.get(name, {}) | schema, inside)
     schema |= filled(enum="const" in schema and [schema["const"]], anyOf=schema.get("oneOf"))
+    schema = {key: value for key, value in schema.items() if key not in NOISE}
     schema = map_children(schema, lambda child: compact(child, definitions))
     if "properties" not in schema and schema.get("additionalProperties") is True:
         del schema["additionalProperties"]
     if len(schema.get("anyOf", [])) == 2 and schema["anyOf"][1] == {"type": "null"}:
         schema = or_null(schema.pop("anyOf")[0]) | schema
-    return {key: schema[key] for key in KEYWORDS.split() if key in schema}
+    return {key: schema[key] for key in [*KEYWORDS, *sorted(schema)] if key in schema}
 
 
-def make_strict(schema: Json) -> Json:
+def acceptable(body: Json, strict: bool = False, without: Collection[str] = ()) -> Json:
+    """A tool's description in a form that OpenAI accepts, less the parameters in `without`."""
+    body = {key: value for key, value in body.items() if value is not None}
+    if "parameters" not in body and not strict:
+        return body
+    schema: Json = with_items(body.get("parameters", {})) | {"type": "object"}
+    fields = {k: v for k, v in schema.get("properties", {}).items() if k not in without}
+    if required := schema.get("required", []):
+        schema["required"] = [key for key in required if key not in without]
+    if not strict:
+        return body | {"parameters": schema | {"properties": fields}}
+    # A strict call cannot leave an argument out, so null stands for that.
+    fields = {key: rule if key in required else or_null(rule) for key, rule in fields.items()}
+    schema = make_strict(schema | {"properties": fields}, body["name"])
+    return body | {"parameters": schema, "strict": True}
+
+
+def with_items(schema: Json) -> Json:
+    schema = map_children(schema, with_items)
+    return schema | {"items": schema.get("items", {})} if "array" in types(schema) else schema
+
+
+def make_strict(schema: Json, name: str) -> Json:
     """OpenAI's strict form: every object requires all its properties and allows no others."""
-    schema = map_children(schema, make_strict)
+    schema = {key: value for key, value in schema.items() if key in KEYWORDS}
+    schema = map_children(schema, lambda child: make_strict(child, name))
+    if schema.get("format") not in STRICT_FORMATS:
+        schema.pop("format", None)
     if "properties" in schema:
         return schema | {"required": list(schema["properties"]), "additionalProperties": False}
     is_scalar = "type" in schema and {"object", "array"}.isdisjoint(types(schema))
-    if not (is_scalar or any(key in schema for key in ("enum", "anyOf", "items"))):
-        raise TypeError("the strict form has no dict, tuple, Any or recursion. Use a model.")
+    if not (is_scalar or any(key in schema for key in ("enum", "anyOf", "items", "$ref"))):
+        limit = "the strict form has no dict, tuple, Any or recursion. Use a model."
+        raise TypeError(f"{name} cannot be a tool: {limit}")
     return schema
 
 
 def map_children(schema: Json, change: Callable[[Json], Json]) -> Json:
     """A copy of a schema with `change` applied to each schema directly inside it."""
+
+    def apply(child: Any) -> Any:
+        if isinstance(child, list):
+            return [apply(item) for item in child]
+        return change(child) if isinstance(child, dict) else child
+
     copy = dict(schema)
     for key, value in schema.items():
-        if key == "properties":
-            copy[key] = {k: change(v) if isinstance(v, dict) else v for k, v in value.items()}
-        elif key in ("anyOf", "prefixItems"):
-            copy[key] = [change(child) for child in value]
-        elif key in ("items", "additionalProperties") and isinstance(value, dict):
-            copy[key] = change(value)
+        if key in ("properties", "patternProperties", "$defs", "definitions"):
+            copy[key] = {name: apply(child) for name, child in value.items()}
+        elif key in NESTING:
+            copy[key] = apply(value)
     return copy
 
 

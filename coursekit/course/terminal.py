@@ -45,12 +45,12 @@ def read_question() -> str:
 
 
 def take_turn(agent: Agent, question: str) -> None:
-    """Whatever goes wrong costs this turn only: `ask` keeps the conversation as it was."""
+    """Whatever goes wrong costs this turn only."""
     try:
         reply = agent.ask(question, on_text=write, on_call=write_call)
         write("\n" if reply.stop_reason == "stop" else f"\n[Ended early: {reply.stop_reason}]\n")
     except KeyboardInterrupt:
-        write("\n[Stopped. That question is forgotten.]\n")
+        write("\n[Stopped.]\n")
     except (CoursekitError, openai.OpenAIError) as error:
         write(f"\n{error}\n", "red")
 

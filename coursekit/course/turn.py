@@ -93,7 +93,7 @@ class Turn:
                 self.stopped = True
 
     def abandon(self) -> None:
-        """A call that nobody answered does not run, and its question is forgotten."""
+        """A call that nobody answered does not run."""
         if self.pending:
             self.stopped = True
             self.answer(self.pending, False)

@@ -90,13 +90,13 @@ def test_other_endings(make, step, text, reason):
         ([says("Well")], {"on_text": interrupt}, KeyboardInterrupt),
     ],
 )
-def test_a_failure_costs_one_turn(make, script, options, error):
+def test_a_new_question_can_follow_a_failure(make, script, options, error):
     agent = make(says("Hello."), *script, says("Yes."), max_messages=3)
     agent.ask("Hi")
     before = list(agent.messages)
     with pytest.raises(error):
         agent.ask("Go", **options)
-    assert agent.messages == before
+    assert agent.messages[:3] == [*before, {"role": "user", "content": "Go"}]
     assert agent.ask("Still there?").text == "Yes."
 
 
@@ -119,13 +119,14 @@ def test_provider_fields_are_echoed(make, server):
 
 def test_a_long_conversation_stays_short_with_fixed_unique_ids(make, server):
     turn = [says(None, call("double", {"n": 1}, "")), says("2")]
-    agent = make(*turn * 6, system="Be brief.", max_messages=7)
+    agent = make(*turn * 6, system="Be brief.", max_messages=11)
     ids = [agent.ask(f"Question {n}").calls[0].id for n in range(5)]
     assert ids == ["call_1", "call_2", "call_3", "call_4", "call_5"]
     system = {"role": "system", "content": "Be brief."}
-    for messages in [agent.messages, *(request["messages"] for request in server.requests)]:
+    assert len(agent.messages) == 21
+    for messages in (request["messages"] for request in server.requests):
         assert messages[0] == system
-        assert len(messages) <= 7
+        assert len(messages) <= 11
     assert json.loads(json.dumps(agent.messages)) == agent.messages
 
     agent.reset()

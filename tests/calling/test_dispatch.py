@@ -10,7 +10,7 @@ from openai.types.chat import ChatCompletionMessageFunctionToolCall
 from pydantic import BaseModel, Field, field_validator
 
 from coursekit.calling import Tool, run_call, toolbox
-from coursekit.calling.dispatch import CUT_MARK, MAX_RESULT
+from coursekit.calling.results import CUT_MARK, MAX_RESULT
 from tests.calling.server import call
 
 
@@ -152,7 +152,7 @@ def test_results_are_json(result, content):
     assert outcome(lambda: result).content == content
 
 
-@pytest.mark.parametrize("result", [object(), float("nan"), {(1, 2): 3}])
+@pytest.mark.parametrize("result", [object(), [{"a": object()}]])
 def test_a_result_that_is_not_json_says_that_the_tool_ran(result):
     assert outcome(lambda: result).result["error"].startswith("The tool ran, but")
 

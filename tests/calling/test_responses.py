@@ -78,7 +78,7 @@ def test_broken_arguments_and_a_repeated_id_do_not_spoil_the_next_request(make, 
     [
         (([THOUGHT, calls('{"n": 1}')], "incomplete", "max_output_tokens"), "length"),
         (([words("So"), calls('{"n": 1}')], "incomplete", "content_filter"), "content_filter"),
-        (([calls('{"n": 1}')], "failed"), "cut_off"),
+        (([calls('{"n": 1}')], "cancelled"), "cut_off"),
         (([words("No.", "refusal"), calls('{"n": 1}')],), "refusal"),
     ],
 )

@@ -219,7 +219,6 @@ def test_the_strict_form_refuses_what_it_cannot_say(hint):
         ("def bad(n: int = Field(3)): pass", "Annotated"),
         ("def bad(a: str): 'Do.\\n\\nArgs:\\n    a: A (choices: [x])'", "JSON list"),
         ("def bad(a: str): 'Do.\\n\\nArgs:\\n    just words'", "name: description"),
-        ("async def bad(): pass", "plain `def`"),
         ("def bad(self): pass", "my_object.bad"),
         ("class bad: pass", "Write a function"),
     ],

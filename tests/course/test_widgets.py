@@ -90,7 +90,10 @@ def test_an_error_costs_one_turn_and_leaves_the_question_in_the_box():
     chat = Chat(Agent(*connect()))
     type_and_press_enter(chat, "Nobody recorded this.")
     assert "no recording" in on_screen(chat)
-    assert (chat.text.value, chat.agent.messages) == ("Nobody recorded this.", [])
+    assert (chat.text.value, chat.agent.messages) == (
+        "Nobody recorded this.",
+        [{"role": "user", "content": "Nobody recorded this."}],
+    )
 
 
 def emailing(*addresses):
@@ -120,7 +123,7 @@ def test_a_call_that_nobody_answers_never_runs():
     allow = chat.ask("Send").buttons.children[0]
     type_and_press_enter(chat, "Never mind")
     allow.click()
-    assert not OUTBOX.exists() and questions_in(vars(chat.agent)) == ["Never mind"]
+    assert not OUTBOX.exists() and questions_in(vars(chat.agent)) == ["Send", "Never mind"]
 
 
 @pytest.fixture

@@ -10,8 +10,7 @@ import openai
 import pytest
 from pydantic import BaseModel
 
-from coursekit.calling import merge_stream
-from coursekit.calling.responses import events_as_chunks, response_as_chunks
+from coursekit.calling import Agent, Tool, merge_stream
 from coursekit.local.engine import Engine
 from coursekit.local.models import BUILT_IN, Model
 from tests.local.tiny import CHATML, make_model
@@ -251,9 +250,10 @@ def test_a_round_trip_on_the_responses_api(client):
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_an_agent_runs_no_call_that_was_cut_off_on_the_responses_api(client, stream):
-    reply = respond(client, tools=FLAT, tool_choice="required", max_output_tokens=30, stream=stream)
-    chunks = events_as_chunks(reply) if stream else response_as_chunks(reply)
-    assert merge_stream(chunks) == ({"role": "assistant"}, "length")
+    tools = [Tool(lambda **_: "ran", schema) for schema in TOOLS]
+    options = {"tool_choice": "required", "max_output_tokens": 30}
+    reply = Agent(client, "any", tools, api="responses", stream=stream, options=options).ask("Hi")
+    assert (reply.calls, reply.stop_reason) == ([], "length")
 
 
 @pytest.mark.parametrize("options", [{"tools": FLAT, "tool_choice": "required"}, {}])

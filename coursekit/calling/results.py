@@ -1,0 +1,84 @@
+"""What a model reads of a tool's result, or of its exception."""
+
+import json
+import logging
+import math
+import re
+from collections.abc import ItemsView, Iterator, KeysView, ValuesView
+from pathlib import Path
+from traceback import TracebackException
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from .redact import redact
+
+MAX_RESULT = 8_000  # characters
+CUT_MARK = " [cut: the rest is too long to show]"
+EXPECTED = (ValueError, PermissionError, TimeoutError)  # how a tool says no; the rest may be bugs
+
+log = logging.getLogger("coursekit.calling")
+
+
+class Text(str):
+    """A result that the model reads as it is. A plain `str` goes as JSON, in quotes."""
+
+
+def as_content(result: Any) -> str:
+    text = (
+        str(result) if isinstance(result, Text) else json.dumps(plain(result), ensure_ascii=False)
+    )
+    text = text.encode(errors="backslashreplace").decode()  # Half an emoji cannot be sent.
+    return text if len(text) <= MAX_RESULT else text[: MAX_RESULT - len(CUT_MARK)] + CUT_MARK
+
+
+def plain(value: Any) -> Any:
+    """A value in JSON's own types. Libraries are known by their methods, and never imported."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if hasattr(value, "to_dicts"):  # a polars frame
+        return plain(value.to_dicts())
+    if hasattr(value, "iterrows"):  # a pandas frame, whose index may be data or mere row numbers
+        numbered = value.index.names == [None] and value.index.dtype.kind == "i"
+        return plain(value.reset_index(drop=numbered).to_dict("records"))
+    if callable(getattr(value, "keys", None)):  # a dict, a sqlite3.Row or a pandas Series
+        return {str(plain(key)): plain(item) for key, item in dict(value).items()}
+    if hasattr(value, "dtype") and hasattr(value, "tolist"):  # NumPy, which lists times as numbers
+        return plain((value.astype(str) if value.dtype.kind in "mM" else value).tolist())
+    if isinstance(value, list | tuple | range | KeysView | ValuesView | ItemsView | Iterator):
+        return [plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(plain, value), key=repr)
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+        return None
+    return plain(to_jsonable_python(value, fallback=lambda item: unknown(item, value)))
+
+
+def unknown(item: Any, whole: Any) -> Any:
+    if item is not whole:  # a field of a dataclass or a model
+        return plain(item)
+    kind = type(item).__name__
+    raise TypeError(f"The tool ran, but its {kind} cannot be sent. Return text, a list or a dict.")
+
+
+def explain(name: str, error: Exception) -> str:
+    """Log an exception, and give the words for the model."""
+    level = logging.INFO if isinstance(error, EXPECTED) else logging.ERROR
+    if log.isEnabledFor(level):  # As text: `exc_info` would hand the secrets to every handler.
+        report, here = TracebackException.from_exception(error), Path(__file__).parent
+        report.stack[:] = [frame for frame in report.stack if Path(frame.filename).parent != here]
+        text = re.sub(r'(?<=  File ")[^"\n]*[\\/]', "", "".join(report.format()))  # no folders
+        log.log(level, "The call to %s failed.\n%s", name, redact(text).rstrip())
+    if isinstance(error, ZeroDivisionError):  # Python's words for this differ between versions.
+        return "Division by zero."
+    if isinstance(error, KeyError):  # Its message is only the key.
+        return f"Not found: {error}"
+    return str(error) or type(error).__name__
+
+
+def without_secrets(result: Any) -> Any:
+    """An error is an error, whether the tool raised it or returned it."""
+    is_error = isinstance(result, dict) and isinstance(result.get("error"), str)
+    return result | {"error": redact(result["error"])} if is_error else result
