@@ -18,7 +18,7 @@ from coursekit.folder.lessons import lesson_files
 # Note each replay that a learner's own model would have answered: those after a plain connect().
 SPY = """
 import coursekit, coursekit.connection.replay as _replay
-from coursekit.connection.transport import BuiltInTransport as _Transport
+from coursekit.connection.replay import BuiltInTransport as _Transport
 
 _asked, _connect, _handle = [], coursekit.connect, _Transport.handle_request
 

@@ -4,109 +4,68 @@ import platform
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-import openai
-from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
-from openai.types.chat import ChatCompletionFunctionToolParam
+from jupyter_client.kernelspec import KernelSpecManager
 
-from coursekit import settings, tools
+from coursekit import CoursekitError, settings, tools
 from coursekit.connection import recordings_folder
 from coursekit.connection.client import make_client
-from coursekit.connection.connecting import introduce
-from coursekit.connection.providers import Provider, choose
-from coursekit.errors import CoursekitError
+from coursekit.connection.providers import Provider, choose, introduce
+from coursekit.local import models
 
-CLOCK: ChatCompletionFunctionToolParam = {
-    "type": "function",
-    "function": {
-        "name": "current_time",
-        "description": "Get the current time.",
-        "parameters": {"type": "object", "properties": {}},
-    },
-}
+NO_ARGUMENTS = {"type": "object", "properties": {}}
+CLOCK: Any = {"type": "function", "function": {"name": "current_time", "parameters": NO_ARGUMENTS}}
+QUESTION: Any = {"role": "user", "content": "What time is it?"}
 
 
 def run() -> bool:
     """Print one line for each check. Returns whether all passed."""
-    results = [_report("Python", _python), _report("Kernel", _kernel)]
-    if _report("Settings", _settings):
+    results = [_report("Python", _python), settled := _report("Settings", _settings)]
+    if settled:  # the other checks read the settings
         results += [_report("Model", _model), _report("Services", _services)]
-    else:
-        results.append(False)
-        print("The model and the services are checked once the settings are right.")
     return all(results)
 
 
 def _report(name: str, check: Callable[[], str]) -> bool:
     try:
         passed, finding = True, check()
-    except (CoursekitError, openai.OpenAIError) as fault:
+    except CoursekitError as fault:
         passed, finding = False, str(fault)
     print(f"{'ok' if passed else 'FAULT':<6}{name:<10}{finding}", flush=True)
     return passed
 
 
 def _python() -> str:
-    if sys.version_info[:2] < (3, 11):  # noqa: UP036
-        raise CoursekitError("The course needs Python 3.11 or later. Install it from python.org.")
-    return f"{platform.python_version()}, at {sys.executable}"
-
-
-def _kernel() -> str:
-    try:
-        kernel = KernelSpecManager().get_kernel_spec("python3")
-    except NoSuchKernel:
-        raise CoursekitError(
-            "Jupyter has no Python kernel. Delete the folder .venv, then run: python start.py"
-        ) from None
+    if "python3" not in (kernels := KernelSpecManager()).find_kernel_specs():
+        raise CoursekitError("Jupyter has no kernel. Delete the folder .venv, and start again.")
+    kernel = kernels.get_kernel_spec("python3")
     # Jupyter runs a bare "python" as the interpreter that it runs on itself.
-    program = Path(kernel.argv[0])
-    if program.parent not in (Path(), Path(sys.executable).parent):
-        raise CoursekitError(
-            f"Notebooks would run on another Python, {program}, which may lack the course's "
-            f"packages. Delete the folder {kernel.resource_dir} and restart JupyterLab."
-        )
-    return "Notebooks run on this Python."
+    if Path(kernel.argv[0]).parent not in (Path(), Path(sys.executable).parent):
+        remedy = f"Delete the folder {kernel.resource_dir} and restart JupyterLab."
+        raise CoursekitError(f"Notebooks would run on another Python, {kernel.argv[0]}. {remedy}")
+    return f"Notebooks run on {platform.python_version()}, at {sys.executable}"
 
 
 def _settings() -> str:
-    provider, file = choose(), settings.env_file()
-    found = f"Read {file}." if file else "There is no .env file."
-    if provider.hosted:
-        return f"{found} The provider is {provider.kind}, set in {provider.place}."
-    return f"{found} The provider is {provider.kind}, which needs no key."
+    return f"{introduce(choose())[1]} The .env file: {settings.env_file() or 'none'}"
 
 
 def _model() -> str:
-    provider = choose()
-    model, introduction = introduce(provider)
-    if provider.kind == "recorded":
-        return f"{introduction} {_recordings()}"
-    if provider.kind == "built-in":
-        from coursekit.local import models
-
-        if obstacle := models.obstacle():
-            if models.current().path.exists():
-                raise CoursekitError(obstacle)
-            return f"{_recordings()} They are enough for the lessons. {obstacle}"
-        provider = Provider("local")
-    with make_client(provider) as client:
-        reply = client.chat.completions.create(
-            model=model, messages=[{"role": "user", "content": "What time is it?"}], tools=[CLOCK]
-        )
-    message = reply.choices[0].message
-    if message and message.tool_calls:
-        return f"{provider.label} answered with {model}, and called the tool on offer."
+    provider, obstacle = choose(), models.obstacle()
+    is_absent = obstacle and not models.current().path.exists()
+    if provider.kind == "recorded" or (provider.kind == "built-in" and is_absent):
+        if count := len(list(recordings_folder().glob("*.json"))):
+            return f"There are {count} recordings. They are enough for the lessons."
+        raise CoursekitError(f"{recordings_folder()} has no recordings. Download the course again.")
+    provider = Provider("local") if provider.is_local else provider
+    model, client = introduce(provider)[0], make_client(provider)
+    reply = client.chat.completions.create(model=model, messages=[QUESTION], tools=[CLOCK])
+    if (message := reply.choices[0].message) and message.tool_calls:
+        return f"{model} answered, and called the tool on offer."
     return (
-        f"{provider.label} answered with {model}, but did not call the tool on offer. "
-        "If it never calls tools in the lessons, choose another model."
+        f"{model} answered, but did not call the tool on offer. If it never does, choose another."
     )
-
-
-def _recordings() -> str:
-    if count := len(list(recordings_folder().glob("*.json"))):
-        return f"There are {count} recordings."
-    raise CoursekitError(f"{recordings_folder()} has no recordings. Download the course again.")
 
 
 def _services() -> str:

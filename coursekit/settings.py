@@ -1,4 +1,4 @@
-"""Where settings come from: the nearest `.env` file and the environment."""
+"""Where settings come from: a `.env` file and the environment."""
 
 import io
 import os
@@ -6,34 +6,77 @@ import re
 from pathlib import Path
 
 from dotenv.parser import Binding, parse_stream
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_config_path
 
 from coursekit.errors import CoursekitError
 
-OUR_PREFIXES = ("COURSEKIT_", "OPENAI_", "AZURE_OPENAI_")
 
-
-def env_places() -> list[Path]:
-    """Where a `.env` may be, nearest first."""
+def own_file() -> Path:
+    """The course's own `.env`, which may not exist yet. No other is ever written."""
     if named := os.environ.get("COURSEKIT_ENV_FILE"):
-        return [Path(named)]
-    folders = [Path.cwd(), *Path.cwd().parents]
-    if project := os.environ.get("COURSEKIT_PROJECT"):  # `lab --dir` may lie outside the project
-        folders.append(Path(project))
-    return [folder / ".env" for folder in folders]
+        return Path(named)
+    clone = Path(__file__).resolve().parents[1]
+    default = clone if Path.cwd().is_relative_to(clone) else user_config_path("coursekit")
+    project = Path(os.environ.get("COURSEKIT_PROJECT") or default).resolve()
+    return next((file for file in _nearby() if file.is_relative_to(project)), project / ".env")
 
 
 def env_file() -> Path | None:
-    """The `.env` in the working folder or the nearest folder above it."""
-    return next((path for path in env_places() if path.is_file()), None)
+    """The `.env` to read: the working folder's, else the course's own, else the nearest above."""
+    own = own_file()
+    files = (
+        [own] if os.environ.get("COURSEKIT_ENV_FILE") else [Path.cwd() / ".env", own, *_nearby()]
+    )
+    return next(filter(os.path.isfile, files), None)
+
+
+def _nearby() -> list[Path]:
+    files = [folder / ".env" for folder in (Path.cwd(), *Path.cwd().parents)]
+    return list(filter(os.path.isfile, files))
+
+
+def is_outside(file: Path) -> bool:
+    """Such a file may be another project's, so its faults must not stop the course."""
+    return file not in (own_file(), Path.cwd() / ".env")
 
 
 def file_settings() -> dict[str, str]:
     """What `.env` says now."""
-    path = env_file()
-    entries = read_entries(path) if path else []
-    pairs = [(entry.key.upper(), (entry.value or "").strip()) for entry in entries if entry.key]
+    if not (file := env_file()):
+        return {}
+    try:
+        entries = list(parse_stream(io.StringIO(file.read_text("utf-8-sig"))))
+        fault = next(filter(None, map(_fault, entries)), None)
+    except UnicodeDecodeError:
+        fault = "It is not saved as UTF-8 (PowerShell's > writes UTF-16). Save it so in an editor."
+    except OSError as error:
+        fault = f"{error.strerror}. Check its owner and permissions."
+    if fault and not is_outside(file):
+        raise CoursekitError(f"{file} cannot be read. {fault}")
+    pairs = (
+        [] if fault else [(e.key.upper(), e.value.strip()) for e in entries if e.key and e.value]
+    )
     return {name: value for name, value in pairs if is_filled(value)}
+
+
+def _fault(entry: Binding) -> str | None:
+    """A bad line may hold a setting, so it is not skipped. It may hold a key, so is not quoted."""
+    name, value, text = entry.key or "", entry.value, entry.original.string
+    line = entry.original.line + text.removesuffix(text.lstrip()).count("\n")
+    if "\0" in text:
+        return (
+            f"Line {line} is in UTF-16, which PowerShell's >> writes. Type it again in an editor."
+        )
+    if entry.error or (name and (value is None or not re.fullmatch(r"[\w.-]+", name))):
+        return f"Line {line} is not a setting. Write it as NAME=value, or put # in front of it."
+    if value and name.upper().startswith(("COURSEKIT_", "OPENAI_", "AZURE_OPENAI_")):
+        if value.startswith(tuple("“”„‘’")):
+            return f"Line {line} has curly quotes. Remove them."
+        if not value.strip().isprintable():
+            return (
+                f"Line {line} has a hidden character, or a backslash in double quotes. Retype it."
+            )
+    return None
 
 
 def is_filled(value: str) -> bool:
@@ -48,56 +91,10 @@ def option(name: str) -> str | None:
 
 def path_option(name: str) -> Path | None:
     """A relative path in `.env` starts at that file, so it means the same from every folder."""
-    if not (value := option(name)):
-        return None
-    file = None if os.environ.get(name, "").strip() else env_file()
-    return (file.parent if file else Path.cwd()) / Path(value).expanduser()
+    value, file = option(name), None if os.environ.get(name, "").strip() else env_file()
+    return (file.parent if file else Path.cwd()) / Path(value).expanduser() if value else None
 
 
 def home() -> Path:
     """The folder for the model and the HTTP cache."""
     return path_option("COURSEKIT_HOME") or user_cache_path("coursekit")
-
-
-def read_entries(path: Path) -> list[Binding]:
-    """Every setting and comment in a `.env`. A bad line is an error: it may hold a setting."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise CoursekitError(
-            f"{path} is not saved as UTF-8 (PowerShell's > writes UTF-16). "
-            "Open it in an editor and save it with the encoding UTF-8."
-        ) from None
-    except OSError as error:
-        raise CoursekitError(
-            f"{path} cannot be read ({error.strerror}). Check its owner and permissions."
-        ) from None
-    entries = list(parse_stream(io.StringIO(text)))
-    for entry in entries:
-        if fault := _fault(entry):  # The line is not quoted, since it may hold a key.
-            line = entry.original.line + space_before(entry).count("\n")
-            raise CoursekitError(f"Line {line} of {path} {fault}")
-    return entries
-
-
-def space_before(entry: Binding) -> str:
-    """The blank lines that the parser counts as the start of an entry."""
-    return entry.original.string.removesuffix(entry.original.string.lstrip())
-
-
-def _fault(entry: Binding) -> str | None:
-    name, value = entry.key, entry.value
-    if "\0" in entry.original.string:
-        return "is in UTF-16, which PowerShell's >> writes. Type it again in an editor."
-    if entry.error or (name and (value is None or not re.fullmatch(r"[\w.-]+", name))):
-        return "is not a setting. Write it as NAME=value, or put # in front of it."
-    if not (name and value and name.upper().startswith(OUR_PREFIXES)):
-        return None
-    if value.startswith(tuple("“”„‘’")):
-        return "has curly quotes. Remove them."
-    if not value.strip().isprintable():
-        return (
-            "has a hidden character, or a backslash between double quotes. "
-            "Type the value again, with no quotes."
-        )
-    return None

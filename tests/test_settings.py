@@ -51,10 +51,14 @@ def test_a_file_that_would_be_misread_names_the_cause(file, content, cause):
 def test_the_nearest_file_is_used(tmp_path, monkeypatch):
     monkeypatch.delenv("COURSEKIT_ENV_FILE")
     (lessons := tmp_path / "course" / "lessons").mkdir(parents=True)
+    monkeypatch.setenv("COURSEKIT_PROJECT", str(lessons.parent))
     monkeypatch.chdir(lessons)
     (lessons / ".env").mkdir()  # Some people give this name to a virtual environment.
     (tmp_path / ".env").touch()
-    assert settings.env_file() == tmp_path / ".env"
+    assert (settings.env_file(), settings.own_file()) == (
+        tmp_path / ".env",
+        lessons.parent / ".env",
+    )
     (lessons.parent / ".env").touch()
     assert settings.env_file() == lessons.parent / ".env"
 

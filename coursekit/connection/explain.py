@@ -1,140 +1,138 @@
-"""The SDK's errors, reworded as a cause and a remedy."""
+"""The SDK's errors, reworded as a cause and a remedy, with the server's own words."""
 
 import re
-from functools import cache
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import openai
+import pydantic
 
-from coursekit.connection.providers import OPENAI_URL, Provider, signs_in
+from coursekit.connection.providers import ADDRESS, IN_BROWSER, KEY, MODEL, Provider, signs_in
 from coursekit.errors import CoursekitError
 
-RESPONSES_ONLY = (
-    "This model takes tools only on the Responses API, and the lessons use Chat Completions. "
-    "Choose a model that takes tools there (see docs/providers.md), "
-    'or use client.responses or Agent(..., api="responses").'
-)
-RETIRED = r"model.*(deprecated|retired|decommissioned)"
-FILTERED = "The provider's content filter blocked this request or its reply. Reword the request."
+FILTERED = "has a content filter, which blocked this request or its reply. Reword the request."
+WEB_PAGE = re.compile(r"\s*<(!|\?xml|html|head|body)", re.IGNORECASE)
 
 
-def reword(error: openai.OpenAIError, message: str) -> None:
-    """Change an error in place. It keeps its SDK class and fields, and shows with no traceback."""
-    sdk_class: type = type(error)
-    error.__class__ = _with_short_display(sdk_class)
-    error.args = (message,)
-    if isinstance(error, openai.APIError):
-        error.message = message
+@contextmanager
+def explained(provider: Provider, key: str) -> Iterator[None]:
+    """Raise an SDK error again with its class and fields, as a `CoursekitError` too."""
+    try:
+        yield
+    except CoursekitError:
+        raise
+    except openai.OpenAIError as error:
+        message = _explain(error, provider, key)
+        both: Any = type(
+            type(error).__name__, (type(error), CoursekitError), {"__module__": "openai"}
+        )
+        short = both.__new__(both, message)
+        vars(short).update(vars(error), message=message)
+        raise short from error.__cause__
+    except pydantic.ValidationError as error:  # from `.parse()`; this class has no subclasses
+        lines = [f"ValidationError: The reply does not fit the shape you asked for. {error}"]
+        vars(error)["_render_traceback_"] = lambda: lines
+        raise
 
 
-@cache
-def _with_short_display(sdk_class: type) -> type[openai.OpenAIError]:
-    return type(sdk_class.__name__, (sdk_class, CoursekitError), {"__module__": "openai"})
+def reconnect() -> str:
+    """A client keeps its settings, and an agent or a widget keeps its client."""
+    cells = "run the cell with connect() again, and each cell after it down to this one"
+    return f"Then {cells if 'IPython' in sys.modules else 'start the program again'}."
 
 
-def explain(error: openai.OpenAIError, provider: Provider, key: str) -> str:
-    """What went wrong, and what to do about it."""
+def _explain(error: openai.OpenAIError, provider: Provider, key: str) -> str:
     who = provider.label
     match error:
         case openai.LengthFinishReasonError():
             return "The reply hit the token limit and is incomplete. Raise it, or ask for less."
         case openai.ContentFilterFinishReasonError():
-            return FILTERED
+            return f"{who} {FILTERED}"
         case openai.APITimeoutError():
             return f"{who} did not answer in time. Try again, or send a shorter request."
-        case openai.APIConnectionError() if not provider.hosted:
+        case openai.APIConnectionError() if isinstance(error.__cause__, ValueError):
+            return f"{who} sent a stream that is cut off, or is not JSON. Try again."
+        case openai.APIConnectionError() if provider.is_local:
             return f"{who} stopped while it answered. Close other programs and try again."
         case openai.APIConnectionError() if "CERTIFICATE" in str(error.__cause__).upper():
-            return (
-                f"{who} has a certificate that this computer does not trust. On a company "
-                "network, set SSL_CERT_FILE to the company's certificate file."
-            )
+            remedy = "On a company network, set SSL_CERT_FILE to the company's certificate file."
+            return f"{who} has a certificate that this computer does not trust. {remedy}"
         case openai.APIConnectionError():
-            return (
-                f"{who} cannot be reached, or the connection broke. Check that it is running, "
-                f"your network and proxy{_and_address(provider)}."
-            )
+            way = "that it allows calls from this web site (CORS)" if IN_BROWSER else "your proxy"
+            remedy = f"Check that it is running, your network, {way}, and {ADDRESS[provider.kind]}."
+            return f"{who} cannot be reached, or the connection broke. {remedy}"
         case openai.APIError():
-            return _explain_reply(error, provider, server_words(error, key))
+            words = " ".join(_without_key(_words(error.body), key).split())[:600]
+            words = "".join(filter(str.isprintable, words))
+            if cause := _cause(error, provider):
+                return f"{who} {cause}" + (f" It said: {words}" if words else "")
+            return f"Error code {getattr(error, 'status_code', '')}: {words}"
     return _without_key(str(error), key)
 
 
-def _explain_reply(error: openai.APIError, provider: Provider, words: str) -> str:
-    who, status = provider.label, getattr(error, "status_code", None)
-    said = f" It said: {words}" if words else ""
-    azure = provider.kind == "azure"
-    model_setting = "AZURE_OPENAI_DEPLOYMENT" if azure else "OPENAI_MODEL"
-    check_model = f"{model_setting} in {provider.place}"
-    clues = f"{error.code} {words}".lower()
-
+def _cause(error: openai.APIError, provider: Provider) -> str | None:
+    status, clues = getattr(error, "status_code", None), str(error.body).lower()
     if status is None:
-        return FILTERED if "content_filter" in clues else f"{who} failed in mid-reply.{said}"
+        return FILTERED if "content_filter" in clues else "failed in mid-reply."
     if status >= 500 and status != 511:
-        return f"{who} has a fault of its own (error {status}). Try again in a moment.{said}"
-    if not provider.hosted:
-        return f"Error code {status}: {words}"
+        return f"has a fault of its own (error {status}). Try again in a moment."
+    if provider.is_local:
+        return None
+    model, place = f"{MODEL[provider.kind]} in {provider.place}", provider.place
     if status in (401, 403) and signs_in(provider.values):
-        return (
-            f"{who} refused your sign-in. You need the role Cognitive Services OpenAI User.{said}"
-        )
-    if status == 401:  # Not quoted: servers repeat parts of the key here.
-        key_setting = "AZURE_OPENAI_API_KEY" if azure else "OPENAI_API_KEY"
-        return (
-            f"{who} did not accept the key. Check {key_setting} in {provider.place}, "
-            "then run connect() again."
-        )
+        return "refused your sign-in. You need the role Cognitive Services OpenAI User."
+    if status == 401 or "valid api key" in clues:  # Gemini gives a 400
+        return f"did not accept the key. Check {KEY[provider.kind]} in {place}. {reconnect()}"
     if error.code in ("content_filter", "content_policy_violation", "data_inspection_failed"):
         return FILTERED
-    if status == 429 and "insufficient_quota" in clues:
-        return f"{who} says that the account has no credit left. Add some, or use another provider."
-    if status == 429:
-        return f"{who} is getting too many requests (429). Wait a minute, then try again.{said}"
-    if "v1/responses" in clues and "reasoning_effort" not in clues:
-        return RESPONSES_ONLY
-    if status == 410 or (error.param in (None, "model") and re.search(RETIRED, clues)):
-        return f"{who} has retired this model. Put a current one in {check_model}.{said}"
+    if status == 402 or "insufficient_quota" in clues:
+        return "says that the account has no credit left. Add some, or use another provider."
+    if isinstance(error, openai.RateLimitError):
+        wait = error.response.headers.get("retry-after", "")
+        return f"has too many requests. Wait {f'{wait} seconds' if wait.isdigit() else 'a minute'}."
+    if status == 400 and "tool_choice" in clues:
+        return 'refused this tool_choice. Some servers cannot force a call: use "auto" there.'
+    if "v1/responses" in clues or error.param == "reasoning_effort":
+        remedy = 'Choose another (see docs/providers.md), or use Agent(..., api="responses").'
+        return f"does not take this request for this model on Chat Completions. {remedy}"
+    retired = re.search(r"model.*(deprecated|retired|decommissioned)", clues)
+    if status == 410 or (retired and error.param in (None, "model")):
+        return f"has retired this model. Put a current one in {model}."
     if error.code == "DeploymentNotFound":
-        return (
-            f"{who} has no deployment of this name. {check_model} must be the name that you "
-            "gave the deployment, which may differ from the model's name."
-        )
-    if status == 404 and "model" in clues:
-        return f"{who} lacks this model: it is misspelt or retired. Check {check_model}.{said}"
+        return f"has no deployment of this name. {model} must be the name that you gave it."
+    is_page = WEB_PAGE.match(clues)
+    if status == 404 and "model" in clues and not is_page:
+        return f"lacks this model: it is misspelt or retired. Check {model}."
     if status in (404, 405):
-        version = " and AZURE_OPENAI_API_VERSION" if azure else ", which usually ends in /v1"
-        return f"{who} has nothing at this path. Check the address{version}.{said}"
-    if status < 400 or status == 511 or _is_web_page(error.body):
-        sent = "a redirect" if 300 <= status < 400 else "something else"
-        return (
-            f"{who} sent {sent} in place of a model's reply: perhaps a login page. "
-            f"Check whether your network wants you to sign in{_and_address(provider)}.{said}"
-        )
-    return f"Error code {status}: {words}"
+        return f"has nothing at this path. Check the address, and any API version, in {place}."
+    if status == 200 and isinstance(error.body, dict) and error.body.get("choices"):
+        return "does not stream: it sent a whole reply. Leave out stream=True."
+    if status < 400 or status == 511 or is_page:
+        sent = f"{'a redirect' if 300 <= status < 400 else 'something else'} in place of a reply"
+        return f"sent {sent}: perhaps a login page. Check the address, or sign in to your network."
+    return None
 
 
-def server_words(error: openai.APIError, key: str = "") -> str:
-    """The server's own message, as one short line of plain text with no key in it."""
-    body = error.body
-    if isinstance(body, dict):
-        body = body.get("message") or body.get("detail") or body
-    if not body or _is_web_page(body):
-        return ""
-    words = " ".join(_without_key(str(body), key).split())
-    return "".join(filter(str.isprintable, words[:600]))
+def _words(body: Any) -> str:
+    """The server's message, from wherever this provider puts it."""
+    if isinstance(body, list):  # Gemini
+        return " ".join(map(_words, body))
+    if isinstance(body, str) and WEB_PAGE.match(body):
+        return " ".join(re.findall(r"<title>([^<]*)", body))
+    if not isinstance(body, dict):
+        return str(body or "")
+    said = [_words(body.get("message") or body.get("detail") or body.get("error") or str(body))]
+    match body:
+        case {"metadata": {"raw": cause}}:  # OpenRouter
+            said.append(str(cause))
+        case {"innererror": {"content_filter_result": dict(verdicts)}}:  # Azure
+            said += [f"({name})" for name in verdicts if "'filtered': True" in str(verdicts[name])]
+    return " ".join(said)
 
 
 def _without_key(text: str, key: str) -> str:
-    # A stand-in key such as "x" or "ollama" is hidden only where it is a whole word.
-    own = re.escape(key) if len(key) >= 8 else rf"(?<!\w){re.escape(key)}(?!\w)"
-    other = r"\bsk-[\w*-]{8,}|\beyJ[\w.-]{20,}"  # a partly masked key, or a sign-in token
-    return re.sub(f"{own}|{other}" if key else other, "[key]", text)
-
-
-def _is_web_page(body: object) -> bool:
-    return isinstance(body, str) and body.lstrip().startswith("<")
-
-
-def _and_address(provider: Provider) -> str:
-    if provider.url == OPENAI_URL:
-        return ""
-    name = "AZURE_OPENAI_ENDPOINT" if provider.kind == "azure" else "the base URL"
-    return f", and {name} in {provider.place}"
+    """Servers repeat a key whole, or its two ends. A short one counts only as a whole word."""
+    own = re.escape(key) if len(key) >= 8 else rf"(?<!\w){re.escape(key or 'no-key')}(?!\w)"
+    return re.sub(rf"{own}|\b(sk-|eyJ)[\w.*-]{{8,}}|[\w-]{{0,12}}\*{{4,}}\w*", "[key]", text)

@@ -8,7 +8,7 @@ import openai
 
 from coursekit import notices
 from coursekit.connection.client import make_client
-from coursekit.connection.providers import Provider
+from coursekit.connection.providers import Provider, obstacle
 from coursekit.local import models
 
 
@@ -16,7 +16,7 @@ def read_ahead(client: openai.OpenAI, system: str | None, tools: list[Any]) -> N
     """Returns at once. Only this computer's own model is asked, so nobody pays or queues for it."""
     provider = getattr(client, "provider", None)
     may_generate = provider and provider.kind in ("built-in", "local")
-    if tools and may_generate and not (models.obstacle() or models.shared_server()):
+    if tools and may_generate and not (obstacle() or models.shared_server()):
         Thread(target=rehearse, args=[system, tools], daemon=True).start()
 
 

@@ -1,23 +1,116 @@
-"""The recordings: one JSON file for each request, with the built-in model's reply to it."""
+"""The built-in model's transport: replay a request's recording, or ask the local server."""
 
 import hashlib
 import json
 import os
+import threading
+from collections.abc import Iterator
+from contextvars import copy_context
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import httpx2
+import openai
+
+from coursekit.connection.explain import reconnect
+from coursekit.connection.providers import obstacle
+from coursekit.errors import CoursekitError
+from coursekit.local import models
+from coursekit.notices import notify
+from coursekit.recorded_calls import awaited
 
 PACKAGED = Path(__file__).with_name("recordings")
-
+PATIENCE = 3.0  # seconds of silence before the learner is told that the model is working
+REPLAYED = "Replayed from a recording of the built-in model."
+WORKING = "The model is working on this computer. This can take a minute."
+ONLY_REPLAYS = (
+    'This request has no recording, and the provider "recorded" only replays the '
+    "lessons' own requests. Undo your change, or ask a live model: use connect() "
+    'with no provider="recorded", and no COURSEKIT_PROVIDER=recorded in your settings.'
+)
 # What differs between two runs that say the same thing.
-_CLOCKS = ("created", "created_at", "completed_at")
-_NOISE = ("timings", "system_fingerprint", "cached_tokens")
-_ENVELOPES = ("response", "usage", "prompt_tokens_details", "input_tokens_details")
+CLOCKS = ("created", "created_at", "completed_at")
+NOISE = ("timings", "system_fingerprint", "cached_tokens")
+ENVELOPES = ("response", "usage", "prompt_tokens_details", "input_tokens_details")
 
 
-def regenerating() -> bool:
-    return bool(os.environ.get("COURSEKIT_RECORD"))
+class NoModelError(CoursekitError, openai.OpenAIError):
+    """No recording matches, and no model can generate a reply."""
+
+
+class BuiltInTransport(httpx2.BaseTransport):
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        file, recording = file_for(request), os.environ.get("COURSEKIT_RECORD")
+        replays = self.kind == "recorded" or (self.kind != "local" and models.current().is_built_in)
+        if replays and recording:
+            if not file.is_file() and (failure := _record(file, request)):
+                return failure
+            file.touch()  # Marks it as used, so that the others can be pruned.
+        if replays and file.is_file():
+            if self.kind == "recorded" or obstacle():
+                awaited.set(_call_ids(file))
+            notify(REPLAYED)
+            return _load(file)
+        if self.kind == "recorded":
+            raise NoModelError(ONLY_REPLAYS)
+        if cause := obstacle():
+            miss = "This request has no recording. " if replays else ""
+            remedy = f"To use a hosted model instead, add a key in lesson 00. {reconnect()}"
+            raise NoModelError(f"{miss}{cause} {remedy}")
+        return _generate(request)
+
+
+def _generate(request: httpx2.Request) -> httpx2.Response:
+    # The timer's thread needs this context to find a widget that is collecting notices.
+    timer = threading.Timer(PATIENCE, copy_context().run, [notify, WORKING])
+    if not os.environ.get("COURSEKIT_RECORD"):  # or a lesson's stored output would hold the notice
+        timer.start()
+    try:
+        return _send(request)
+    except (httpx2.NetworkError, httpx2.RemoteProtocolError):
+        return _send(request)  # The server died before it replied; this starts another.
+    finally:
+        timer.cancel()
+
+
+def _send(request: httpx2.Request) -> httpx2.Response:
+    from coursekit.local import launch  # It needs processes, which a browser lacks.
+
+    try:
+        server = launch.ensure_server()
+    except CoursekitError as error:
+        raise NoModelError(str(error)) from error
+    url = server.url + request.url.raw_path.decode().removeprefix("/v1")
+    headers = {"authorization": f"Bearer {server.key}", "content-type": "application/json"}
+    forwarded = httpx2.Request(request.method, url, headers=headers, content=request.content)
+    forwarded.extensions = request.extensions  # These carry the time-outs.
+    response = _network().handle_request(forwarded)
+    return httpx2.Response(response.status_code, headers=response.headers, stream=_Begun(response))
+
+
+@cache
+def _network() -> httpx2.HTTPTransport:
+    """A bare transport knows no proxy. With no idle connections, none can go stale."""
+    return httpx2.HTTPTransport(trust_env=False, limits=httpx2.Limits(max_keepalive_connections=0))
+
+
+class _Begun(httpx2.SyncByteStream):
+    """A body whose first bytes have come. Headers alone are no reply: a stream's come at once."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self.response, self.rest = response, response.iter_raw()
+        self.first = next(self.rest, b"")
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield self.first
+        yield from self.rest
+
+    def close(self) -> None:
+        self.response.close()
 
 
 def recordings_folder() -> Path:
@@ -31,15 +124,16 @@ def file_for(request: httpx2.Request) -> Path:
     return recordings_folder() / f"{hashlib.sha256(canonical.encode()).hexdigest()[:16]}.json"
 
 
-def load(file: Path) -> httpx2.Response:
-    recording = json.loads(file.read_text(encoding="utf-8"))
+def _load(file: Path) -> httpx2.Response:
+    recording = json.loads(file.read_bytes())
     if "events" not in recording:
         return httpx2.Response(recording["status"], json=recording["reply"])
-    stream = "".join(_event_text(event) for event in recording["events"])
+    data = [event if event == "[DONE]" else json.dumps(event) for event in recording["events"]]
+    stream = "".join(f"data: {text}\n\n" for text in data)
     return httpx2.Response(200, headers={"content-type": "text/event-stream"}, text=stream)
 
 
-def call_ids(file: Path) -> frozenset[str]:
+def _call_ids(file: Path) -> frozenset[str]:
     """The ids of the calls that a recorded reply makes, on either API."""
     ids = set()
 
@@ -53,31 +147,33 @@ def call_ids(file: Path) -> frozenset[str]:
     return frozenset(ids)
 
 
-def save(file: Path, request: httpx2.Request, response: httpx2.Response) -> bool:
-    """Record a reply, unless it is a passing failure. A 400 is kept: it is the request's fault."""
-    response.read()
-    if response.status_code not in (200, 400):
-        return False
-    recording = {
-        "path": request.url.path,
-        "request": _body(request),
-        "status": response.status_code,
-    }
+def _record(file: Path, request: httpx2.Request) -> httpx2.Response | None:
+    """Save the model's reply, or return a passing failure. A 400 is the request's own fault."""
+    if not models.current().is_built_in:
+        raise NoModelError(f"Recordings come only from {models.BUILT_IN}. Go back to that model.")
+    response = _generate(request)
+    lines, status = response.read().splitlines(), response.status_code
+    recording = {"path": request.url.path, "request": _body(request), "status": status}
+    if status not in (200, 400):
+        return response
     if "text/event-stream" in response.headers.get("content-type", ""):
-        lines = response.content.splitlines()
         data = [line[5:].strip().decode() for line in lines if line.startswith(b"data:")]
-        events = [text if text == "[DONE]" else _steady(json.loads(text)) for text in data]
-        if not events or not _ends_a_stream(events[-1]) or any(map(_is_error, events)):
-            return False
-        recording["events"] = events
+        recording["events"] = [t if t == "[DONE]" else _steady(json.loads(t)) for t in data]
+        if not _is_whole(recording["events"]):
+            return response
     else:
         recording["reply"] = _steady(response.json())
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_suffix(f".{os.getpid()}.tmp")  # Another kernel may be reading the folder.
-    text = json.dumps(recording, indent=1, ensure_ascii=False) + "\n"
-    draft.write_text(text, encoding="utf-8", newline="\n")
+    draft.write_bytes(json.dumps(recording, indent=1, ensure_ascii=False).encode() + b"\n")
     draft.replace(file)
-    return True
+    return None
+
+
+def _is_whole(events: list[Any]) -> bool:
+    kinds = [e if e == "[DONE]" else "error" if e.get("error") else e.get("type") for e in events]
+    ends = (["[DONE]"], ["response.completed"], ["response.incomplete"])
+    return kinds[-1:] in ends and "error" not in kinds
 
 
 def _body(request: httpx2.Request) -> Any:
@@ -98,22 +194,7 @@ def _steady(reply: Any) -> Any:
     if not isinstance(reply, dict):
         return reply
     return {
-        key: 0 if key in _CLOCKS else _steady(value) if key in _ENVELOPES else value
+        key: 0 if key in CLOCKS else _steady(value) if key in ENVELOPES else value
         for key, value in reply.items()
-        if key not in _NOISE
+        if key not in NOISE
     }
-
-
-def _ends_a_stream(event: Any) -> bool:
-    return event == "[DONE]" or event.get("type") in ("response.completed", "response.incomplete")
-
-
-def _is_error(event: Any) -> bool:
-    return event != "[DONE]" and bool(event.get("error"))
-
-
-def _event_text(event: Any) -> str:
-    if event == "[DONE]":
-        return "data: [DONE]\n\n"
-    name = f"event: {event['type']}\n" if "type" in event else ""
-    return f"{name}data: {json.dumps(event)}\n\n"

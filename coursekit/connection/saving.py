@@ -1,77 +1,62 @@
-"""Write one provider's settings into `.env`."""
+"""Write a provider's settings into the course's own `.env`."""
 
 import os
-import tempfile
-from pathlib import Path
+from contextlib import suppress
+
+import dotenv
 
 from coursekit import settings
-from coursekit.connection.providers import SETTINGS, hosted_provider, own_settings
+from coursekit.connection.providers import KEY, SETTINGS, address, hosted_provider, settings_of
 from coursekit.errors import CoursekitError
-from coursekit.notices import notify
 
 CHOICE = "COURSEKIT_PROVIDER"
 
 
-def save_settings(values: dict[str, str]) -> Path:
-    """Make these the provider's only settings, and choose it. Returns the file's path."""
-    filled = {name for name, value in values.items() if settings.is_filled(value)}
-    kind = next((kind for kind, names in SETTINGS.items() if filled <= set(names)), None)
-    if not filled or kind is None:
-        raise CoursekitError("Fill in the settings of one provider: Azure, OpenAI or a server.")
-    values = own_settings(kind, values)
-    hosted_provider(kind, values, "the form")
-
-    path = settings.env_file() or _new_env_file()
-    chosen_before = settings.file_settings().get(CHOICE)
-    # All its old settings go, so that an old key cannot travel to a new address.
-    text = _rewritten(path, {**values, CHOICE: kind}, replacing={*SETTINGS[kind], CHOICE})
-    try:
-        _write_private(path.resolve(), text)
-    except OSError as error:
-        raise CoursekitError(
-            f"{path} cannot be written ({error.strerror}). Check the folder's permissions."
-        ) from None
-
-    if os.environ.get(CHOICE) == chosen_before:  # a copy that load_dotenv() left in this kernel
+def save_provider(kind: str, typed: dict[str, str]) -> str:
+    """Choose this provider, and say what was done. "built-in" leaves all keys as they are."""
+    saved, note = settings.file_settings(), ""
+    changes = {CHOICE: kind}
+    if kind in SETTINGS:
+        old, new = settings_of(kind, saved), settings_of(kind, typed)
+        if _same_address(kind, old, new):
+            new = old | new
+        elif key := old.get(KEY[kind]):  # A key never follows to another address, nor is it lost.
+            changes[f"OLD_{KEY[kind]}"] = key
+            note = f" The other address's key is no longer used. It is kept as OLD_{KEY[kind]}."
+        changes |= dict.fromkeys(old, "") | dict(hosted_provider(kind, new, "the form").values)
+    if not settings.own_file().is_file():  # The new file will hide an outside one, options and all.
+        paths = filter(saved.get, ("COURSEKIT_HOME", "COURSEKIT_LOCAL_MODEL"))
+        options = {name: value for name, value in saved.items() if name.startswith("COURSEKIT_")}
+        changes = options | {name: str(settings.path_option(name)) for name in paths} | changes
+    _write(changes)
+    if os.environ.get(CHOICE) == saved.get(CHOICE):  # a copy that load_dotenv() left in this kernel
         os.environ.pop(CHOICE, None)
-    if os.environ.get(CHOICE, "").strip().lower() not in ("", kind):
-        notify(f"Saved, but {CHOICE} in the environment wins. Unset it and restart JupyterLab.")
-    return path
+    if (winner := settings.env_file()) != settings.own_file() or settings.option(CHOICE) != kind:
+        winner_name = f"{CHOICE} in the environment" if os.environ.get(CHOICE) else winner
+        return f"Saved, but {winner_name} wins. Remove it, and restart JupyterLab."
+    return f"Saved in {winner}.{note} In each notebook, run again from the cell with connect()."
 
 
-def _new_env_file() -> Path:
-    """Never in the working folder: that holds the lessons, which people zip and share."""
-    if named := os.environ.get("COURSEKIT_ENV_FILE"):
-        return Path(named)
-    project = Path(os.environ.get("COURSEKIT_PROJECT") or Path.cwd())
-    return (Path.cwd().parent if project.resolve() == Path.cwd().resolve() else project) / ".env"
+def _same_address(kind: str, old: dict[str, str], new: dict[str, str]) -> bool:
+    with suppress(CoursekitError):
+        return address(kind, old, "") == address(kind, new, "")
+    return False
 
 
-def _rewritten(path: Path, values: dict[str, str], replacing: set[str]) -> str:
-    new_lines = {name: _line(name, value) for name, value in values.items()}
-    text = ""
-    for entry in settings.read_entries(path) if path.is_file() else []:
-        if (name := (entry.key or "").upper()) in replacing:
-            text += settings.space_before(entry) + new_lines.pop(name, "")
-        else:
-            text += entry.original.string
-    if text and not text.endswith("\n"):
-        text += "\n"
-    return text + "".join(new_lines.values())
-
-
-def _line(name: str, value: str) -> str:
-    escaped = value.replace("\\", "\\\\")  # A value with a quote in it was refused earlier.
-    return f"{name}='{escaped}'\n"
-
-
-def _write_private(path: Path, text: str) -> None:
-    """The draft is owner-only from its first byte, and a failed write leaves the old file."""
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".env.")
-    draft = Path(name)
+def _write(changes: dict[str, str]) -> None:
+    """By way of a private draft, so that nobody reads a new address beside an old key."""
+    file = settings.own_file().resolve()
+    draft = file.with_name(f".env.{os.getpid()}")
     try:
-        with os.fdopen(handle, "w", encoding="utf-8") as file:
-            file.write(text)
-        draft.replace(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(0o600)
+        draft.write_text(file.read_text("utf-8-sig") if file.is_file() else "", "utf-8")
+        spellings = [name for name in dotenv.dotenv_values(draft) if name.upper() in changes]
+        for name in dict.fromkeys([*spellings, *changes]):
+            dotenv.set_key(draft, name, changes[name.upper()])
+        draft.replace(file)
+    except OSError as error:
+        raise CoursekitError(f"{file} cannot be written: {error.strerror}.") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

@@ -1,6 +1,6 @@
 """Lesson 00's widgets: install the built-in model, add a key, and see your progress."""
 
-import subprocess
+import asyncio
 import sys
 import threading
 from html import escape
@@ -8,21 +8,22 @@ from pathlib import Path
 
 import ipywidgets as ui
 
-from coursekit.connection import save_settings
+from coursekit import CoursekitError, settings
+from coursekit.connection.providers import IN_BROWSER, obstacle
+from coursekit.connection.saving import save_provider
 from coursekit.course.display import table
 from coursekit.course.turn import button
 from coursekit.course.widgets import Panel
-from coursekit.errors import CoursekitError
 from coursekit.folder.lessons import lesson_files
 from coursekit.folder.progress import FILE, Progress, read_progress
 from coursekit.local import models
-from coursekit.notices import collect
 
 FIELDS = {
     "Azure OpenAI": ["AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_DEPLOYMENT", "AZURE_OPENAI_API_KEY"],
     "OpenAI": ["OPENAI_MODEL", "OPENAI_API_KEY"],
     "Another server": ["OPENAI_BASE_URL", "OPENAI_MODEL", "OPENAI_API_KEY"],
 }
+LOOK = {"style": {"description_width": "16em"}, "layout": {"width": "44em", "max_width": "98%"}}
 
 
 class InstallButton(Panel):
@@ -32,64 +33,89 @@ class InstallButton(Panel):
         self.button = button("Install the built-in model", self.start, "max-content")
         self.status = ui.HTML(models.DOWNLOAD_SIZE)
         super().__init__([self.button, self.status])
-        if models.obstacle() is None:
-            self.status.value = escape(f"{models.current().name} is installed already.")
-            self.button.disabled = True
+        if IN_BROWSER or not obstacle():
+            self.children = [ui.Label(obstacle() or f"{models.current().name} is installed.")]
 
     def start(self) -> None:
-        self.button.disabled = True
-        self.status.value = "Starting…"
-        self.worker = threading.Thread(target=self.install, daemon=True)
-        self.worker.start()
+        if not self.button.disabled:  # a double click comes as two
+            self.button.disabled, self.status.value = True, "Starting…"
+            self.worker = threading.Thread(target=self.install, daemon=True)
+            self.worker.start()
 
     def install(self) -> None:
+        from subprocess import PIPE, STDOUT, Popen
+
         command = [sys.executable, "-P", "-X", "utf8", "-m", "coursekit", "model", "install"]
-        lines: list[str] = []
-        with subprocess.Popen(
-            command,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            start_new_session=True,  # interrupting a cell must not stop it
-        ) as process:
-            for line in filter(str.strip, process.stdout or []):
-                is_progress = "%|" in line  # a bar replaces all before it; other lines add up
-                lines = [line] if is_progress else [*lines, line]
-                self.status.value = f"<pre>{escape(''.join(lines))}</pre>"
-        self.button.disabled = process.returncode == 0
+        text = ""  # In a session of its own, so that interrupting a cell does not stop it.
+        with Popen(
+            command, stdout=PIPE, stderr=STDOUT, encoding="utf-8", start_new_session=True
+        ) as job:
+            for line in filter(str.strip, job.stdout or []):
+                text = line if "%|" in line else text + line  # a bar replaces all before it
+                self.status.value = f"<pre>{escape(text)}</pre>"
+        self.button.disabled = job.returncode == 0
 
 
 class KeyForm(Panel):
     """Saves a provider's settings in `.env`, so that a key never stands in a notebook."""
 
     def __init__(self) -> None:
-        self.provider = ui.ToggleButtons(options=list(FIELDS))
+        self.provider = ui.ToggleButtons(options=list(FIELDS), value=saved_tab())
         self.fields, self.status = ui.VBox(), ui.HTML()
-        super().__init__(
-            [self.provider, self.fields, button("Save", self.save, "8em"), self.status]
+        back = button(
+            "Go back to the recordings", lambda: self.choose("built-in", {}), "max-content"
         )
+        buttons = ui.HBox([button("Save", self.save, "8em"), back])
+        super().__init__([self.provider, self.fields, buttons, self.status])
         self.provider.observe(lambda _: self.show_fields(), "value")
         self.show_fields()
 
     def show_fields(self) -> None:
-        look = {"style": {"description_width": "16em"}, "layout": {"width": "44em"}}
-        self.fields.children = [
-            (ui.Password if name.endswith("KEY") else ui.Text)(description=name, **look)
-            for name in FIELDS[self.provider.value]
-        ]
+        *names, key_name = FIELDS[self.provider.value]
+        saved, self.key = saved_settings(), ""
+        saved = saved if self.provider.value in (saved_tab(), "Azure OpenAI") else {}
+        hint = "Saved. Leave this empty to keep it." if key_name in saved else ""
+        boxes = [ui.Text(saved.get(name, ""), description=name, **LOOK) for name in names]
+        key_box = ui.Password(description=key_name, placeholder=hint, **LOOK)
+        key_box.observe(lambda _: self.take_key(key_box), "value")
+        self.fields.children = [*boxes, key_box]
+        for box in self.fields.children:
+            box.continuous_update = False
+            # A box's one message is Enter, and it comes just before the text.
+            box.on_msg(lambda *_: asyncio.get_running_loop().call_later(0.3, self.save))
+
+    def take_key(self, box: ui.Password) -> None:
+        """A notebook can store its widgets' values, so the key leaves its box at once."""
+        if box.value:
+            self.key, box.value, box.placeholder = box.value, "", "Key received. Now save it."
 
     def save(self) -> None:
-        values = {field.description: field.value for field in self.fields.children}
+        *boxes, key_box = self.fields.children
+        typed = {box.description: box.value for box in boxes}
+        if empty := [name for name, value in typed.items() if not settings.is_filled(value)]:
+            self.status.value = f"Fill in {' and '.join(empty)}."
+        else:
+            kind = "azure" if self.provider.value == "Azure OpenAI" else "openai"
+            self.choose(kind, typed | {key_box.description: self.key})
+
+    def choose(self, kind: str, typed: dict[str, str]) -> None:
         try:
-            if self.provider.value == "Another server" and not values["OPENAI_BASE_URL"].strip():
-                raise CoursekitError("Fill in OPENAI_BASE_URL, or this key would go to OpenAI.")
-            with collect() as notices:
-                path = save_settings(values)
+            self.status.value = escape(save_provider(kind, typed))
+            self.show_fields()
         except CoursekitError as error:
             self.status.value = escape(str(error))
-            return
-        self.fields.children[-1].value = ""  # the key
-        self.status.value = escape(" ".join(notices) or f"Saved in {path}. Run connect() again.")
+
+
+def saved_settings() -> dict[str, str]:
+    saved = settings.file_settings()
+    return {name.replace("API_BASE", "BASE_URL"): value for name, value in saved.items()}
+
+
+def saved_tab() -> str:
+    saved = saved_settings()
+    if "OPENAI_MODEL" not in saved or saved.get("COURSEKIT_PROVIDER") == "azure":
+        return "Azure OpenAI"
+    return "Another server" if "OPENAI_BASE_URL" in saved else "OpenAI"
 
 
 class ProgressTable(Panel):

@@ -1,7 +1,6 @@
 """A loopback model server, a stand-in for `coursekit.local`, and a clean set of settings."""
 
 import json
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -9,8 +8,8 @@ from types import SimpleNamespace
 import openai
 import pytest
 
-import coursekit.local
 from coursekit.connection import replay
+from coursekit.local import launch, models
 
 KEY = "secret-0123456789abcdef"
 BUILT_IN = "SmolLM3-3B"
@@ -114,15 +113,9 @@ def local(server, tmp_path, monkeypatch):
     state = SimpleNamespace(name=BUILT_IN, is_built_in=True, path=tmp_path / "model.gguf")
     state.obstacle = None
     state.ensure_server = lambda: SimpleNamespace(url=f"{server.url}/v1", key="local-server-key")
-    models = SimpleNamespace(
-        BUILT_IN=BUILT_IN,
-        current=lambda: state,
-        obstacle=lambda: state.obstacle,
-        shared_server=lambda: None,
-    )
-    for name, module in {"models": models, "launch": state}.items():
-        monkeypatch.setitem(sys.modules, f"coursekit.local.{name}", module)
-        monkeypatch.setattr(coursekit.local, name, module, raising=False)
+    monkeypatch.setattr(models, "current", lambda: state)
+    monkeypatch.setattr(models, "obstacle", lambda: state.obstacle)
+    monkeypatch.setattr(launch, "ensure_server", lambda: state.ensure_server())
     return state
 
 
@@ -141,12 +134,52 @@ def compatible(server, **changes):
 
 
 LOGIN_PAGE = "<!DOCTYPE html><title>Sign in</title>"
-# What an Azure resource might send, the SDK's class for it, and words of the remedy.
+VERDICTS = {
+    "innererror": {
+        "content_filter_result": {"violence": {"filtered": False}, "jailbreak": {"filtered": True}}
+    }
+}
+# What a provider might send, the SDK's class for it, and words of the remedy.
 FAULTS = {
     "wrong key": (
         failure(401, f"Incorrect API key provided: {KEY}", "invalid_api_key"),
         openai.AuthenticationError,
-        "Check AZURE_OPENAI_API_KEY",
+        r"Check AZURE_OPENAI_API_KEY.*provided: \[key\]$",
+    ),
+    "masked key": (
+        failure(401, f"Incorrect key: {KEY[:8]}******{KEY[-4:]}."),
+        openai.AuthenticationError,
+        r"Incorrect key: \[key\].$",
+    ),
+    "Gemini's list": (
+        send(400, [{"error": {"code": 400, "message": "No thought_signature."}}]),
+        openai.BadRequestError,
+        "400: No thought_signature.$",
+    ),
+    "DashScope's tag": (
+        failure(400, "<400> InvalidParameter: too long"),
+        openai.BadRequestError,
+        "400: <400> InvalidParameter: too long$",
+    ),
+    "OpenRouter's cause": (
+        send(400, {"error": {"message": "Provider returned error", "metadata": {"raw": "No!"}}}),
+        openai.BadRequestError,
+        "Provider returned error No!$",
+    ),
+    "filter's category": (
+        send(400, {"error": {"code": "content_filter", "message": "Blocked.", **VERDICTS}}),
+        openai.BadRequestError,
+        r"Reword.*Blocked. \(jailbreak\)$",
+    ),
+    "credit in the type": (
+        send(429, {"error": {"message": "Empty.", "type": "insufficient_quota", "code": "other"}}),
+        openai.RateLimitError,
+        "no credit.*Empty.$",
+    ),
+    "forced call": (
+        send(400, {"error": "tool_choice must be a string."}),
+        openai.BadRequestError,
+        "cannot force a call.*must be a string.$",
     ),
     "wrong deployment": (
         failure(404, "The API deployment does not exist.", "DeploymentNotFound"),
@@ -168,7 +201,7 @@ FAULTS = {
     "responses only": (
         failure(404, "This model is only supported in v1/responses.", param="model"),
         openai.NotFoundError,
-        "only on the Responses API",
+        'api="responses"',
     ),
     "rate limit": (failure(429, "Slow down", "429"), openai.RateLimitError, "Wait a minute"),
     "no credit": (failure(429, "Quota", "insufficient_quota"), openai.RateLimitError, "no credit"),
@@ -177,16 +210,20 @@ FAULTS = {
     "down": (hang_up, openai.APIConnectionError, "cannot be reached.*AZURE_OPENAI_ENDPOINT"),
     "login page": (send(200, LOGIN_PAGE, "text/html"), openai.APIResponseValidationError, "login"),
     "mislabelled page": (send(200, LOGIN_PAGE), openai.APIResponseValidationError, "login"),
-    "proxy's page": (send(403, LOGIN_PAGE, "text/html"), openai.PermissionDeniedError, "login"),
+    "proxy's page": (
+        send(403, LOGIN_PAGE, "text/html"),
+        openai.PermissionDeniedError,
+        "login.*Sign in$",
+    ),
     "error in a 200": (
         send(200, {"error": {"message": "Upstream failed"}}),
         openai.APIResponseValidationError,
         "It said: Upstream failed",
     ),
     "another 400": (
-        failure(400, f"No such tool_choice\x1b for {KEY}"),
+        failure(400, f"No such field\x1b for {KEY}"),
         openai.BadRequestError,
-        r"400: No such tool_choice for \[key\]",
+        r"400: No such field for \[key\]",
     ),
     "error as a string": (
         send(400, {"error": "Bad tool"}),

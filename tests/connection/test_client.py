@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import openai
 import pydantic
@@ -16,6 +17,11 @@ NEEDS_NONE = failure(
     "/v1/chat/completions. To use function tools, use /v1/responses or set it to 'none'.",
     param="reasoning_effort",
 )
+
+
+def cut_in_a_character(handler):
+    head = "HTTP/1.0 200 OK\r\ncontent-type: text/event-stream\r\n\r\n"
+    handler.wfile.write(f'{head}data: {{"content": "好'.encode()[:-1])
 
 
 class Student(pydantic.BaseModel):
@@ -49,7 +55,7 @@ def test_a_fault_keeps_its_sdk_class_and_gives_the_remedy(server, fault):
         [shown] = raised.value._render_traceback_()
         assert isinstance(raised.value, CoursekitError)
         assert shown.startswith(sdk_class.__name__) and len(shown) < 900
-        assert KEY not in shown + repr(raised.value) and "<" not in shown
+        assert KEY not in shown + repr(raised.value) and "<title" not in shown
 
 
 def test_an_errors_fields_are_intact(server):
@@ -64,6 +70,26 @@ def test_an_errors_fields_are_intact(server):
 def test_a_passing_429_is_retried(server):
     server.replies = [failure(429, "Slow down"), completion()]
     assert ask(*connect()).choices[0].message.content == "Hi"
+
+
+def test_a_long_wait_is_announced_and_a_longer_one_is_left_to_the_learner(server, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    server.replies = [send(429, {}, retry_after_ms="", retry_after=wait) for wait in (60, 900)]
+    with notices.collect() as said, pytest.raises(openai.RateLimitError, match="Wait 900 seconds"):
+        ask(*connect())
+    assert said == ["The server is busy. Trying again in 60 seconds."]
+
+
+def test_stored_completions_can_be_listed(server):
+    server.replies = [send(200, {"object": "list", "data": [{"id": "c1"}], "has_more": False})]
+    assert [stored.id for stored in connect()[0].chat.completions.list()] == ["c1"]
+
+
+def test_the_sdks_own_stream_helper_works(server):
+    server.replies = [events(chunk("a", object="chat.completion.chunk"), "[DONE]")]
+    client, model = connect()
+    with client.chat.completions.stream(model=model, messages=HELLO) as stream:
+        assert [event.delta for event in stream if event.type == "content.delta"] == ["a"]
 
 
 def test_a_time_out_is_not_paid_for_again(server):
@@ -87,6 +113,7 @@ def test_a_redirect_is_not_followed(server, other_server):
         (events(chunk("a"), {"error": {"message": f"Lost {KEY}"}}), r"mid-reply.*Lost \[key\]$"),
         (events(chunk("a"), content_length=999), "connection broke"),
         (send(200, "data: {broken\n\n", "text/event-stream"), "not JSON"),
+        (cut_in_a_character, "cut off"),
         (completion(), "does not stream"),
     ],
 )
@@ -133,7 +160,7 @@ def test_an_effort_that_the_learner_chose_is_left_alone(server):
 
 def test_a_model_that_takes_tools_only_on_responses(server):
     server.replies = [NEEDS_NONE, failure(400, "Unsupported value", param="reasoning_effort")]
-    with pytest.raises(openai.BadRequestError, match="only on the Responses API.*Choose"):
+    with pytest.raises(openai.BadRequestError, match='Choose another.*api="responses"'):
         ask(*connect(), tools=TOOLS)
     assert len(server.seen) == 2
 
@@ -146,7 +173,9 @@ def test_a_notebook_cell_shows_one_line(server):
     )
     program = (
         "import sys, coursekit\n"
-        "print({'IPython', 'ipywidgets', 'requests', 'coursekit.local'} & set(sys.modules))\n"
+        "heavy = {'openai', 'coursekit.local'} & set(sys.modules)\n"
+        "coursekit.connect\n"
+        "print(heavy | {'IPython', 'ipywidgets', 'filelock', 'psutil'} & set(sys.modules))\n"
         "from IPython.core.interactiveshell import InteractiveShell\n"
         "from traitlets.config import Config\n"
         "config = Config({'HistoryManager': {'enabled': False}})\n"

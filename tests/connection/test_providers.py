@@ -159,7 +159,7 @@ def test_an_unusable_proxy_is_named(dotenv, shell):
 def test_the_environment_counts_only_when_complete(shell):
     shell(OPENAI_API_KEY=KEY)
     assert connect()[1] == BUILT_IN
-    with pytest.raises(CoursekitError, match="lacks OPENAI_MODEL"):
+    with pytest.raises(CoursekitError, match="lack OPENAI_MODEL"):
         connect("openai")
     shell(OPENAI_MODEL="some-model")
     assert connect()[1] == "some-model"
@@ -189,8 +189,8 @@ def test_two_providers_need_a_choice(dotenv, shell, server):
     [
         ({"COURSEKIT_PROVIDER": KEY}, "azure, openai, local, recorded"),
         ({**OPENAI, "OPENAI_API_KEY": f"“{KEY}”"}, "curly quotes"),
-        ({**OPENAI, "OPENAI_API_KEY": f"{KEY}é"}, "OPENAI_API_KEY.*does not belong"),
-        ({**OPENAI, "OPENAI_API_KEY": f'{KEY}"'}, "OPENAI_API_KEY.*does not belong"),
+        ({**OPENAI, "OPENAI_API_KEY": f"{KEY}é"}, "OPENAI_API_KEY.*odd character"),
+        ({**OPENAI, "OPENAI_API_KEY": f'{KEY}"'}, "OPENAI_API_KEY.*odd character"),
         ({**OPENAI, "OPENAI_BASE_URL": "localhost:11434/v1"}, "must start with"),
         ({**OPENAI, "OPENAI_BASE_URL": "http://localhost:port/v1"}, "not a plain"),
         ({**OPENAI, "OPENAI_BASE_URL": f"https://me:{KEY}@x.example"}, "password"),

@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-import coursekit.local
 from coursekit import Agent, connect
 from coursekit.connection import reading_ahead
 from coursekit.course.widgets import Finder
@@ -17,7 +16,6 @@ def at_once(local, monkeypatch):
         start = threading.Thread.run
 
     monkeypatch.setattr(reading_ahead, "Thread", Inline)
-    monkeypatch.setattr(reading_ahead, "models", coursekit.local.models)
 
 
 def open_finder(provider=None):

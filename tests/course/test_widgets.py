@@ -1,10 +1,9 @@
 import pytest
 from click.testing import CliRunner
 
-from coursekit import Agent, connect, settings
+from coursekit import Agent, connect
 from coursekit.cli import main
 from coursekit.course import terminal
-from coursekit.course.forms import InstallButton, KeyForm
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 from coursekit.course.widgets import Chat, Finder
 from coursekit.tools import OUTBOX, calculator, search_courses, send_email
@@ -124,42 +123,6 @@ def test_a_call_that_nobody_answers_never_runs():
     type_and_press_enter(chat, "Never mind")
     allow.click()
     assert not OUTBOX.exists() and questions_in(vars(chat.agent)) == ["Send", "Never mind"]
-
-
-@pytest.fixture
-def form(tmp_path, monkeypatch):
-    monkeypatch.setenv("COURSEKIT_ENV_FILE", str(tmp_path / ".env"))
-    monkeypatch.delenv("COURSEKIT_PROVIDER")
-    return KeyForm()
-
-
-def fill_in(form, provider, *values):
-    form.provider.value = provider
-    for field, value in zip(form.fields.children, values, strict=True):
-        field.value = value
-    form.save()
-
-
-def test_the_form_saves_a_key_and_keeps_none_in_the_widget(form):
-    fill_in(form, "OpenAI", "a-model", "a-secret")
-    assert settings.file_settings()["OPENAI_API_KEY"] == "a-secret"
-    assert "a-secret" not in str([w.get_state() for w in (*form.fields.children, form.status)])
-    assert connect()[1] == "a-model"
-
-
-def test_another_servers_key_is_not_saved_for_openai(form):
-    fill_in(form, "Another server", "", "a-model", "a-secret")
-    assert "OPENAI_BASE_URL" in form.status.value and not settings.file_settings()
-
-
-def test_a_failed_install_says_why_and_can_be_tried_again(tmp_path, monkeypatch):
-    (tmp_path / "a file").touch()
-    monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path / "a file"))
-    panel = InstallButton()
-    panel.button.click()
-    panel.worker.join()
-    assert "Error:" in panel.status.value and "Traceback" not in panel.status.value
-    assert not panel.button.disabled
 
 
 def answer(text):

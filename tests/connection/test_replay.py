@@ -10,7 +10,7 @@ import openai
 import pytest
 
 from coursekit import CoursekitError, connect, notices
-from coursekit.connection import recordings_folder, transport
+from coursekit.connection import providers, recordings_folder, replay
 from tests.connection import fakes
 from tests.connection.fakes import BUILT_IN, ask, chunk, completion, events, failure
 
@@ -45,7 +45,7 @@ def test_a_recording_is_replayed_and_says_so(record, server):
     record(completion("recorded"))
     with notices.collect() as said:
         assert text(ask(*connect())) == "recorded"
-    assert said == [transport.REPLAYED]
+    assert said == [replay.REPLAYED]
     assert server.seen == []
 
 
@@ -53,7 +53,7 @@ def test_any_other_request_goes_to_the_model_with_its_key(record, server):
     record(completion("recorded"))
     with notices.collect() as said:
         assert text(ask(*connect(), temperature=0.5)) == "live"
-    assert transport.REPLAYED not in said
+    assert replay.REPLAYED not in said
     assert server.seen[0].path == "/v1/chat/completions"
     assert server.seen[0].headers["authorization"] == "Bearer local-server-key"
     assert len(recorded_files()) == 1
@@ -84,7 +84,7 @@ def test_with_no_model_a_miss_gives_both_ways_on(record, local):
     local.obstacle = NOT_INSTALLED
     client, model = connect()
     assert text(ask(client, model)) == "recorded"
-    with pytest.raises(CoursekitError, match=r"(?s)no recording.*model install.*add a key"):
+    with pytest.raises(CoursekitError, match=r"(?s)no recording.*model install.*add a key.*again"):
         ask(client, model, seed=1)
 
     local.obstacle = None  # Installing needs no new client.
@@ -205,9 +205,9 @@ def test_a_slow_model_is_not_asked_twice(server):
 
 
 def test_a_wait_is_announced_even_when_the_headers_come_at_once(server, monkeypatch):
-    monkeypatch.setattr(transport, "PATIENCE", 0.05)
+    monkeypatch.setattr(replay, "PATIENCE", 0.05)
     announced = threading.Event()
-    monkeypatch.setattr(transport, "notify", lambda text: (notices.notify(text), announced.set()))
+    monkeypatch.setattr(replay, "notify", lambda text: (notices.notify(text), announced.set()))
 
     def slow(handler):
         handler.wfile.write(b"HTTP/1.0 200 OK\r\ncontent-type: text/event-stream\r\n\r\n")
@@ -217,7 +217,7 @@ def test_a_wait_is_announced_even_when_the_headers_come_at_once(server, monkeypa
     server.replies = [slow]
     with notices.collect() as said:
         ask(*connect("local"), stream=True).close()
-    assert said == [transport.WORKING]
+    assert said == [replay.WORKING]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
@@ -235,3 +235,15 @@ def test_an_interrupt_closes_the_connection(server, begun):
         list(ask(*connect("local"), stream=True))
     signal.signal(signal.SIGUSR1, before)
     assert server.client_left.wait(20), kept
+
+
+def test_a_browser_replays_and_is_not_told_to_install(record, local, monkeypatch, capsys):
+    record(completion("recorded"))
+    local.obstacle = NOT_INSTALLED
+    monkeypatch.setattr(providers, "IN_BROWSER", True)
+    monkeypatch.delattr(threading, "Timer")
+    client, model = connect()
+    assert text(ask(client, model)) == "recorded"
+    with pytest.raises(CoursekitError, match="no recording.*browser.*add a key") as raised:
+        ask(client, model, seed=1)
+    assert "install" not in f"{raised.value} {capsys.readouterr().out}"

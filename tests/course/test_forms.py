@@ -1,0 +1,89 @@
+import asyncio
+import json
+
+import ipywidgets
+import pytest
+
+from coursekit import connect, settings
+from coursekit.connection import providers
+from coursekit.course import forms
+from coursekit.course.forms import InstallButton, KeyForm
+
+KEY, URL = "a-secret", "http://127.0.0.1:9/v1"
+
+
+@pytest.fixture
+def form(tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSEKIT_ENV_FILE", str(tmp_path / ".env"))
+    monkeypatch.delenv("COURSEKIT_PROVIDER")
+    return KeyForm()
+
+
+def fill_in(form, provider, *values):
+    form.provider.value = provider
+    for field, value in zip(form.fields.children, values, strict=True):
+        field.value = value
+
+
+def test_a_key_is_never_in_the_widgets_state_and_stays_with_its_tab(form):
+    fill_in(form, "OpenAI", "a-model", KEY)
+    assert KEY not in json.dumps(ipywidgets.Widget.get_manager_state())
+    fill_in(form, "Another server", URL, "a-model", "")
+    form.save()
+    assert connect()[0].api_key == "no-key"
+
+
+def test_saving_twice_keeps_the_key_and_the_form_opens_on_what_is_saved(form):
+    fill_in(form, "Another server", URL, "a-model", KEY)
+    form.save()
+    form.save()
+    again = KeyForm()
+    assert again.provider.value == "Another server"
+    assert [box.value for box in again.fields.children] == [URL, "a-model", ""]
+    again.save()
+    assert connect()[0].api_key == KEY
+
+
+def test_enter_saves_the_text_that_comes_after_it(form):
+    async def press_enter():
+        fill_in(form, "OpenAI", "a-model", "")
+        key_box = form.fields.children[-1]
+        key_box.comm.handle_msg({"content": {"data": ENTER}, "buffers": []})
+        key_box.value = KEY
+        await asyncio.sleep(0.4)
+
+    ENTER = {"method": "custom", "content": {"event": "submit"}}
+    asyncio.run(press_enter())
+    assert connect()[0].api_key == KEY
+
+
+def test_one_button_goes_back_to_the_recordings_and_save_comes_back(form):
+    fill_in(form, "OpenAI", "a-model", KEY)
+    form.save()
+    form.children[2].children[1].click()
+    assert connect()[1] == "SmolLM3-3B"
+    form.save()
+    assert connect()[0].api_key == KEY
+
+
+def test_another_servers_key_is_not_saved_for_openai(form):
+    fill_in(form, "Another server", "", "a-model", KEY)
+    form.save()
+    assert "OPENAI_BASE_URL" in form.status.value and not settings.file_settings()
+
+
+def test_a_browser_has_no_install_button(monkeypatch):
+    for module in (forms, providers):
+        monkeypatch.setattr(module, "IN_BROWSER", True)
+    [label] = InstallButton().children
+    assert "browser" in label.value
+
+
+def test_a_failed_install_says_why_and_can_be_tried_again(tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path / "a file"))
+    panel = InstallButton()
+    panel.button.click()
+    panel.worker.join()
+    assert "Error:" in panel.status.value and "Traceback" not in panel.status.value
+    assert not panel.button.disabled
