@@ -54,7 +54,7 @@ class BuiltInTransport(httpx2.BaseTransport):
             if self.kind == "recorded" or obstacle():
                 awaited.set(_call_ids(file))
             notify(REPLAYED)
-            return _load(file)
+            return load(file)
         if self.kind == "recorded":
             raise NoModelError(ONLY_REPLAYS)
         if cause := obstacle():
@@ -124,7 +124,7 @@ def file_for(request: httpx2.Request) -> Path:
     return recordings_folder() / f"{hashlib.sha256(canonical.encode()).hexdigest()[:16]}.json"
 
 
-def _load(file: Path) -> httpx2.Response:
+def load(file: Path) -> httpx2.Response:
     recording = json.loads(file.read_bytes())
     if "events" not in recording:
         return httpx2.Response(recording["status"], json=recording["reply"])
