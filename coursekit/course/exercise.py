@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from coursekit.course.display import AMBER, BLUE, GREEN, GREY, Drawing, card, code, plain
 from coursekit.folder.progress import save_check
 from coursekit.notices import collect
+from coursekit.tools import use_samples
 
 
 class Mistake(Exception):
@@ -51,7 +52,7 @@ class Exercise:
 
     def mistake_in(self, answer: Any) -> str | None:
         try:
-            with collect():  # notices about the check's own samples would only distract
+            with use_samples(), collect():  # notices about the samples would only distract
                 self.verify(answer)
         except Mistake as mistake:
             return str(mistake)

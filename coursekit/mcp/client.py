@@ -11,7 +11,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client, types
 
 from coursekit.errors import CoursekitError
-from coursekit.tools.web import samples_in_use
+from coursekit.tools.services import offline
 
 PATIENCE = 60  # seconds
 
@@ -58,6 +58,6 @@ def parameters(command: str, arguments: list[str]) -> StdioServerParameters:
     wanted = ("COURSEKIT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "REQUESTS_CA_", "SSL_CERT_")
     env = {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
     env.pop("COURSEKIT_SERVER_KEY", None)
-    env["COURSEKIT_OFFLINE"] = str(int(samples_in_use()))
+    env["COURSEKIT_OFFLINE"] = str(int(offline()))
     arguments = ["-P", "-m", "coursekit", *arguments]  # its script may not be on the PATH
     return StdioServerParameters(command=sys.executable, args=arguments, env=env)

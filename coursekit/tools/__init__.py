@@ -10,13 +10,13 @@ from coursekit.tools.courses import get_course_details, search_courses
 from coursekit.tools.errors import ToolError
 from coursekit.tools.health import check_services
 from coursekit.tools.outbox import OUTBOX, send_email
-from coursekit.tools.search import search_web
+from coursekit.tools.services import CATALOG_URL, live_session, sample_session, session, use_samples
 from coursekit.tools.weather import (
     get_current_temperature,
     get_current_weather,
     get_current_wind_speed,
 )
-from coursekit.tools.web import CATALOG_URL, live_session, sample_session, session
+from coursekit.tools.wikipedia import search_web
 
 READ_ONLY: list[Callable[..., Any]] = [
     search_courses,
@@ -26,27 +26,4 @@ READ_ONLY: list[Callable[..., Any]] = [
     get_current_weather,
     search_web,
     current_time,
-]
-
-__all__ = [
-    "CATALOG_URL",
-    "OUTBOX",
-    "READ_ONLY",
-    "ToolError",
-    "calculator",
-    "check_services",
-    "current_time",
-    "get_completed",
-    "get_course_details",
-    "get_current_temperature",
-    "get_current_weather",
-    "get_current_wind_speed",
-    "live_session",
-    "multiply",
-    "open_class_list",
-    "sample_session",
-    "search_courses",
-    "search_web",
-    "send_email",
-    "session",
 ]

@@ -1,44 +1,50 @@
 """A calculator without `eval`: Python parses the text, and we compute only the nodes we know."""
 
 import ast
+import math
+import operator
 import re
 from collections.abc import Callable
-from decimal import Decimal, Overflow, Underflow, localcontext
 from fractions import Fraction
 from sys import float_info
+from typing import Any
 
-from coursekit.tools import arithmetic
-from coursekit.tools.arithmetic import CONSTANTS, FUNCTIONS, OUT_OF_RANGE, Number, bounded, settled
+import mpmath
+
 from coursekit.tools.errors import ToolError, check_length
 
-OPERATORS: dict[type[ast.operator], Callable[[Number, Number], Number]] = {
-    ast.Add: arithmetic.add,
-    ast.Sub: lambda x, y: arithmetic.add(x, -y),
-    ast.Mult: arithmetic.times,
-    ast.Div: arithmetic.divide,
-    ast.Pow: arithmetic.power,
-    ast.FloorDiv: lambda x, y: Fraction(settled(x) // settled(y)),
-    ast.Mod: lambda x, y: settled(x) % settled(y),
-}
+# Numbers lie between 10^-1000 and 10^1000 and carry 3,200 digits. So rounding error stays below
+# NOISE, and even the product of two tiny numbers stays above it.
+Number = Any
+mp = mpmath.MPContext()
+mp.dps, mp.trap_complex = 3200, True
+TOO_BIG, NOISE = 10**1000, mp.mpf("1e-2100")
+
 # Unicode's own folding is no use here: it turns 2² into 22.
 FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
-SYMBOLS = str.maketrans({"×": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "π": "pi"})
 SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+SYMBOLS = str.maketrans({"×": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "π": "pi"})
 REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
     r" x ": " * ",
-    r"\bmath\.": "",
-    r" ?= ?\??$": "",
+    r"\bmath\.| ?= ?\??$": "",
     r"[⁻⁰¹²³⁴-⁹]++(?! ?\*\*)": lambda match: f"**({match[0].translate(SUPERSCRIPTS)})",
     r"(?<![\w.])(\d+)!": r"factorial(\1)",
     r"(?<![\w.])([\d.]+)°": r"radians(\1)",
-    r"√ ?([\d.]+)": r"sqrt(\1)",
-    r"√": "sqrt",
+    r"√ ?([\d.]*)": lambda match: f"sqrt({match[1]})" if match[1] else "sqrt",
 }
 UNREADABLE = "Cannot read that. Use only numbers, + - * / ^ ( ) and functions, as in 2 * sqrt(9)."
 REFUSALS = {
     r"\d,\d{3}(?!\d)": "Write 1000, not 1,000. Between two numbers, put a space after the comma.",
-    r"%(?! ?[\w(])|\S%[ (]": "Write a percentage as a decimal: 15% of 80 is 0.15 * 80.",
+    r"%(?! ?-?[\w(])|\S%[ (-]": "Write a percentage as a decimal: 15% of 80 is 0.15 * 80.",
     r"[^a-z0-9 .,+\-*/%()]": UNREADABLE,
+}
+FAULTS = {
+    SyntaxError: UNREADABLE,
+    RecursionError | MemoryError: "The expression is nested too deeply. Split it into steps.",
+    ZeroDivisionError: "Division by zero has no result.",
+    OverflowError: "A number is too large or too small. Whole numbers may have 1000 digits.",
+    TypeError: "A function was given the wrong number of arguments.",
+    ValueError: "That has no result among the real numbers.",
 }
 
 
@@ -49,24 +55,19 @@ def calculator(expression: str) -> int | float:
         expression: Such as "(12 + 7) * 3^2" or "sqrt(2)".
     """
     check_length("expression", expression, 1000)
-    source = as_python(expression)
+    text = " ".join(expression.translate(FULL_WIDTH).translate(SYMBOLS).lower().split())
+    for pattern, replacement in REWRITES.items():
+        text = re.sub(pattern, replacement, text)
+    for pattern, advice in REFUSALS.items():
+        if re.search(pattern, text):
+            raise ToolError(advice)
     try:
-        with localcontext(arithmetic.PRECISION):
-            return as_json_number(evaluate(ast.parse(source, mode="eval").body, source))
+        return as_json_number(evaluate(ast.parse(text, mode="eval").body, text))
     except ToolError:
         raise
-    except SyntaxError:
-        raise ToolError(UNREADABLE) from None
-    except (RecursionError, MemoryError):  # The parser reports its own depth limit as either.
-        raise ToolError("The expression is nested too deeply. Split it into steps.") from None
-    except ZeroDivisionError:
-        raise ToolError("Division by zero has no result.") from None
-    except (OverflowError, Overflow, Underflow):
-        raise ToolError(OUT_OF_RANGE) from None
-    except TypeError:
-        raise ToolError("A function was given the wrong number of arguments.") from None
-    except (ArithmeticError, ValueError):
-        raise ToolError("That has no result among the real numbers.") from None
+    except Exception as error:
+        causes = (advice for kind, advice in FAULTS.items() if isinstance(error, kind))
+        raise ToolError(next(causes, UNREADABLE)) from None
 
 
 def multiply(a: int | float, b: int | float) -> int | float:
@@ -79,51 +80,101 @@ def multiply(a: int | float, b: int | float) -> int | float:
     return calculator(f"({a}) * ({b})")
 
 
-def as_python(expression: str) -> str:
-    """Rewrite the usual notation. `^` must become `**` before parsing, to bind as tightly."""
-    text = " ".join(expression.translate(FULL_WIDTH).translate(SYMBOLS).lower().split())
-    for pattern, replacement in REWRITES.items():
-        text = re.sub(pattern, replacement, text)
-    for pattern, advice in REFUSALS.items():
-        if re.search(pattern, text):
-            raise ToolError(advice)
-    return text
-
-
-def evaluate(node: ast.expr, source: str) -> Number:
+def evaluate(node: ast.expr, text: str) -> Number:
     match node:
-        case ast.Constant():
-            return literal(source[node.col_offset : node.end_col_offset])
-        case ast.Name(name) if name in CONSTANTS:
-            return CONSTANTS[name]
-        case ast.UnaryOp(ast.UAdd(), operand):
-            return evaluate(operand, source)
-        case ast.UnaryOp(ast.USub(), operand):
-            return -evaluate(operand, source)
-        case ast.BinOp(left, op, right) if type(op) in OPERATORS:
-            return bounded(OPERATORS[type(op)](evaluate(left, source), evaluate(right, source)))
+        case ast.Constant():  # Read as written: Python's float for 0.1 is already a little off.
+            digits = text[node.col_offset : node.end_col_offset]
+            if number := re.fullmatch(r"[\d.]+(?:e([+-]?\d+))?", digits):
+                at_most(1000, int(number[1] or 0))
+                return settled(digits)
+        case ast.Name("pi" | "e" as name):
+            return settled(getattr(mp, name))
+        case ast.UnaryOp(op, operand):
+            return OPERATORS[type(op)](evaluate(operand, text))
+        case ast.BinOp(left, op, right):
+            return settled(OPERATORS[type(op)](evaluate(left, text), evaluate(right, text)))
         case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
-            result = FUNCTIONS[name](*[evaluate(argument, source) for argument in arguments])
-            return bounded(Fraction(result) if isinstance(result, int) else result)
-        case ast.Name(name) | ast.Call(ast.Name(name)) if name not in {*FUNCTIONS, *CONSTANTS}:
+            return settled(FUNCTIONS[name](*[evaluate(argument, text) for argument in arguments]))
+        case ast.Name(name) | ast.Call(ast.Name(name)) if name not in {*FUNCTIONS, "pi", "e"}:
             raise ToolError(f"Unknown name '{name}'. Use numbers, pi, e, {', '.join(FUNCTIONS)}.")
-    raise ToolError(UNREADABLE)
+    raise SyntaxError
 
 
-def literal(text: str) -> Number:
-    """Read the digits as written: the float that Python makes of 0.1 is already a little off."""
-    if not (match := re.fullmatch(r"[\d.]+(?:e([+-]?\d+))?", text)):
-        raise ToolError(UNREADABLE)
-    if abs(int(match[1] or 0)) > arithmetic.MAX_DIGITS:
+def settled(value: Number) -> Number:
+    """The value without rounding error, so that sin(pi) is 0 and floor(sqrt(2)^2) is 2."""
+    if not mp.isfinite(x := mp.mpf(value)):
+        raise ValueError
+    x = mp.nint(x) if abs(x - mp.nint(x)) < NOISE else x
+    at_most(TOO_BIG, 1 / (x or 1))
+    return at_most(TOO_BIG - 1, x)
+
+
+def at_most(limit: int, x: Number) -> Number:
+    """Every step that can grow quickly checks its size before it starts."""
+    if abs(x) > limit:
         raise OverflowError
-    return bounded(Fraction(text))
+    return x
 
 
 def as_json_number(x: Number) -> int | float:
-    if isinstance(x, Fraction) and x.denominator == 1:
-        return x.numerator
-    number = float(f"{x:.15g}" if isinstance(x, Decimal) else x)
-    if x and not float_info.min <= abs(number) <= float_info.max:
+    if mp.isint(x):
+        return int(x)
+    if not float_info.min <= abs(x) <= float_info.max:
         raise OverflowError
-    looks_whole = isinstance(x, Decimal) and number.is_integer() and abs(number) < 1e14
-    return int(number) if looks_whole else number
+    fraction = Fraction(str(x)).limit_denominator(TOO_BIG)
+    return float(fraction if abs(x - fraction) < NOISE else mp.nstr(x, 15))
+
+
+def whole(x: Number) -> int:
+    if not mp.isint(x):
+        raise ValueError
+    return int(x)
+
+
+def power(x: Number, y: Number) -> Number:
+    if x == 0:
+        return 0 ** int(mp.sign(y))
+    sign = -1 if x < 0 and whole(y) % 2 else 1
+    return sign * FUNCTIONS["exp"](y * mp.ln(abs(x)))
+
+
+def comb(n: Number, k: Number) -> int:
+    at_most(70_000, max(0, min(k, n - k)) * whole(n).bit_length())
+    return math.comb(whole(n), whole(k))
+
+
+def round_half_up(x: Number, places: Number = 0) -> Number:
+    """As at school: 2.5 becomes 3, where Python's round() gives 2."""
+    scale = power(10, whole(places))
+    return mp.sign(x) * mp.floor(abs(x) * scale + 0.5 + NOISE) / scale
+
+
+def log(x: Number, base: Number = None) -> Number:
+    if base is None:
+        raise ToolError("log(x) is ambiguous. Use ln(x), log10(x) or log(x, base).")
+    return mp.ln(x) / settled(mp.ln(base))
+
+
+OPERATORS: dict[type, Callable[..., Number]] = {
+    ast.UAdd: operator.pos,
+    ast.USub: operator.neg,
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: power,
+    ast.FloorDiv: lambda x, y: mp.floor(settled(x / y)),
+    ast.Mod: lambda x, y: x - y * mp.floor(settled(x / y)),
+}
+AS_IN_MPMATH = "sqrt floor ceil ln log10 sin cos asin acos atan radians degrees"
+FUNCTIONS = {name: getattr(mp, name) for name in AS_IN_MPMATH.split()}
+FUNCTIONS |= {"abs": abs, "min": min, "max": max, "pow": power, "round": round_half_up}
+FUNCTIONS |= {
+    "factorial": lambda x: math.factorial(whole(at_most(1000, x))),
+    "comb": comb,
+    "gcd": lambda x, y: math.gcd(whole(x), whole(y)),
+    "exp": lambda x: mp.exp(at_most(2303, x)),  # e^2303 is about 10^1000.
+    "log": log,
+    "log2": lambda x: log(x, 2),
+    "tan": lambda x: mp.sin(x) / settled(mp.cos(x)),
+}

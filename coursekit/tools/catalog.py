@@ -1,24 +1,24 @@
 """Fetch the Microsoft Learn catalog. Its API has no text search, so we take all of it."""
 
-import sqlite3
+import re
 import time
 from collections import Counter
-from dataclasses import dataclass, replace
-from datetime import timedelta
-from functools import cache, lru_cache
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from statistics import fmean
+from zlib import crc32
 
-import requests
 from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 
 from coursekit.notices import notify
 from coursekit.settings import home, option
-from coursekit.tools import samples, web
-from coursekit.tools.words import terms
+from coursekit.tools import samples
+from coursekit.tools.errors import ServiceError
+from coursekit.tools.services import CATALOG_URL, announce_sample, fetch, samples_in_use
+from coursekit.tools.words import keywords, plain, terms
 
-ON_DISK_FOR = timedelta(days=1)
-IN_MEMORY_SECONDS = 600
+ON_DISK_SECONDS, IN_MEMORY_SECONDS = 86_400, 600
 
 
 class Module(BaseModel):
@@ -34,112 +34,101 @@ class Module(BaseModel):
     popularity: float | None = None
 
 
-class Modules(BaseModel):
-    modules: list[OnErrorOmit[Module]] = Field(min_length=1)  # One odd entry spoils nothing.
-
-
 class Tag(BaseModel):
     id: str
     name: str
     children: list["Tag"] | None = None
 
 
-class Taxonomy(BaseModel):
+class Tags(BaseModel):
     roles: list[Tag] = Field(min_length=1)
     products: list[Tag] = Field(min_length=1)
     subjects: list[Tag] = []
 
 
-@dataclass(frozen=True)
+class Listing(Tags):
+    modules: list[OnErrorOmit[Module]] = Field(min_length=1)  # One odd entry spoils nothing.
+
+
 class Course:
     """A module, with the terms that it can be found by."""
 
-    module: Module
-    fields: dict[str, frozenset[str]]  # The terms of its title, products, subjects and summary.
-    terms: frozenset[str]  # All of those together.
+    def __init__(self, module: Module, **fields: frozenset[str]) -> None:
+        self.module, self.fields, self.terms = module, fields, frozenset().union(*fields.values())
 
 
-@dataclass(frozen=True)
 class Catalog:
-    courses: list[Course]
-    roles: dict[str, str]  # From id to name.
-    products: dict[str, str]
-    courses_with: Counter[str]  # How many courses have each term.
-    mean_length: dict[str, float]  # Of each field, in terms.
-    source: str | None = None  # Set unless this is the live catalog.
+    def __init__(self, listing: Listing) -> None:
+        self.roles, self.products = names(listing.roles), names(listing.products)
+        subjects = names(listing.subjects)
+        parents = {child.id: tag.id for tag in listing.products for child in tag.children or []}
+        tag_terms = cache(terms)  # Thousands of modules share the same tags.
 
+        def course(m: Module) -> Course:
+            tagged = [*m.products, *(parents[id] for id in m.products if id in parents)]
+            return Course(
+                m,
+                title=terms(m.title),
+                products=tag_terms(", ".join(self.products.get(id, id) for id in tagged)),
+                subjects=tag_terms(", ".join(subjects.get(id, id) for id in m.subjects or [])),
+                summary=terms(m.summary or ""),
+            )
 
-def load() -> Catalog:
-    """The live catalog if we may and can have it, else the sample."""
-    if web.samples_in_use():
-        web.announce_sample(web.CATALOG_URL)
-        return sample()
-    period = time.monotonic() // IN_MEMORY_SECONDS
-    outcome = live(option("COURSEKIT_CATALOG_URL") or web.CATALOG_URL, home(), period)
-    if isinstance(outcome, Catalog):
-        return outcome
-    notify(f"The Microsoft Learn catalog {outcome}. Using the sample dated {samples.DATE}")
-    return replace(sample(), source=f"{sample().source}; the live catalog failed")
+        self.courses = courses = [course(module) for module in listing.modules]
+        self.courses_with = Counter(term for course in courses for term in course.terms)
+        self.mean_length = {f: fmean(len(c.fields[f]) for c in courses) for f in courses[0].fields}
 
+    @cached_property
+    def title_words(self) -> dict[str, None]:
+        return dict.fromkeys(keywords(" ".join(course.module.title for course in self.courses)))
 
-@cache
-def sample() -> Catalog:
-    data = samples.read("catalog")
-    return replace(index(Modules(**data), Taxonomy(**data)), source=f"sample of {samples.DATE}")
-
-
-@lru_cache(maxsize=1)
-def live(url: str, folder: Path, period: float) -> Catalog | str:
-    """The catalog, or why not. Either is kept for the period, so a dead API costs one wait."""
-    path = folder / "catalog.sqlite"
-    try:
-        with cached_session(path) as session:
-            taxonomy = web.fetch(session, url, Taxonomy, type="roles,products,subjects")
-            return index(web.fetch(session, url, Modules, type="modules"), taxonomy)
-    except web.ServiceError as error:
-        return str(error)
-    except (sqlite3.Error, OSError):
-        return f"cannot be saved in {path} (delete that file, or set COURSEKIT_HOME)"
-
-
-def cached_session(path: Path) -> requests.Session:
-    from requests_cache import CacheMixin  # Slow to import, and the sample does not need it.
-
-    class CachedSession(CacheMixin, web.Session):
-        pass
-
-    return CachedSession(path, expire_after=ON_DISK_FOR, filter_fn=is_catalog_reply)
-
-
-def is_catalog_reply(response: requests.Response) -> bool:
-    shape = Modules if "type=modules" in response.url else Taxonomy
-    try:
-        shape.model_validate_json(response.content)
-    except ValidationError:
-        return False
-    return True
-
-
-def index(modules: Modules, taxonomy: Taxonomy) -> Catalog:
-    roles, products, subjects = map(names, (taxonomy.roles, taxonomy.products, taxonomy.subjects))
-    parents = {child.id: tag.id for tag in taxonomy.products for child in tag.children or []}
-    tag_terms = cache(terms)  # Thousands of modules share the same tags.
-
-    def course(module: Module) -> Course:
-        tagged = [*module.products, *(parents[id] for id in module.products if id in parents)]
-        fields = {
-            "title": terms(module.title),
-            "products": tag_terms(", ".join(products.get(id, id) for id in tagged)),
-            "subjects": tag_terms(", ".join(subjects.get(id, id) for id in module.subjects or [])),
-            "summary": terms(module.summary or ""),
-        }
-        return Course(module, fields, frozenset().union(*fields.values()))
-
-    courses = [course(module) for module in modules.modules]
-    courses_with = Counter(term for course in courses for term in course.terms)
-    mean_length = {name: fmean(len(c.fields[name]) for c in courses) for name in courses[0].fields}
-    return Catalog(courses, roles, products, courses_with, mean_length)
+    @cached_property
+    def by_name(self) -> dict[str, Module]:
+        """Each module under its title, uid and page. A shared name goes to the most popular."""
+        modules = sorted((c.module for c in self.courses), key=lambda m: -(m.popularity or 0))
+        pairs = ((name, m) for m in modules[::-1] for name in (m.title, m.uid, page_name(m.url)))
+        return {plain(name).rstrip("."): module for name, module in pairs}
 
 
 def names(tags: list[Tag]) -> dict[str, str]:
     return {tag.id: tag.name for top in tags for tag in (top, *(top.children or []))}
+
+
+def page_name(url: str) -> str:
+    """The part of a module's URL that stays the same in every language and on every unit."""
+    match = re.search(r"/modules/[\w.-]+", url.lower())
+    return match[0] if match else url
+
+
+def load() -> tuple[Catalog, str | None]:
+    """The live catalog if we may and can have it. Else the sample, with words that say so."""
+    if samples_in_use():
+        announce_sample(CATALOG_URL)
+        return sample(), f"sample of {samples.DATE}"
+    address = option("COURSEKIT_CATALOG_URL") or CATALOG_URL
+    path = home() / f"catalog-{crc32(address.encode()):x}.json"
+    if isinstance(outcome := live(path, time.monotonic() // IN_MEMORY_SECONDS), Catalog):
+        return outcome, None
+    notify(f"The Microsoft Learn catalog {outcome}. Using the sample dated {samples.DATE}")
+    return sample(), f"sample of {samples.DATE}; the live catalog failed"
+
+
+@cache
+def sample() -> Catalog:
+    return Catalog(Listing(**samples.read("catalog")))
+
+
+@lru_cache(maxsize=1)
+def live(path: Path, period: float) -> Catalog | str:
+    """The catalog, or why not. Either is kept for the period, so a dead API costs one wait."""
+    with suppress(OSError, ValidationError):
+        if time.time() - path.stat().st_mtime < ON_DISK_SECONDS:
+            return Catalog(Listing.model_validate_json(path.read_bytes()))
+    try:
+        listing = fetch(CATALOG_URL, Listing, {"type": "modules,roles,products,subjects"})
+    except ServiceError as error:
+        return error.cause
+    with suppress(OSError):  # The copy only saves a download.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(listing.model_dump_json(), "utf-8")
+    return Catalog(listing)

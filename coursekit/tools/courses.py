@@ -1,15 +1,16 @@
 """The course finder's two tools, on the Microsoft Learn catalog."""
 
-import re
 from dataclasses import replace
 from difflib import get_close_matches
+from heapq import nlargest
 from typing import Any
 
-from coursekit.tools.catalog import Catalog, Course, Module, load
+from coursekit.calling.schema import filled
+from coursekit.tools.catalog import Catalog, Course, Module, load, page_name
 from coursekit.tools.errors import ToolError, check_length
 from coursekit.tools.query import Query, read_query
 from coursekit.tools.ranking import best, fitting, rarity, role_share
-from coursekit.tools.words import keywords, nearest, plain
+from coursekit.tools.words import nearest, plain, terms
 
 MAX_COURSES = 3  # A model reads every word of a result while its user waits.
 
@@ -32,17 +33,15 @@ def search_courses(
     """
     if max_minutes and max_minutes < 0:
         raise ToolError("max_minutes must be a positive number. Leave it out for no limit.")
-    catalog = load()
+    catalog, source = load()
     arguments = {"role": role, "product": product, "level": level, "topic": topic}
     query, notes = read_query(arguments, catalog)
     query.max_minutes = max_minutes or None
-    courses: list[Course]
+    courses, remarks = search(query, catalog)
     if notes and query == Query():  # Every word was left out, so any course would be a guess.
         courses, remarks = [], ["Please name a subject, such as Python or security."]
-    else:
-        courses, remarks = search(query, catalog)
-    extras = {"note": " ".join(notes + remarks), "source": catalog.source}
-    return {"courses": [compact(course.module) for course in courses], **filled(extras)}
+    extras = filled(note=" ".join(notes + remarks), source=source)
+    return {"courses": [compact(course.module) for course in courses], **extras}
 
 
 def get_course_details(course: str) -> dict[str, Any]:
@@ -52,28 +51,29 @@ def get_course_details(course: str) -> dict[str, Any]:
         course: The course's title or URL.
     """
     check_length("course", course, 400)
-    catalog = load()
-    module = find(course.strip(" \t\n\"'<>"), [c.module for c in catalog.courses])
-    extras = {
-        "summary": module.summary,
-        "roles": [catalog.roles.get(role, role) for role in module.roles],
-        "products": [catalog.products.get(product, product) for product in module.products],
-        "source": catalog.source,
-    }
-    return {**compact(module), **filled(extras)}
+    catalog, source = load()
+    text = course.strip(" \t\n\"'<>")
+    if not (module := catalog.by_name.get(plain(page_name(text)).rstrip("."))):
+        raise ToolError(f"No course '{text}'. {other_titles(text, catalog)}")
+    roles = [catalog.roles.get(role, role) for role in module.roles]
+    products = [catalog.products.get(product, product) for product in module.products]
+    extras = filled(summary=module.summary, roles=roles, products=products, source=source)
+    return {**compact(module), **extras}
+
+
+def other_titles(text: str, catalog: Catalog) -> str:
+    wanted, its_terms = plain(text).rstrip("."), terms(text)
+    # Comparing spellings is slow, so compare only the titles that share most of its words.
+    likely = set(nlargest(200, catalog.courses, key=lambda c: len(c.fields["title"] & its_terms)))
+    titles = {plain(c.module.title): c.module.title for c in catalog.courses if c in likely}
+    close = [title for title in titles if wanted and wanted in title][:3]
+    options = "; ".join(titles[title] for title in close or get_close_matches(wanted, titles))
+    return f"The nearest titles are: {options}." if options else "Use search_courses to find one."
 
 
 def compact(module: Module) -> dict[str, Any]:
-    return {
-        "title": module.title,
-        "url": module.url.partition("?")[0],
-        "minutes": module.duration_in_minutes,
-        "level": ", ".join(module.levels),
-    }
-
-
-def filled(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value}
+    link = {"title": module.title, "url": module.url.partition("?")[0]}
+    return {**link, "minutes": module.duration_in_minutes, "level": ", ".join(module.levels)}
 
 
 def search(query: Query, catalog: Catalog) -> tuple[list[Course], list[str]]:
@@ -82,10 +82,12 @@ def search(query: Query, catalog: Catalog) -> tuple[list[Course], list[str]]:
     # A word that no course has is never dropped: "Google Cloud" does not mean any cloud.
     unknown = [word for term, word in query.subject.items() if term not in catalog.courses_with]
     if unknown:
-        return [], [
-            f"I found no {Query(query.subject)}.",
-            *other_subject(unknown, covered, catalog),
-        ]
+        remarks = [f"I found no {Query(query.subject)}."]
+        if spelling := nearest(unknown[0], catalog.title_words):
+            remarks.append(f"Did you mean {spelling}?")
+        elif covered.subject:
+            remarks.append(f"There are {Query(covered.subject)}.")
+        return [], remarks
     courses = best(covered, catalog, MAX_COURSES)
     if not courses:
         return [], [f"I found no {query}.", what_to_loosen(covered, catalog)]
@@ -108,13 +110,6 @@ def covered_part(query: Query, catalog: Catalog) -> Query:
     return replace(query, subject=subject)
 
 
-def other_subject(unknown: list[str], covered: Query, catalog: Catalog) -> list[str]:
-    titles = " ".join(course.module.title for course in catalog.courses)
-    if spelling := nearest(unknown[0], keywords(titles)):
-        return [f"Did you mean {spelling}?"]
-    return [f"There are {Query(covered.subject)}."] if covered.subject else []
-
-
 def what_to_loosen(query: Query, catalog: Catalog) -> str:
     looser = {
         "Try another level.": replace(query, levels=[]),
@@ -123,24 +118,3 @@ def what_to_loosen(query: Query, catalog: Catalog) -> str:
     }
     helpful = (advice for advice, other in looser.items() if fitting(other, catalog))
     return next(helpful, "Try a subject in place of the role.")
-
-
-def find(text: str, modules: list[Module]) -> Module:
-    wanted = plain(text).rstrip(".")
-    name = page_name(text)
-    exact = [m for m in modules if wanted in (plain(m.title), plain(m.uid))]
-    exact = exact or [m for m in modules if name and name == page_name(m.url)]
-    if exact:
-        return max(exact, key=lambda module: module.popularity or 0)
-    titles = {plain(module.title): module.title for module in modules}
-    close = [title for title in titles if wanted and wanted in title][:3]
-    close = close or get_close_matches(wanted, titles)
-    options = "; ".join(titles[title] for title in close)
-    advice = f"The nearest titles are: {options}." if close else "Use search_courses to find one."
-    raise ToolError(f"No course '{text}'. {advice}")
-
-
-def page_name(url: str) -> str | None:
-    """The part of a module's URL that stays the same in every language and on every unit."""
-    match = re.search(r"/modules/([\w.-]+)", url.lower())
-    return match[1] if match else None

@@ -1,36 +1,23 @@
 """Ask each service one small question, for `coursekit doctor`."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from pydantic import BaseModel
-
-from coursekit.tools import web
-from coursekit.tools.catalog import Taxonomy
-from coursekit.tools.search import Search
-from coursekit.tools.weather import Forecast, Places
+from coursekit.tools import catalog, weather, wikipedia
+from coursekit.tools.services import CATALOG_URL, fetch, offline
 
 
 def check_services() -> dict[str, str | None]:
     """For each service, None if it answers live, else the cause. Offline, nothing is asked."""
-    if web.offline():
+    if offline():
         return {}
-    place = {"latitude": 59.9, "longitude": 10.8, "current": "temperature_2m,wind_speed_10m"}
-    search = {"action": "query", "list": "search", "format": "json", "srsearch": "Oslo"}
-    questions: dict[str, tuple[str, type[BaseModel], dict[str, Any]]] = {
-        "Microsoft Learn catalog": (web.CATALOG_URL, Taxonomy, {"type": "roles,products"}),
-        "Open-Meteo places": (web.GEOCODING_URL, Places, {"name": "Oslo"}),
-        "Open-Meteo weather": (web.FORECAST_URL, Forecast, place),
-        "Wikipedia": (web.WIKIPEDIA_URL, Search, search),
-    }
-    with ThreadPoolExecutor(len(questions)) as pool:  # With no network, one wait and not four.
-        return dict(zip(questions, pool.map(lambda q: fault(*q), questions.values()), strict=True))
-
-
-def fault(url: str, shape: type[BaseModel], params: dict[str, Any]) -> str | None:
-    try:
-        with web.Session() as session:
-            web.fetch(session, url, shape, **params)
-    except web.ServiceError as error:
-        return str(error)
-    return None
+    tags = {"type": "roles,products"}
+    with ThreadPoolExecutor(4) as pool:  # With no network, one wait and not four.
+        asked: dict[str, Future[Any]] = {
+            "Microsoft Learn catalog": pool.submit(fetch, CATALOG_URL, catalog.Tags, tags),
+            "Open-Meteo places": pool.submit(weather.look_up, "Oslo", ""),
+            "Open-Meteo weather": pool.submit(weather.reading_at, 59.9, 10.8, "celsius"),
+            "Wikipedia": pool.submit(wikipedia.search_web, "Oslo"),
+        }
+    errors = {name: future.exception() for name, future in asked.items()}
+    return {name: getattr(e, "cause", str(e)) if e else None for name, e in errors.items()}

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from requests.adapters import HTTPAdapter
 
-from coursekit.tools import catalog, samples, web
+from coursekit.tools import catalog, samples, services
 
 
 @pytest.fixture
@@ -41,11 +42,18 @@ def service(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     state.url = f"http://127.0.0.1:{server.server_port}"
-    monkeypatch.setenv("COURSEKIT_OFFLINE", "0")
+    monkeypatch.delenv("COURSEKIT_OFFLINE")
     monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("COURSEKIT_CATALOG_URL", f"{state.url}/catalog")
-    for name in ("GEOCODING", "FORECAST", "WIKIPEDIA"):
-        monkeypatch.setattr(web, f"{name}_URL", f"{state.url}/{name.lower()}")
+    really_send = HTTPAdapter.send
+
+    def send(adapter, request, **options):
+        for name in ("catalog", "geocoding", "forecast", "wikipedia"):
+            address = getattr(services, f"{name.upper()}_URL")
+            request.url = request.url.replace(address, f"{state.url}/{name}")
+        assert urlsplit(request.url).hostname == "127.0.0.1"
+        return really_send(adapter, request, **options)
+
+    monkeypatch.setattr(HTTPAdapter, "send", send)
     yield state
     state.done.set()
     server.shutdown()

@@ -18,10 +18,14 @@ RIGHT = {
     "log10(1000)": 3, "log(8, 2)": 3, "round(2.5)": 3, "round(2.675, 2)": 2.68,
     "round(-1250, -2)": -1300, "max(1, 200, pi)": 200, "comb(52, 5)": 2598960,
     "math.sqrt(9)": 3, "1.0001^10000": 2.71814592682522, "1+" * 400 + "1": 401,
+    "10 % -3": -2, "10%3": 1, "-10 % 3": 2, "0.3 % 0.1": 0, "0.3 // 0.1": 3, "1/3": 1 / 3, "0^0": 1,
+    "10^60 + sqrt(2) - 10^60": 1.4142135623731, "sqrt(10^20 + 1) - 10^10": 5e-11, "(-2)^3": -8,
+    "floor(pi * 10^20)": 314159265358979323846, "sin(1)^2 + cos(1)^2": 1,
+    "9 * 10^999 + 1": 9 * 10**999 + 1, "3^2095": 3**2095, "1e-300 / 3": 1e-300 / 3,
 }  # fmt: skip
 REFUSED = {
     "Write 1000": ["1,000 + 1", "max(1,000, 2)"],
-    "percentage": ["50% + 10", "100 - 20% - 5", "15% of 80", "20%(50)", "5%"],
+    "percentage": ["50% + 10", "100 - 20% - 5", "15% of 80", "20%(50)", "5%", "50%-10", "50% -10"],
     "ambiguous": ["log(100)"],
     "Cannot read": [
         "", "2(3)", "6/2(1+2)", "1 2", "1,5", "1½", "0x10", "2j", "5!!", "2²^3", "1 # 2", "1 < 2",
@@ -34,8 +38,8 @@ REFUSED = {
     "too large or too small": [
         "9^9^9^9", "2^2^2^2^2^2", "factorial(10^9)", "factorial(factorial(99))", "1e999999999",
         "10^999 * 10^999", "exp(10^900)", "0.5^10^9", "round(1, 10^9)", "round(1, -10^9)",
-        "comb(10^900, 10^800)", "pow(9, 10^99)", "sin(10^99)", "1e-400", "floor(pi * 10^99)",
-        "10^60 + sqrt(2) - 10^60",
+        "comb(10^900, 10^800)", "pow(9, 10^99)", "1e-400", "1e-900 * 1e-900", "exp(-9999)",
+        "10^1000",
     ],
     "nested too deeply": ["-" * 999 + "1"],
     "too long": ["1+" * 500 + "1"],
@@ -60,6 +64,12 @@ def test_refused(advice, expression):
 @given(st.integers(), st.integers(), st.integers(0, 9))
 def test_whole_numbers_agree_with_python(a, b, c):
     assert calculator(f"{a} - {b} × ({a})^{c}") == a - b * a**c
+
+
+@given(st.fractions(max_denominator=10**6), st.fractions(max_denominator=10**6).filter(bool))
+def test_fractions_agree_with_python(a, b):
+    for sign, right in [("/", a / b), ("%", a % b), ("//", a // b)]:
+        assert calculator(f"({a}) {sign} ({b})") == (right if right % 1 == 0 else float(right))
 
 
 @given(st.floats(-1e6, 1e6).map(lambda x: round(x, 6)))

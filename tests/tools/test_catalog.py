@@ -1,19 +1,24 @@
 """The live catalog's path, over real HTTP."""
 
+import os
 import random
 
 import pytest
-from requests_cache import SQLiteCache
 
 from coursekit.notices import collect
 from coursekit.settings import home
-from coursekit.tools import catalog, get_course_details, samples, search_courses, web
+from coursekit.tools import (
+    ToolError,
+    catalog,
+    get_course_details,
+    samples,
+    search_courses,
+    services,
+)
 
 
 def serve(service, modules):
-    service.reply = lambda path, query: (
-        (200, {"modules": modules}) if query["type"] == "modules" else samples.catalog(query)
-    )
+    service.reply = lambda path, query: (200, {**samples.catalog(query)[1], "modules": modules})
 
 
 def module(uid, title, **fields):
@@ -22,15 +27,8 @@ def module(uid, title, **fields):
     return {"uid": uid, "title": title, "url": url, **tags, **fields}
 
 
-def cached_urls():
-    cache = SQLiteCache(home() / "catalog.sqlite")
-    urls = cache.urls()
-    cache.close()
-    return urls
-
-
 @pytest.mark.parametrize("size", [3_500, 35_000])
-def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, monkeypatch, size):
+def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, size):
     chance = random.Random(0)
     verbs = ["Introduction to", "Configure", "Describe", "Get started with"]
     things = ["Azure Batch", "Rust", "Azure Quantum jobs", "cryptography", "hybrid cloud backups"]
@@ -47,10 +45,7 @@ def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, m
     result = search_courses("student", "azure", "beginner")
     assert ["Azure" in course["title"] for course in result["courses"]] == [True] * 3
     assert "source" not in result
-    modules = [course.module for course in reversed(catalog.load().courses)]
-    taxonomy = catalog.Taxonomy(**samples.read("catalog"))
-    backwards = catalog.index(catalog.Modules(modules=modules), taxonomy)
-    monkeypatch.setattr("coursekit.tools.courses.load", lambda: backwards)
+    catalog.load()[0].courses.reverse()
     assert search_courses("student", "azure", "beginner") == result
 
 
@@ -70,7 +65,7 @@ def test_a_new_process_reads_the_catalog_from_disk(service):
     first = search_courses(product="GitHub")
     catalog.live.cache_clear()
     assert search_courses(product="GitHub") == first
-    assert len(service.seen) == len(cached_urls()) == 2
+    assert len(service.seen) == 1
 
 
 @pytest.mark.parametrize(
@@ -89,10 +84,10 @@ def test_a_failure_gives_the_labelled_sample_and_is_not_cached(service, monkeypa
     def answer(path, query):
         if path == "/retired":
             return 200, "<html>This API has retired</html>"
-        return reply if query["type"] == "modules" else samples.catalog(query)
+        return reply
 
     service.reply = answer
-    monkeypatch.setattr(web, "TIMEOUT", (5, 5 if reply else 0.5))
+    monkeypatch.setattr(services, "TIMEOUT", (5, 5 if reply else 0.5))
     with collect() as notices:
         result = search_courses(product="Azure")
         asked = len(service.seen)
@@ -101,15 +96,36 @@ def test_a_failure_gives_the_labelled_sample_and_is_not_cached(service, monkeypa
     assert result["source"] == "sample of 2026-12-31; the live catalog failed"
     assert cause in notices[0]
     assert len(service.seen) == asked
-    assert all("type=roles" in url for url in cached_urls())
+    assert not home().exists()
 
 
-def test_a_broken_cache_file_is_named(service):
-    home().mkdir()
-    (home() / "catalog.sqlite").write_text("not a database" * 100)
-    with collect() as notices:
-        assert search_courses()["courses"]
-    assert "catalog.sqlite (delete that file" in notices[0]
+@pytest.mark.parametrize("spoil", [lambda f: f.write_text('{"mod'), lambda f: os.utime(f, (0, 0))])
+def test_a_broken_or_old_copy_is_fetched_again(service, spoil):
+    first = search_courses(product="GitHub")
+    spoil(*home().iterdir())
+    catalog.live.cache_clear()
+    assert search_courses(product="GitHub") == first
+    assert len(service.seen) == 2
+
+
+def test_a_folder_that_cannot_be_written_costs_only_the_copy(service):
+    home().touch()
+    assert "source" not in search_courses(product="GitHub")
+
+
+def test_another_address_has_a_copy_of_its_own(service, monkeypatch):
+    search_courses()
+    monkeypatch.setenv("COURSEKIT_CATALOG_URL", f"{service.url}/moved")
+    search_courses()
+    assert [request.path for request in service.seen] == ["/catalog", "/moved"]
+
+
+def test_a_shared_title_goes_to_the_popular_course_and_a_typo_finds_it_among_many(service):
+    twins = [module(uid, "Batch jobs", popularity=p) for uid, p in [("a", 0.1), ("b", 0.9)]]
+    serve(service, [module(f"m{n}", f"Rust {n}") for n in range(1000)] + twins)
+    assert get_course_details("Batch jobs")["url"].endswith("/b/")
+    with pytest.raises(ToolError, match="nearest titles are: Batch jobs"):
+        get_course_details("Batch jbos")
 
 
 def test_the_sample_touches_neither_network_nor_disk(service, monkeypatch):

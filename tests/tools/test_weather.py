@@ -48,18 +48,47 @@ def test_live_weather_is_credited_and_asked_for_each_time(service):
         get_current_weather("Atlantis")
 
 
-def test_a_chinese_name_finds_the_city_and_not_a_village(service):
-    village = {"name": "北京", "admin1": "四川", "latitude": 30.9, "longitude": 103.9}
-    capital = {"name": "北京市", "latitude": 39.9, "longitude": 116.4, "population": 18_000_000}
+def test_a_name_in_another_script_is_asked_for_in_english(service):
+    with pytest.raises(ToolError, match="Write it in English"):
+        get_current_weather("北京")
+
+
+@pytest.mark.parametrize(
+    "location, region",
+    [
+        ("Toronto, CA", "Ontario"),
+        ("toronto ca", "Ontario"),
+        ("San Francisco, CA", "California"),
+        ("Berlin, DE", "Land Berlin"),
+        ("Dover, DE", "Delaware"),
+        ("Delhi, IN", "NCT"),
+    ],
+)
+def test_a_code_for_both_a_country_and_a_state_means_the_larger_place(service, location, region):
+    places = [  # Made up. After a comma, the service prefers a state's code to a country's.
+        ("Toronto", "Ontario", "ON", "CA", 2_000_000),
+        ("Toronto", "California", "CA", "US", 10),
+        ("San Francisco", "California", "CA", "US", 800_000),
+        ("San Francisco", "Quebec", "QC", "CA", 10),
+        ("Berlin", "Land Berlin", "BE", "DE", 3_000_000),
+        ("Dover", "Delaware", "DE", "US", 40_000),
+        ("Delhi", "NCT", "DL", "IN", 10_000_000),
+        ("Delhi", "Indiana", "IN", "US", 10),
+    ]
 
     def answer(path, query):
         if path == "/forecast":
             return 200, {"current": {"temperature_2m": 1, "wind_speed_10m": 2}}
-        found = [p for p in (village, capital) if p["name"] == query["name"]]
-        return 200, {"results": found} if query["language"] == "zh" else {}
+        asked = query["name"].lower(), query.get("countryCode")
+        found = [
+            {"name": name, "admin1": admin1, "population": size, "latitude": 0, "longitude": 0}
+            for name, admin1, state, country, size in places
+            if asked in [(f"{name}, {state}".lower(), None), (name.lower(), country)]
+        ]
+        return 200, {"results": found}
 
     service.reply = answer
-    assert get_current_weather("北京")["location"] == "北京市"
+    assert get_current_weather(location)["location"].endswith(region)
 
 
 @pytest.mark.parametrize("reply", [(429, {"error": True}), (200, "<html>"), (200, {"current": {}})])

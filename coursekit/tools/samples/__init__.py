@@ -43,6 +43,8 @@ def geocoding(query: Query) -> Reply:
         place = entry["place"]
         names = [place["name"], *entry["other_names"]]
         areas = ["", place["admin1"], place["country"], place["country_code"], entry["region_code"]]
+        if query.get("countryCode", place["country_code"]) != place["country_code"]:
+            return False
         return name in map(str.casefold, names) and area in map(str.casefold, areas)
 
     results = [entry["place"] for entry in read("places") if matches(entry)]

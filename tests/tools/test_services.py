@@ -3,7 +3,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from coursekit.recorded_calls import awaited
-from coursekit.tools import CATALOG_URL, check_services, live_session, samples, session, web
+from coursekit.tools import CATALOG_URL, check_services, live_session, samples, services, session
 
 
 def modules(**filters):
@@ -46,12 +46,12 @@ def test_on_recordings_only_the_live_session_goes_out(service):
 @pytest.mark.parametrize("value, on", [("1", True), ("true", True), ("0", False), ("False", False)])
 def test_offline_is_read_afresh(monkeypatch, value, on):
     monkeypatch.setenv("COURSEKIT_OFFLINE", value)
-    assert web.offline() is on
+    assert services.offline() is on
 
 
 def test_a_request_times_out_by_default(service, monkeypatch):
     service.reply = lambda path, query: None
-    monkeypatch.setattr(web, "TIMEOUT", (5, 0.05))
+    monkeypatch.setattr(services, "TIMEOUT", (5, 0.05))
     with pytest.raises(requests.Timeout):
         session.get(CATALOG_URL)
 

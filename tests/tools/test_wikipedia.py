@@ -1,6 +1,6 @@
 import pytest
 
-from coursekit.tools import ToolError, search_web
+from coursekit.tools import ToolError, get_current_weather, samples, search_web
 
 
 def test_the_sample_matches_on_words_and_says_what_it_is():
@@ -37,3 +37,21 @@ def test_a_failure_names_the_offline_setting(service, reply):
     service.reply = lambda path, query: reply
     with pytest.raises(ToolError, match="Wikipedia .*COURSEKIT_OFFLINE"):
         search_web("Ada Lovelace")
+
+
+@pytest.mark.parametrize(
+    "contact, shown",
+    [
+        ("", "a notebook course, run by a learner"),
+        ("maya+course@example.com", "maya+course@example.com"),
+        ("https://example.com/é\r\nX: 1", "https://example.com/%C3%A9%0D%0AX:%201"),
+    ],
+)
+def test_only_wikipedia_gets_the_users_contact(service, monkeypatch, contact, shown):
+    monkeypatch.setenv("COURSEKIT_CONTACT", contact)
+    service.reply = lambda path, query: getattr(samples, path[1:])(query)
+    search_web("Turing")
+    get_current_weather("Oslo")
+    to_wikipedia, *to_others = (request.headers["User-Agent"] for request in service.seen)
+    assert to_wikipedia == f"coursekit/0.1 ({shown})"
+    assert "example.com" not in str(to_others)
