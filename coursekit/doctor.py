@@ -63,9 +63,7 @@ def _model() -> str:
     reply = client.chat.completions.create(model=model, messages=[QUESTION], tools=[CLOCK])
     if (message := reply.choices[0].message) and message.tool_calls:
         return f"{model} answered, and called the tool on offer."
-    return (
-        f"{model} answered, but did not call the tool on offer. If it never does, choose another."
-    )
+    return f"{model} answered, but did not call the tool. If it never does, choose another model."
 
 
 def _services() -> str:

@@ -23,11 +23,8 @@ def own_file() -> Path:
 
 def env_file() -> Path | None:
     """The `.env` to read: the working folder's, else the course's own, else the nearest above."""
-    own = own_file()
-    files = (
-        [own] if os.environ.get("COURSEKIT_ENV_FILE") else [Path.cwd() / ".env", own, *_nearby()]
-    )
-    return next(filter(os.path.isfile, files), None)
+    files = [Path.cwd() / ".env", own := own_file(), *_nearby()]
+    return next(filter(os.path.isfile, [own] if os.getenv("COURSEKIT_ENV_FILE") else files), None)
 
 
 def _nearby() -> list[Path]:
@@ -53,10 +50,8 @@ def file_settings() -> dict[str, str]:
         fault = f"{error.strerror}. Check its owner and permissions."
     if fault and not is_outside(file):
         raise CoursekitError(f"{file} cannot be read. {fault}")
-    pairs = (
-        [] if fault else [(e.key.upper(), e.value.strip()) for e in entries if e.key and e.value]
-    )
-    return {name: value for name, value in pairs if is_filled(value)}
+    pairs = [] if fault else [(entry.key, entry.value or "") for entry in entries]
+    return {name.upper(): value.strip() for name, value in pairs if name and is_filled(value)}
 
 
 def _fault(entry: Binding) -> str | None:
@@ -64,18 +59,14 @@ def _fault(entry: Binding) -> str | None:
     name, value, text = entry.key or "", entry.value, entry.original.string
     line = entry.original.line + text.removesuffix(text.lstrip()).count("\n")
     if "\0" in text:
-        return (
-            f"Line {line} is in UTF-16, which PowerShell's >> writes. Type it again in an editor."
-        )
+        return f"Line {line} is in UTF-16, which PowerShell's >> writes. Retype it in an editor."
     if entry.error or (name and (value is None or not re.fullmatch(r"[\w.-]+", name))):
         return f"Line {line} is not a setting. Write it as NAME=value, or put # in front of it."
     if value and name.upper().startswith(("COURSEKIT_", "OPENAI_", "AZURE_OPENAI_")):
         if value.startswith(tuple("“”„‘’")):
             return f"Line {line} has curly quotes. Remove them."
         if not value.strip().isprintable():
-            return (
-                f"Line {line} has a hidden character, or a backslash in double quotes. Retype it."
-            )
+            return f"Line {line} has a hidden character or a backslash in quotes. Retype it bare."
     return None
 
 

@@ -174,9 +174,8 @@ def _entra_tokens(service: str) -> Callable[[], str]:
         from azure.identity import DefaultAzureCredential, get_bearer_token_provider
     except ImportError:
         raise CoursekitError("To sign in, run in a cell: %pip install azure-identity") from None
-    fetch = get_bearer_token_provider(
-        DefaultAzureCredential(), f"https://{service}.azure.com/.default"
-    )
+    scope = f"https://{service}.azure.com/.default"
+    fetch = get_bearer_token_provider(DefaultAzureCredential(), scope)
 
     def token() -> str:
         try:

@@ -24,10 +24,8 @@ def explained(provider: Provider, key: str) -> Iterator[None]:
     except CoursekitError:
         raise
     except openai.OpenAIError as error:
-        message = _explain(error, provider, key)
-        both: Any = type(
-            type(error).__name__, (type(error), CoursekitError), {"__module__": "openai"}
-        )
+        message, sdk_class = _explain(error, provider, key), type(error)
+        both: Any = type(sdk_class.__name__, (sdk_class, CoursekitError), {"__module__": "openai"})
         short = both.__new__(both, message)
         vars(short).update(vars(error), message=message)
         raise short from error.__cause__

@@ -130,9 +130,8 @@ def address(kind: str, values: Mapping[str, str], place: str) -> str:
     """Where requests go. Azure's portal shows many longer forms of a resource's address."""
     if kind == "azure":
         text = values.get(name := ADDRESS[kind], "")
-        url = _parse_url(
-            text if "://" in text or "." not in text else f"https://{text}", name, place
-        )
+        is_bare_host = "." in text and "://" not in text
+        url = _parse_url(f"https://{text}" if is_bare_host else text, name, place)
         if url.scheme == "http" and url.host not in LOOPBACK:
             raise CoursekitError(f"{name} in {place} must start with https://.")
         gateway_path = re.split(r"/(?:openai|models|api/projects)(?:/|$)", url.path)[0]

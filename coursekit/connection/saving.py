@@ -6,7 +6,8 @@ from contextlib import suppress
 import dotenv
 
 from coursekit import settings
-from coursekit.connection.providers import KEY, SETTINGS, address, hosted_provider, settings_of
+from coursekit.connection import providers
+from coursekit.connection.providers import KEY, SETTINGS, address, settings_of, signs_in
 from coursekit.errors import CoursekitError
 
 CHOICE = "COURSEKIT_PROVIDER"
@@ -19,11 +20,14 @@ def save_provider(kind: str, typed: dict[str, str]) -> str:
     if kind in SETTINGS:
         old, new = settings_of(kind, saved), settings_of(kind, typed)
         if _same_address(kind, old, new):
+            if KEY[kind] in new and signs_in(old):  # or the typed key would never be used
+                new["AZURE_OPENAI_AUTH"] = "key"
             new = old | new
         elif key := old.get(KEY[kind]):  # A key never follows to another address, nor is it lost.
             changes[f"OLD_{KEY[kind]}"] = key
             note = f" The other address's key is no longer used. It is kept as OLD_{KEY[kind]}."
-        changes |= dict.fromkeys(old, "") | dict(hosted_provider(kind, new, "the form").values)
+        changes |= dict.fromkeys(old, "") | new
+        providers.hosted_provider(kind, new, "the form")  # refuses what connect() would
     if not settings.own_file().is_file():  # The new file will hide an outside one, options and all.
         paths = filter(saved.get, ("COURSEKIT_HOME", "COURSEKIT_LOCAL_MODEL"))
         options = {name: value for name, value in saved.items() if name.startswith("COURSEKIT_")}

@@ -62,9 +62,7 @@ class KeyForm(Panel):
     def __init__(self) -> None:
         self.provider = ui.ToggleButtons(options=list(FIELDS), value=saved_tab())
         self.fields, self.status = ui.VBox(), ui.HTML()
-        back = button(
-            "Go back to the recordings", lambda: self.choose("built-in", {}), "max-content"
-        )
+        back = button("Go back to the recordings", lambda: self.choose("built-in", {}), "16em")
         buttons = ui.HBox([button("Save", self.save, "8em"), back])
         super().__init__([self.provider, self.fields, buttons, self.status])
         self.provider.observe(lambda _: self.show_fields(), "value")
@@ -73,7 +71,8 @@ class KeyForm(Panel):
     def show_fields(self) -> None:
         *names, key_name = FIELDS[self.provider.value]
         saved, self.key = saved_settings(), ""
-        saved = saved if self.provider.value in (saved_tab(), "Azure OpenAI") else {}
+        if self.provider.value not in (saved_tab(), "Azure OpenAI"):
+            saved = {}  # The other two tabs share their names, but not their values.
         hint = "Saved. Leave this empty to keep it." if key_name in saved else ""
         boxes = [ui.Text(saved.get(name, ""), description=name, **LOOK) for name in names]
         key_box = ui.Password(description=key_name, placeholder=hint, **LOOK)

@@ -117,3 +117,9 @@ def test_a_choice_in_the_shell_wins_and_that_is_said(server, monkeypatch):
     monkeypatch.setenv("COURSEKIT_PROVIDER", "recorded")
     said = save_provider("azure", azure(server))
     assert "environment wins" in said and os.environ["COURSEKIT_PROVIDER"] == "recorded"
+
+
+def test_a_typed_key_ends_signing_in(dotenv, server):
+    dotenv(**azure(server, AZURE_OPENAI_API_KEY="", AZURE_OPENAI_AUTH="entra"))
+    save_provider("azure", azure(server))
+    assert connect()[0].api_key == KEY
