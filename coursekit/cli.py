@@ -63,13 +63,13 @@ def reset(lesson: str, folder: Path) -> None:
 
 
 @main.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path))
+@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False))
 @click.option("--csv", "csv_file", type=FILE, help="Also write every exercise to this file.")
-def report(paths: tuple[Path, ...], csv_file: Path | None) -> None:
+def report(paths: tuple[str, ...], csv_file: Path | None) -> None:
     """For instructors: who is stuck where. PATHS are learners' folders, zips or progress files."""
     from coursekit.folder.report import report
 
-    report(list(paths), csv_file)
+    report(list(map(Path, paths)), csv_file)
 
 
 @main.command(context_settings=PASS_ON)

@@ -54,8 +54,8 @@ def search(path: Path) -> dict[Path, tuple[Progress, str]]:
 def note(file: Path, progress: Progress) -> str:
     if file.suffix.lower() == ".zip":
         return "This is a zip inside a zip. Unpack the outer one."
-    if progress.damaged_lines and not progress.last_active:
-        return f"{file.name} is damaged, or is not saved as UTF-8."
+    if not progress.last_active:
+        return f"{file.name} is empty or damaged, or is not saved as UTF-8."
     return f"Damaged lines left out: {progress.damaged_lines}." if progress.damaged_lines else ""
 
 

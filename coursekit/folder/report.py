@@ -32,7 +32,7 @@ def report(paths: list[Path], csv_file: Path | None) -> None:
 def summary(learner: Learner) -> list[str]:
     progress = learner.progress
     stuck = ", ".join(f"{name} (×{count})" for name, count in reversed(progress.misses.items()))
-    passes = str(len(progress.passed)) if progress.last_active or not learner.note else "?"
+    passes = str(len(progress.passed)) if progress.last_active else "?"
     return [learner.name, passes, max(progress.passed, default=""), progress.last_active, stuck]
 
 

@@ -6,6 +6,7 @@ import time
 
 import pytest
 import requests
+import zmq
 from requests.adapters import HTTPAdapter, Retry
 
 from coursekit.folder import lab
@@ -28,7 +29,19 @@ def test_the_download_is_offered_once_and_only_in_a_terminal(
     assert not models.folder().exists()
 
 
-def test_jupyterlab_starts_on_loopback_behind_its_token(tmp_path):
+def hears(connection, *, with_key):
+    """Whether a listener on a kernel's output port gets the welcome that each new one is sent."""
+    with zmq.Context() as context, context.socket(zmq.SUB) as ear:
+        ear.linger = 0
+        if with_key:
+            ear.curve_publickey, ear.curve_secretkey = zmq.curve_keypair()
+            ear.curve_serverkey = connection["curve_publickey"].encode()
+        ear.subscribe(b"")
+        ear.connect(f"tcp://127.0.0.1:{connection['iopub_port']}")
+        return bool(ear.poll(60_000 if with_key else 1000))
+
+
+def test_jupyterlab_starts_on_loopback_behind_its_token_and_encrypts_its_kernels(tmp_path):
     folder, runtime = tmp_path / "my lessons", tmp_path / "runtime"
     command = [
         sys.executable,
@@ -56,7 +69,7 @@ def test_jupyterlab_starts_on_loopback_behind_its_token(tmp_path):
             assert FIRST in next(runtime.glob("jpserver-*-open.html")).read_text()
             kernel = requests.post(f"{url}api/kernels", params=token, timeout=60).json()
             connection = json.loads((runtime / f"kernel-{kernel['id']}.json").read_bytes())
-            assert connection["curve_publickey"], "others on this computer could hear the kernel"
+            assert hears(connection, with_key=True) and not hears(connection, with_key=False)
         finally:
             process.terminate()
 

@@ -102,6 +102,7 @@ def test_a_damaged_line_costs_only_that_line():
 
 
 DAMAGE = {
+    "empty": Path.touch,
     "half a line": lambda file: file.write_text(line()[:30]),
     "UTF-16": lambda file: file.write_text(line(), "utf-16"),
     "deep": lambda file: file.write_text("[" * 100_000),
