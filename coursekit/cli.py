@@ -45,6 +45,8 @@ def main() -> None:
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def lab(folder: Path, work: Path | None, jupyter_options: tuple[str, ...]) -> None:
     """Open JupyterLab on your own copies of the lessons."""
+    # Jupyter loads this optional checker, which it never needs, for half of its start-up time.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     from coursekit.folder.lab import open_lab
 
     open_lab(folder.expanduser().resolve(), work, list(jupyter_options))
