@@ -171,9 +171,10 @@ def origin_of(address: str) -> str:
               help="How many requests it holds at once. More get a 429.")  # fmt: skip
 @click.option("--origin", "origins", multiple=True, type=origin_of, metavar="URL",
               help="A site whose pages may call it. Repeat it for several.")  # fmt: skip
-def serve(host: str, port: int, api_key: str | None, queue: int, origins: tuple[str, ...]) -> None:
+def serve(host: str, port: int, api_key: str | None, queue: int, origins: list[str]) -> None:
     """Serve the local model on the OpenAI protocol."""
-    if obstacle := models.local_obstacle():
+    os.environ.pop("COURSEKIT_SERVER_URL", None)  # no other server stands in for this one
+    if obstacle := models.obstacle():
         raise CoursekitError(obstacle)
     from coursekit.local.engine import Engine
     from coursekit.local.server import Server

@@ -6,18 +6,17 @@ from typing import Any
 import httpx2
 from openai import OpenAI
 from openai.types.chat import ChatCompletionMessage, ChatCompletionMessageFunctionToolCall
+from openai.types.chat.chat_completion_message_function_tool_call import Function
 
-from coursekit.protocol import Refusal, read_request
-
-Json = dict[str, Any]
+from coursekit.calling.schema import Json
+from coursekit.protocol.chat import Refusal, read_request
 
 QUESTION: Json = {"role": "user", "content": "Can you help me?"}
 
 
 def tool_call(call_id: str, name: str, /, **arguments: Any) -> Any:
-    function = {"name": name, "arguments": json.dumps(arguments)}
-    call = {"id": call_id, "type": "function", "function": function}
-    return ChatCompletionMessageFunctionToolCall.model_validate(call)
+    function = Function(name=name, arguments=json.dumps(arguments))
+    return ChatCompletionMessageFunctionToolCall(id=call_id, type="function", function=function)
 
 
 def says(text: str | None) -> ChatCompletionMessage:
@@ -42,11 +41,11 @@ def scripted_client(*replies: ChatCompletionMessage) -> tuple[OpenAI, list[Json]
     def respond(request: httpx2.Request) -> httpx2.Response:
         try:
             read_request(request.read())
+            requests.append(json.loads(request.content))
+            if len(requests) > len(replies):
+                raise Refusal("One request too many.", None)
         except Refusal as refusal:
             return httpx2.Response(400, json=refusal.body)
-        requests.append(json.loads(request.content))
-        if len(requests) > len(replies):
-            return httpx2.Response(400, json={"error": {"message": "One request too many."}})
         message = replies[len(requests) - 1]
         reason = "tool_calls" if message.tool_calls else "stop"
         choice = {"index": 0, "message": message.to_dict(), "finish_reason": reason}

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import gguf
 import numpy as np
@@ -10,7 +9,8 @@ from gguf import GGMLQuantizationType as Precision
 from gguf.utility import SafetensorsLocal
 from tqdm import tqdm
 
-Json = dict[str, Any]
+from coursekit.calling.schema import Json
+
 ROWS_AT_ONCE = 4096  # as float32, all the embeddings together would take a gigabyte
 
 
@@ -41,8 +41,7 @@ def assemble(folder: Path, config: Json, tokenizer: Json, template: str, target:
     """Join the tensors in `folder` into one GGUF file, with one in memory at a time."""
     files = sorted(folder.glob("*.npy"))
     with closing(gguf.GGUFWriter(target, config["model_type"])) as writer:
-        describe_network(writer, config)
-        describe_tokenizer(writer, tokenizer)
+        describe(writer, config, tokenizer)
         writer.add_chat_template(template)
         for file in files:
             data, kind = np.load(file, mmap_mode="r"), precision(file.stem)
@@ -54,7 +53,7 @@ def assemble(folder: Path, config: Json, tokenizer: Json, template: str, target:
             writer.write_tensor_data(np.load(file))
 
 
-def describe_network(writer: gguf.GGUFWriter, config: Json) -> None:
+def describe(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -66,8 +65,6 @@ def describe_network(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
 
-
-def describe_tokenizer(writer: gguf.GGUFWriter, tokenizer: Json) -> None:
     vocabulary, added = tokenizer["model"]["vocab"], tokenizer["added_tokens"]
     kinds = [gguf.TokenType.NORMAL] * len(vocabulary)
     # llama.cpp leaves CONTROL tokens out of a reply, and <tool_call> has to show.

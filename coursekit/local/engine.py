@@ -12,11 +12,13 @@ from typing import Any
 
 import psutil
 
+from coursekit.calling.schema import Json
 from coursekit.errors import CoursekitError
 from coursekit.local import models
-from coursekit.protocol import Json, Refusal, too_long
+from coursekit.protocol.chat import Refusal
 
 CONTEXT_TOKENS = 8192
+TOO_LONG = f"This model's maximum context length is {CONTEXT_TOKENS} tokens. Send fewer messages."
 
 
 class Engine:
@@ -50,8 +52,9 @@ class Engine:
             if response.status != 200:
                 error = json.load(response)["error"]
                 if error["type"] == "exceed_context_size_error":
-                    raise too_long(f"{error['n_prompt_tokens']} tokens", CONTEXT_TOKENS)
-                raise Refusal(f"llama.cpp: {error['message']}", None, status=response.status)
+                    raise Refusal(TOO_LONG, "messages", "context_length_exceeded")
+                status = 400 if "grammar" in error["message"] else response.status  # its schema
+                raise Refusal(f"llama.cpp: {error['message']}", None, status=status)
             yield response
 
     def fetch(self, client: socket, path: str, body: Json | None = None) -> Any:

@@ -3,7 +3,6 @@
 The server and each of its users hold a file lock, which the system frees however a process ends.
 """
 
-import hashlib
 import os
 import secrets
 import subprocess
@@ -22,6 +21,7 @@ from coursekit.local import models
 from coursekit.notices import notify
 
 LINGER_SECONDS = 10  # long enough to outlast the restart of a kernel
+READY = " is ready"  # ends the file "status" once the whole address is there
 NO_START = "The local model's server did not start. Close other programs to free some memory."
 
 
@@ -37,18 +37,17 @@ def ensure_server() -> Address:
     if obstacle := models.obstacle():
         raise CoursekitError(obstacle)
     model = models.current()
-    identity = f"{model.path} {model.path.stat().st_mtime_ns}".encode()
-    room = settings.home() / "servers" / hashlib.sha256(identity).hexdigest()[:12]
+    room = settings.home() / "servers" / f"{model.path.stem}-{model.path.stat().st_mtime_ns}"
     room.mkdir(mode=0o700, parents=True, exist_ok=True)  # private, since it holds the key
     with FileLock(room / "door.lock"):
         lease(room).acquire()
         if not is_held(room / "server.lock"):
             start(model, room)
         while is_held(room / "server.lock"):
-            if (room / "address").exists():
-                return Address(*(room / "address").read_text().split())
+            if (status := (room / "status").read_text("utf-8")).endswith(READY):
+                return Address(*status.removesuffix(READY).split())
             time.sleep(0.1)
-        raise CoursekitError((room / "fault").read_text("utf-8"))
+        raise CoursekitError((room / "status").read_text("utf-8"))
 
 
 @lru_cache(maxsize=1)  # choosing another model drops this lock, and so lets the old server go
@@ -66,8 +65,7 @@ def is_held(lock: Path) -> bool:
 
 def start(model: models.Model, room: Path) -> None:
     notify(f"Loading {model.name} on this computer")
-    (room / "address").unlink(missing_ok=True)
-    (room / "fault").write_text(f"{NO_START} Its log is {room / 'server.log'}.", "utf-8")
+    (room / "status").write_text(f"{NO_START} Its log is {room / 'server.log'}.", "utf-8")
     with (room / "server.log").open("wb") as log:
         server = subprocess.Popen(
             # -P: a learner's own json.py or random.py must not stand in for Python's.
@@ -87,17 +85,16 @@ def serve_while_used(model: models.Model, room: Path) -> None:
     from coursekit.local.engine import Engine
     from coursekit.local.server import Server
 
-    server = Server(Engine(model), ("127.0.0.1", 0), secrets.token_urlsafe(), queue=12)
+    server = Server(Engine(model), ("127.0.0.1", 0), secrets.token_urlsafe(), queue=12, origins=[])
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    (room / "address.partial").write_text(f"{server.url} {server.key}")
-    (room / "address.partial").replace(room / "address")
+    (room / "status").write_text(f"{server.url} {server.key}{READY}")
     idle_seconds = 0
     while True:
         time.sleep(1)
         with FileLock(room / "door.lock"):
             idle_seconds = 0 if any(map(is_held, room.glob("*.user"))) else idle_seconds + 1
             if idle_seconds > LINGER_SECONDS:
-                for file in [room / "address", *room.glob("*.user")]:
+                for file in room.glob("*.user"):
                     file.unlink(missing_ok=True)
                 os._exit(0)  # frees both locks at once, so nobody finds a dying server
 
@@ -108,4 +105,4 @@ if __name__ == "__main__":
         try:
             serve_while_used(models.Model(model_file), room)
         except CoursekitError as fault:
-            (room / "fault").write_text(str(fault), "utf-8")
+            (room / "status").write_text(str(fault), "utf-8")

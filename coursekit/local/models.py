@@ -63,10 +63,8 @@ def shared_server() -> str | None:
 
 def obstacle() -> str | None:
     """Why no reply can be generated, and what to do about it. None if one can."""
-    return None if shared_server() else local_obstacle()
-
-
-def local_obstacle() -> str | None:
+    if shared_server():
+        return None
     return file_fault(current()) if has_engine() else NO_ENGINE
 
 

@@ -2,21 +2,21 @@
 
 import json
 import os
-import re
 import secrets
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler
 from itertools import count
 from socketserver import ThreadingTCPServer
 
-from coursekit import protocol
-from coursekit.local import mending, steering
-from coursekit.local.engine import CONTEXT_TOKENS, Engine
-from coursekit.protocol import READERS, Json, PromptRequest, Refusal, Request
+from coursekit.calling.schema import Json
+from coursekit.local import steering
+from coursekit.local.engine import TOO_LONG, Engine
+from coursekit.protocol import chat, responses
+from coursekit.protocol.chat import PromptRequest, Refusal
 
+ROUTES = ["/v1/chat/completions", "/v1/responses", "/v1/completions", "/v1/models"]
 MAX_BODY_BYTES = 500_000  # many times what the context window holds
 RETRY_SECONDS = 30  # about one reply on two cores
 
@@ -26,7 +26,7 @@ class Server(ThreadingTCPServer):  # `HTTPServer` looks up our name, and on a Ma
     allow_reuse_address = os.name != "nt"  # on Windows it would let two servers share a port
 
     def __init__(
-        self, engine: Engine, at: tuple[str, int], key: str, queue: int, origins: Sequence[str] = ()
+        self, engine: Engine, at: tuple[str, int], key: str, queue: int, origins: list[str]
     ) -> None:
         super().__init__(at, Handler)
         self.engine, self.key, self.origins = engine, key, origins
@@ -54,7 +54,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.rfile.read(size)
         while size > 0 and (part := self.rfile.read(min(size, MAX_BODY_BYTES))):
             size -= len(part)  # a client reads the refusal only when it has sent everything
-        raise protocol.too_long(f"{length} bytes", CONTEXT_TOKENS)
+        raise Refusal(TOO_LONG, "messages", "context_length_exceeded")
 
     def route(self, path: str, body: bytes) -> None:
         if (origin := self.headers["Origin"]) not in (None, *self.server.origins):
@@ -67,34 +67,32 @@ class Handler(BaseHTTPRequestHandler):
             raise Refusal("Incorrect API key provided.", None, "invalid_api_key", 401)
         if path == "/v1/models":
             return self.send_json(self.server.engine.fetch(self.connection, path))
-        if path not in READERS:
-            raise Refusal(f"This server has {', '.join(READERS)} and /v1/models.", None, status=404)
-        request = READERS[path](body)
+        if path not in ROUTES:
+            raise Refusal(f"This server has {', '.join(ROUTES)}.", None, status=404)
         if not self.server.places.acquire(blocking=False):
             busy = f"The model's queue is full. Try again in {RETRY_SECONDS} seconds."
             raise Refusal(busy, None, "rate_limit_exceeded", 429)
         try:
             with self.server.working:  # two replies at once would evict each other's cache
-                self.relay(path, request)
+                self.relay(path, body)
         finally:
             self.server.places.release()
 
-    def relay(self, path: str, request: Request | PromptRequest) -> None:
-        engine, client = self.server.engine, self.connection
-        if isinstance(request, PromptRequest):
-            body = {"prompt": request.prompt, "id_slot": steering.WORDS_SLOT, **request.sampling}
-            return self.send_json(engine.fetch(client, path, body))
-        abilities = engine.fetch(client, "/props")["chat_template_caps"]
-        if request.offered and not abilities["supports_tools"]:
-            remedy = "Install a model that was trained to call tools."
-            raise Refusal(f"This model's chat template has no place for tools. {remedy}", "tools")
-        body = steering.chat_settings(request, engine, client)
-        mend = partial(protocol.in_asked_form, request)
-        if path == "/v1/responses":
-            body = protocol.as_responses_body(body)
-            mend = partial(mending.response_event, body["max_tokens"], [], count())
-        with engine.send(client, path, body) as response:
-            if not request.stream:
+    def relay(self, path: str, sent: bytes) -> None:
+        engine, ask = self.server.engine, partial(self.server.engine.fetch, self.connection)
+        if path == "/v1/completions":
+            return self.send_json(ask(path, steering.plain_settings(PromptRequest.read(sent))))
+        if path == "/v1/chat/completions":
+            request = chat.read_request(sent)
+            body = steering.chat_settings(request, engine.model.is_smollm3, ask)
+            mend = partial(chat.mend, bool(request.functions))
+        else:
+            asked = responses.ResponsesRequest.read(sent).model_dump(exclude_none=True)
+            body = steering.chat_settings(responses.as_chat(asked), engine.model.is_smollm3, ask)
+            body = responses.from_chat(body)
+            mend = partial(responses.mend, asked, body["max_tokens"], [], count())
+        with engine.send(self.connection, path, body) as response:
+            if not body.get("stream"):
                 return self.send_json(mend(json.load(response)))
             self.begin(200, "text/event-stream")
             for line in response:
@@ -113,9 +111,9 @@ class Handler(BaseHTTPRequestHandler):
         if status == 429:
             self.send_header("Retry-After", str(RETRY_SECONDS))
         if self.headers["Origin"] in self.server.origins:
-            asked = re.findall(r"[\w-]+", self.headers.get("Access-Control-Request-Headers", ""))
+            asked = self.headers.get("Access-Control-Request-Headers", "").split()
             self.send_header("Access-Control-Allow-Origin", self.headers["Origin"])
-            self.send_header("Access-Control-Allow-Headers", ", ".join(asked))
+            self.send_header("Access-Control-Allow-Headers", " ".join(asked))
             self.send_header("Access-Control-Allow-Private-Network", "true")
             self.send_header("Access-Control-Expose-Headers", "Retry-After")
         self.end_headers()

@@ -1,49 +1,33 @@
 """A Responses request is read as a Chat Completions request, so that the same checks serve both."""
 
 import json
-from typing import Any, Literal
-
-from pydantic import BaseModel
+import time
+from collections.abc import Iterator
 
 from coursekit.calling.responses import as_items, flat
-from coursekit.protocol.chat import Json, Refusal, Request, parse, read_request
+from coursekit.calling.schema import Json
+from coursekit.protocol.chat import Body, Refusal, Request, read_request
 
-SAME_IN_BOTH = {"stream", "temperature", "top_p", "parallel_tool_calls"}
 
-
-class ResponsesRequest(BaseModel, extra="allow"):
+class ResponsesRequest(Body):
     input: str | list[Json]
-    instructions: str | None = None
     tools: list[Json] | None = None
-    tool_choice: Literal["auto", "none", "required"] | Json | None = None
     text: dict[str, Json | str | None] | None = None
-    max_output_tokens: int | None = None
-    previous_response_id: str | None = None
-    conversation: Any = None
 
 
-def read_responses_request(body: bytes) -> Request:
-    asked = parse(ResponsesRequest, body)
-    if asked.previous_response_id or asked.conversation:
-        remedy = "Send the whole conversation in 'input'."
-        raise Refusal(f"This server stores no responses. {remedy}", "previous_response_id")
-    items = asked.input if isinstance(asked.input, list) else [user(asked.input)]
-    system = [{"role": "system", "content": asked.instructions}] if asked.instructions else []
-    choice, shape = asked.tool_choice, (asked.text or {}).get("format")
-    chat = asked.model_dump(include=SAME_IN_BOTH) | {
-        "messages": system + as_messages(items),
-        "tools": [nested(tool) for tool in asked.tools or []] or None,
-        "tool_choice": nested(choice) if isinstance(choice, dict) else choice,
-        "max_tokens": asked.max_output_tokens,
-    }
-    if isinstance(shape, dict):
-        schema = shape if "schema" in shape else None
-        chat["response_format"] = {"type": shape.get("type"), "json_schema": schema}
-    return read_request(json.dumps(chat).encode())
-
-
-def user(text: str) -> Json:
-    return {"role": "user", "content": text}
+def as_chat(asked: Json) -> Request:
+    if asked.get("previous_response_id") or asked.get("conversation"):
+        raise Refusal("This server stores no responses. Send the conversation in 'input'.", "input")
+    items, system = asked["input"], asked.get("instructions")
+    items = items if isinstance(items, list) else [{"role": "user", "content": items}]
+    items = [{"role": "system", "content": system}, *items] if system else items
+    chat = {"messages": as_messages(items), "max_tokens": asked.get("max_output_tokens")}
+    chat["tools"] = [nested(tool) for tool in asked.get("tools", [])]
+    if isinstance(choice := asked.get("tool_choice"), dict):
+        chat["tool_choice"] = nested(choice)
+    if isinstance(shape := asked.get("text", {}).get("format"), dict):
+        chat["response_format"] = {"type": shape.get("type"), "json_schema": shape}
+    return read_request(json.dumps(asked | chat))
 
 
 def nested(tool: Json) -> Json:
@@ -58,27 +42,42 @@ def nested(tool: Json) -> Json:
 def as_messages(items: list[Json]) -> list[Json]:
     messages: list[Json] = []
     for item in items:
-        match item.get("type") or "message":
-            case "message" if item.get("role") != "tool" and not item.get("tool_calls"):
-                messages.append({"role": item.get("role"), "content": item.get("content")})
-            case "function_call":
-                if not messages or messages[-1]["role"] != "assistant":
-                    messages.append({"role": "assistant"})
-                call = {"id": item.get("call_id"), "type": "function", "function": item}
-                messages[-1].setdefault("tool_calls", []).append(call)
-            case "function_call_output":
-                result = {"tool_call_id": item.get("call_id"), "content": item.get("output")}
-                messages.append({"role": "tool", **result})
-            case "reasoning":
-                pass  # another model's thoughts
-            case _:
-                kinds = "a message of text, a 'function_call' or a 'function_call_output'"
-                raise Refusal(f"Invalid 'input': each item must be {kinds}.", "input")
+        kind, call_id = item.get("type") or "message", item.get("call_id")
+        if kind == "function_call":
+            if not messages or messages[-1]["role"] != "assistant":
+                messages.append({"role": "assistant"})
+            function = {"name": item.get("name"), "arguments": item.get("arguments")}
+            call = {"id": call_id, "type": "function", "function": function}
+            messages[-1].setdefault("tool_calls", []).append(call)
+        elif kind == "function_call_output":
+            messages += [{"role": "tool", "tool_call_id": call_id, "content": item.get("output")}]
+        elif kind == "message" and item.get("role") != "tool" and not item.get("tool_calls"):
+            messages.append({"role": item.get("role"), "content": item.get("content")})
+        elif kind != "reasoning":  # another model's thoughts
+            raise Refusal("Invalid 'input': each item is a message, a call or its output.", "input")
     return messages
 
 
-def as_responses_body(chat: Json) -> Json:
-    """The way back: a Chat Completions request in the Responses form."""
-    items = [item for message in chat["messages"] for item in as_items(message)]
-    rest = {key: value for key, value in chat.items() if key != "messages"}
-    return rest | {"input": items, "tools": [flat(tool) for tool in chat.get("tools", [])]}
+def from_chat(chat: Json) -> Json:
+    items = [item for message in chat.pop("messages") for item in as_items(message)]
+    return chat | {"input": items, "tools": [flat(tool) for tool in chat.get("tools", [])]}
+
+
+def mend(asked: Json, limit: int, ids: list[str], numbers: Iterator[int], event: Json) -> Json:
+    """A response, or one event. llama.cpp leaves fields out, and calls a cut reply complete."""
+    if (whole := event.get("response", event)).get("object") == "response":
+        usual = {"model": "", "tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+        for name, value in (usual | {"output": [], "created_at": int(time.time())}).items():
+            whole.setdefault(name, asked.get(name, value))
+    if usage := whole.get("usage"):
+        usage["input_tokens_details"]["cache_write_tokens"] = 0
+        usage["output_tokens_details"] = {"reasoning_tokens": 0}
+        if usage["output_tokens"] >= limit:
+            whole.update(status="incomplete", incomplete_details={"reason": "max_output_tokens"})
+    if item_id := event.get("item_id") or event.get("item", {}).get("id"):
+        ids += [] if item_id in ids else [item_id]
+        event.update(output_index=ids.index(item_id), content_index=0, logprobs=[])
+        event.get("part", {}).setdefault("annotations", [])
+    if usage and "type" in event:
+        event["type"] = f"response.{whole['status']}"
+    return event | {"sequence_number": next(numbers)} if "type" in event else event

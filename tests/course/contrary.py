@@ -2,7 +2,7 @@
 
 import json
 
-from coursekit.protocol import Refusal, read_request
+from coursekit.protocol.chat import Refusal, read_request
 from tests.connection.fakes import events, send
 
 HABITS = ["no call", "two calls", "fenced JSON", "null content"]
@@ -18,7 +18,7 @@ def contrary(habit):
             return send(400, refusal.body)(handler)
         message = message_for(habit, request)
         reason = "tool_calls" if "tool_calls" in message else "stop"
-        if request.stream:
+        if body.get("stream"):
             delta = {"choices": [{"index": 0, "delta": message, "finish_reason": reason}]}
             return events({"choices": []}, delta, "[DONE]")(handler)
         return send(200, {"choices": [{"message": message, "finish_reason": reason}]})(handler)

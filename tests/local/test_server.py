@@ -4,12 +4,15 @@ It has no sense at all, so whatever is right in its replies is the work of the l
 """
 
 import json
+from pathlib import Path
 from typing import Literal
 
 import openai
 import pytest
-from pydantic import BaseModel
+from openai.types.responses import Response, ResponseStreamEvent
+from pydantic import BaseModel, TypeAdapter
 
+import coursekit
 from coursekit.calling import Agent, Tool, merge_stream
 from coursekit.local.engine import Engine
 from coursekit.local.models import BUILT_IN, Model
@@ -35,6 +38,7 @@ def function(name, *colours):
 PAINT, DYE = function("paint", "red"), function("dye", "青}]")
 TOOLS = [{"type": "function", "function": f} for f in (PAINT, DYE)]
 ARGUMENTS = {"paint": {"coat": {"colour": "red"}}, "dye": {"coat": {"colour": "青}]"}}}
+CLOSED = {"type": "object", "additionalProperties": False}
 USER = {"role": "user", "content": "Hello"}
 CALL = {"id": "c1", "type": "function", "function": {"name": "paint", "arguments": "{}"}}
 ASKS = {"role": "assistant", "tool_calls": [CALL]}
@@ -177,12 +181,15 @@ def with_property(schema):
         ({"tool_choice": "required"}, "only allowed when"),
         ({"tools": TOOLS, "tool_choice": named("wash")}, "not in 'tools'"),
         ({"tools": [named("a b")]}, "Invalid function name"),
-        ({"tools": [PAINT]}, "tools.0.type"),
+        ({"tools": [PAINT]}, "tools.0.function"),
         ({"response_format": {"type": "json_object"}}, "the word 'json'"),
+        ({"temperature": "hot"}, "temperature"),
         ({"n": 2}, "'n'"),
         (with_property({"type": "str"}), "Invalid schema for 'f'"),
         (with_property({"$ref": "#/$defs/nothing"}), "cannot resolve"),
+        (with_parameters({"type": "string"}), "not object"),
         (with_parameters(PAINT["parameters"], strict=True), "additionalProperties"),
+        (with_parameters(CLOSED | {"properties": {"a": {}}}, strict=True), "'required'"),
     ],
 )
 def test_a_bad_request_gets_a_400_that_says_why(client, options, words, stream):
@@ -190,9 +197,21 @@ def test_a_bad_request_gets_a_400_that_says_why(client, options, words, stream):
         create(client, **options, stream=stream)
 
 
-def test_a_schema_that_nothing_fits_is_an_error_and_not_ignored(client):
+def test_each_recorded_refusal_is_what_the_server_says_today(client):
+    files = (Path(coursekit.__file__).parent / "connection" / "recordings").glob("*.json")
+    recordings = (json.loads(file.read_bytes()) for file in files)
+    refused = [recording for recording in recordings if recording.get("status") == 400]
+    assert refused
+    for recording in refused:
+        path = "/responses" if "input" in recording["request"] else "/chat/completions"
+        with pytest.raises(openai.BadRequestError) as error:
+            client.post(path, body=recording["request"], cast_to=object)
+        assert error.value.response.json() == recording["reply"]
+
+
+def test_a_schema_that_nothing_fits_gets_a_400(client):
     impossible = {"type": "integer", "minimum": 2, "maximum": 1}
-    with pytest.raises(openai.APIStatusError, match="grammar"):
+    with pytest.raises(openai.BadRequestError, match="grammar"):
         create(client, **with_property(impossible))
 
 
@@ -264,6 +283,14 @@ def test_the_sdks_own_stream_reader_follows_the_responses_events(client, options
         text = "".join(event.delta for event in stream if event.type.endswith(".delta"))
         assert len(stream.get_final_response().output) == 1
     assert json.loads(text) == ARGUMENTS["paint"]
+
+
+@pytest.mark.parametrize("options", [{"tools": FLAT, "tool_choice": "required"}, {"tools": []}])
+def test_a_response_and_its_events_have_every_field_that_the_sdk_requires(client, options):
+    whole = Response.model_validate(respond(client, **options).to_dict())
+    assert [tool.name for tool in whole.tools] == [tool["name"] for tool in options["tools"]]
+    events = [event.to_dict() for event in respond(client, **options, stream=True)]
+    assert len(TypeAdapter(list[ResponseStreamEvent]).validate_python(events)) > 5
 
 
 @pytest.mark.parametrize(
