@@ -11,6 +11,7 @@ from itertools import product
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from coursekit.local import models
 
@@ -20,6 +21,7 @@ COURSE = ["start.py", "requirements.txt", "pyproject.toml", "README.md", "LICENS
 COURSE += ["CHANGELOG.md", ".env.example", "coursekit", "notebooks", "docs"]
 LEFT_OUT = ["__pycache__", ".*", "outbox", "progress.jsonl", "my_assistant*.py"]
 TO_BUILD_THE_PACKAGE = ["hatchling", "editables"]
+PATCH_RELEASES = range(50)  # more than any Python 3 has had
 
 
 def linux(machine: str) -> tuple[str, str, str, list[str]]:
@@ -29,6 +31,7 @@ def linux(machine: str) -> tuple[str, str, str, list[str]]:
 
 SYSTEMS = {
     "windows": ("win32", "Windows", "AMD64", ["win_amd64"]),
+    "arm-windows": ("win32", "Windows", "ARM64", ["win_arm64"]),
     "mac": ("darwin", "Darwin", "arm64", ["macosx_14_0_arm64"]),
     "intel-mac": ("darwin", "Darwin", "x86_64", ["macosx_14_0_x86_64"]),
     "linux": linux("x86_64"),
@@ -45,7 +48,7 @@ def copy_course(folder: Path) -> None:
             shutil.copyfile(ROOT / name, folder / name)
 
 
-def pins_for(system: str, python: str) -> list[str]:
+def pins_for(system: str, release: str) -> list[str]:
     """pip judges a pin's marker by this computer, even when it downloads for another."""
     platform, platform_system, machine, _ = SYSTEMS[system]
     target = {
@@ -53,22 +56,36 @@ def pins_for(system: str, python: str) -> list[str]:
         "platform_system": platform_system,
         "platform_machine": machine,
         "os_name": "nt" if platform == "win32" else "posix",
-        "python_version": python,
-        "python_full_version": f"{python}.0",
+        "python_version": release.rpartition(".")[0],
+        "python_full_version": release,
     }
     lines = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
     pins = [Requirement(line) for line in lines if line[:1].isalnum()]
     return [f"{p.name}{p.specifier}" for p in pins if not p.marker or p.marker.evaluate(target)]
 
 
+def pins_by_release(system: str, python: str) -> dict[str, list[str]]:
+    """Each pin, under the first release that needs it: 3.11.5 may need one that 3.11.0 refuses."""
+    found: dict[str, list[str]] = {}
+    for release in (f"{python}.{patch}" for patch in PATCH_RELEASES):
+        if new := set(pins_for(system, release)).difference(*found.values()):
+            found[release] = sorted(new)
+    return found
+
+
 def download_wheels(folder: Path, system: str, python: str) -> None:
     print(f"Downloading the packages for {system}, Python {python}", flush=True)
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
-    pip += ["--dest", str(folder / "wheels"), "--python-version", python]
-    pip += [f"--platform={tag}" for tag in SYSTEMS[system][3]]
-    for wanted in (["--no-deps", *pins_for(system, python)], TO_BUILD_THE_PACKAGE):
-        if subprocess.call(pip + wanted):
+    pip += ["--dest", str(folder / "wheels"), *(f"--platform={tag}" for tag in SYSTEMS[system][3])]
+    jobs = [(python, TO_BUILD_THE_PACKAGE)]
+    jobs += [(r, ["--no-deps", *pins]) for r, pins in pins_by_release(system, python).items()]
+    for release, wanted in jobs:
+        if subprocess.call([*pip, "--python-version", release, *wanted]):
             sys.exit(f"pip gives the cause above. {folder} is not complete: delete it.")
+
+
+def minor_version(typed: str) -> str:
+    return "{0.major}.{0.minor}".format(Version(typed))
 
 
 def copy_model(folder: Path) -> str:
@@ -82,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--system", nargs="+", choices=SYSTEMS, default=["windows", "mac", "linux"])
-    parser.add_argument("--python", nargs="+", default=["3.11", "3.12", "3.13"])
+    parser.add_argument("--python", nargs="+", type=minor_version, default=["3.11", "3.12", "3.13"])
     parser.add_argument("--model", action="store_true", help="add the built-in model (1.9 GB)")
     options = parser.parse_args()
     if options.folder.exists():

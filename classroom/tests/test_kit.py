@@ -47,7 +47,7 @@ def test_the_guides_figures_for_a_lesson_are_the_recordings():
 
 
 def test_the_stick_has_each_systems_own_packages_and_no_private_file(tmp_path, monkeypatch):
-    windows, linux = (str(usb.pins_for(system, "3.12")) for system in ("windows", "linux"))
+    windows, linux = (str(usb.pins_for(system, "3.12.0")) for system in ("windows", "linux"))
     assert "pywin32" in windows and "pywin32" not in linux and "pexpect" in linux
     for folder in ("clone", "stick"):
         (tmp_path / folder).mkdir()
