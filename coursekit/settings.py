@@ -87,5 +87,5 @@ def path_option(name: str) -> Path | None:
 
 
 def home() -> Path:
-    """The folder for the model and the HTTP cache."""
+    """The folder for the model and the saved catalog."""
     return path_option("COURSEKIT_HOME") or user_cache_path("coursekit")
