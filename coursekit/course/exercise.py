@@ -1,13 +1,13 @@
 """An exercise: `check` runs the learner's answer and names the mistake. It never calls a model."""
 
-import ast
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
+from time import monotonic
 from typing import Any
-
-from pydantic import BaseModel
 
 from coursekit.course.display import AMBER, BLUE, GREEN, GREY, Drawing, card, code, plain
 from coursekit.folder.progress import save_check
@@ -15,7 +15,7 @@ from coursekit.notices import collect
 from coursekit.tools import use_samples
 
 
-class Mistake(Exception):
+class Mistake(BaseException):  # an `except Exception` in the learner's loop must not swallow it
     """What is wrong with an answer, in words for the learner."""
 
 
@@ -25,62 +25,34 @@ class Exercise:
     hint_text: str
     solution_code: str
     success: str  # what the learner has just found out
-    # What a find-the-bug exercise starts from: a function's source, a class's fields or a value.
-    given: Any = None
+    given: Any = None  # where find-the-bug starts: a function's source, a class's fields or a value
     passed: bool = field(default=False, init=False)
 
     def check(self, answer: Any) -> Drawing:
         """Try an answer, and say what is wrong with it."""
-        self.passed = False
-        if has_blank(answer):
-            return verdict("Not tried yet", "Replace each ... and run the cell again.", GREY)
-        if self.is_as_given(answer):
-            return verdict("Not tried yet", "Change the code and run the cell again.", GREY)
-        mistake = self.mistake_in(answer)
-        self.passed = mistake is None
-        save_check(self.name, self.passed)
-        if mistake is not None:
-            return verdict("Not yet", mistake, AMBER)
-        return verdict("Correct", self.success, GREEN)
-
-    @property
-    def name(self) -> str:
-        """`exercise_2` in `lesson03.py` is 03.2."""
-        lesson = sys.modules[self.verify.__module__]
-        variable = next(name for name, value in vars(lesson).items() if value is self)
-        return f"{lesson.__name__[-2:]}.{variable[-1]}"
-
-    def mistake_in(self, answer: Any) -> str | None:
+        self.passed, mistake = False, ""
         try:
             with use_samples(), collect():  # notices about the samples would only distract
                 self.verify(answer)
-        except Mistake as mistake:
-            return str(mistake)
+            self.passed = True
+        except Mistake as found:
+            mistake = str(found)
         except Exception as error:  # the answer has a shape that the check did not foresee
-            problem = f"The check could not use your answer ({type(error).__name__}: {error})."
-            return f"{problem} Compare it with the task and the hint."
-        return None
+            mistake = f"The check could not use your answer ({error!r}). Compare it with the task."
+        if not self.passed and (has_blank(answer) or is_unchanged(answer, self.given)):
+            todo = "Replace each ..." if has_blank(answer) else "Change the code"
+            return verdict("Not tried yet", f"{todo} and run the cell again.", GREY)
+        lesson = sys.modules[self.verify.__module__]
+        variable = next(name for name, value in vars(lesson).items() if value is self)
+        save_check(f"{lesson.__name__[-2:]}.{variable[-1]}", self.passed)  # such as 03.2
+        outcome = ("Correct", self.success, GREEN) if self.passed else ("Not yet", mistake, AMBER)
+        return verdict(*outcome)
 
     def hint(self) -> Drawing:
-        """A nudge that leaves the work to you."""
         return verdict("Hint", self.hint_text, BLUE)
 
     def solution(self) -> Drawing:
-        """One right answer."""
         return card("Solution", code(self.solution_code.strip()), self.solution_code, BLUE)
-
-    def is_as_given(self, answer: Any) -> bool:
-        if self.given is None:
-            return False
-        if isinstance(answer, type) and issubclass(answer, BaseModel):
-            fields = answer.model_fields.items()
-            return bool({k: f.annotation for k, f in fields if f.is_required()} == self.given)
-        if not inspect.isfunction(answer):
-            return bool(answer == self.given)
-        try:
-            return ast.dump(ast.parse(inspect.getsource(answer))) == ast.dump(ast.parse(self.given))
-        except (OSError, SyntaxError):
-            return False
 
 
 def verdict(label: str, text: str, colour: str) -> Drawing:
@@ -88,16 +60,18 @@ def verdict(label: str, text: str, colour: str) -> Drawing:
 
 
 def has_blank(answer: Any) -> bool:
-    """Whether a `...` still stands somewhere in a value or a function."""
+    """Whether a `...` still stands somewhere in a value or a function, or as its docstring."""
     if inspect.isfunction(answer):
-        return has_blank(answer.__code__) or has_blank(answer.__doc__)
-    if inspect.iscode(answer):
-        return has_blank(answer.co_consts)
-    if isinstance(answer, dict):
-        return has_blank([*answer, *answer.values()])
-    if isinstance(answer, list | tuple | set):
-        return any(map(has_blank, answer))
-    return answer is ... or (isinstance(answer, str) and answer.strip() == "...")
+        return answer.__doc__ == "..." or has_blank(answer.__code__)
+    parts = [*answer.items()] if isinstance(answer, dict) else getattr(answer, "co_consts", answer)
+    return any(map(has_blank, parts)) if isinstance(parts, list | tuple | set) else answer is ...
+
+
+def is_unchanged(answer: Any, given: Any) -> bool:
+    if inspect.isfunction(answer) and isinstance(given, str):
+        with suppress(OSError):  # a function typed at Python's prompt has no source
+            return inspect.getsource(answer).strip() == given.strip()
+    return given is not None and repr(getattr(answer, "model_fields", answer)) == repr(given)
 
 
 def require(condition: object, otherwise: str) -> None:
@@ -105,28 +79,42 @@ def require(condition: object, otherwise: str) -> None:
         raise Mistake(otherwise)
 
 
-def run(function: Any, *arguments: Any, given: str | None = None, **keywords: Any) -> Any:
+def run(function: Any, *args: Any, given: str = "", returns: type = object, **kwargs: Any) -> Any:
     """Call the learner's function. `given` describes arguments that are too long to show."""
     require(callable(function), "Give check the function itself, with no brackets after its name.")
+    call, debugger = describe(function, args, given), sys.gettrace()
+    sys.settrace(debugger or loop_guard(function, call))
     try:
-        return function(*arguments, **keywords)
-    except Mistake:
-        raise
+        result = function(*args, **kwargs)
+    except StopIteration:
+        raise Mistake(f"{call} failed: next() found nothing. Give it a default.") from None
     except Exception as error:
-        call = describe(function, arguments, keywords, given)
-        raise Mistake(f"{call} raised {type(error).__name__}: {error}") from None
+        raise Mistake(f"{call} raised {type(error).__name__}: {error}") from error
+    finally:
+        sys.settrace(debugger)
+    advice = "Did you forget `return`?" if result is None else f"Return a {returns.__name__}."
+    require(isinstance(result, returns), f"{call} gave {result!r:.200}. {advice}")
+    return result
 
 
-def expect(function: Any, *arguments: Any, gives: Any, why: str = "", given: str = "") -> None:
-    """The learner's function must return `gives` for these arguments."""
-    result = run(function, *arguments, given=given)
-    call = describe(function, arguments, {}, given)
-    advice = "Did you forget `return`?" if result is None and not why else why
-    require(result == gives, f"{call} gave {result!r}, and it should give {gives!r}. {advice}")
+def expect(function: Any, *args: Any, gives: Any, why: str = "", given: str = "") -> None:
+    kind = type(gives) if isinstance(gives, bool | str | list | dict | set) else object
+    result = run(function, *args, given=given, returns=kind)
+    call = describe(function, args, given)
+    require(result == gives, f"{call} gave {result!r}, and it should give {gives!r}. {why}")
 
 
-def describe(function: Any, arguments: tuple[Any, ...], keywords: Any, given: str | None) -> str:
-    if given:
-        return f"Given {given}, {function.__name__}"
-    listed = [*map(repr, arguments), *(f"{name}={value!r}" for name, value in keywords.items())]
-    return f"{function.__name__}({', '.join(listed)})"
+def describe(function: Any, args: tuple[Any, ...], given: str) -> str:
+    name = getattr(function, "__name__", "your function")
+    return f"Given {given}, {name}" if given else f"{name}({', '.join(map(repr, args))})"
+
+
+def loop_guard(function: Any, call: str) -> Any:
+    """A tracer that stops the learner's code after a million lines or ten seconds."""
+    scope, lines, deadline = getattr(function, "__globals__", None), count(), monotonic() + 10
+
+    def each_line(*_: Any) -> Any:
+        require(next(lines) < 10**6 and monotonic() < deadline, f"{call} does not end.")
+        return each_line
+
+    return lambda frame, *_: each_line if frame.f_globals is scope else None

@@ -1,5 +1,7 @@
-"""Each check meets the untouched stub, two typical wrong answers and the solution."""
+"""Each check meets the untouched stub, the solution, other right answers and typical wrong ones."""
 
+import ast
+import sys
 from functools import cache
 
 import pytest
@@ -18,34 +20,91 @@ STUBS = {
 # A wrong answer is the solution with one slip: (right text, wrong text, words of the verdict).
 SLIPS = {
     "00.1": [('"system"', '"assistant"', '"system"'), ('"user"', '"student"', 'role "user"')],
-    "00.2": [(".content\n", "\n", "not a string"), ("message.content", "text", "AttributeError")],
+    "00.2": [
+        (".content\n", "\n", "not a string"),
+        ("message.content", "text", "AttributeError"),
+        (
+            "return response.choices[0].message.content",
+            "return reply_to(messages).content",
+            "lesson's client",
+        ),
+        ('"content": question', '"content": "question"', "Send the question"),
+    ],
     "00.3": [("*messages,", "", "old messages"), ('"assistant"', '"user"', '"assistant"')],
     "01.1": [
         ("wanted - set(record)", "set(record) - wanted", "not in the record"),
         ("wanted - set(record)", "{k for k in wanted if not record.get(k)}", "still there"),
+        ("return wanted - set(record)", "wanted -= set(record)\n    return wanted", "You changed"),
     ],
-    "01.2": [(" is not None", "", "0.0 is known"), ("/ len(known)", "/ len(gpas)", "Leave it out")],
-    "01.3": [("rfind", "find", "last }"), ("json.JSONDecodeError", "KeyError", "JSONDecodeError")],
-    "02.1": [('"integer"', '"int"', '"integer"'), (": False", ': "False"', "no quotes")],
-    "02.2": [("int | None", "int = 0", "guess too"), ("int | None", "str | None", "Three hours")],
+    "01.2": [
+        (" is not None", "", "0.0 is known"),
+        ("/ len(known)", "/ len(gpas)", "Leave it out"),
+        ("/ len(known)", "/ 2", "how many"),
+    ],
+    "01.3": [
+        ("rfind", "find", "last }"),
+        ("json.JSONDecodeError", "KeyError", "JSONDecodeError"),
+        ("end + 1", "end", "both braces"),
+        ("text[start : end + 1]", "text[start : end + 1] or text", "not a dict"),
+    ],
+    "02.1": [
+        ('"integer"', '"int"', '"integer"'),
+        (": False", ': "False"', "no quotes"),
+        (
+            '["beginner", "intermediate", "advanced"]',
+            '{"beginner", "intermediate", "advanced"}',
+            "the list",
+        ),
+    ],
+    "02.2": [
+        ("int | None", "int = 0", "guess too"),
+        ("int | None", "str | None", "Three hours"),
+        ("int | None", "int | None = 0", "guess too"),
+        ("int | None", 'int = Field(description="Or null")', "allow None"),
+    ],
     "02.3": [
         ("not message.tool_calls", "message.tool_calls == []", "no call"),
         ("except ValidationError", "except KeyError", "3.5 GPA"),
+        ("[0]", "[-1]", "first call"),
+        ("not message.tool_calls", "message.tool_calls is None", "is []"),
     ],
-    "03.1": [('"integer"', '"string"', "whole number"), ('["student_id"]', "True", "a list")],
+    "03.1": [
+        ('"integer"', '"string"', "whole number"),
+        ('["student_id"]', "True", "a list"),
+        ('"object"', '"dict"', '"object"'),
+    ],
     "03.2": [("json.dumps", "str", "not JSON"), ("call.id", "call.function.name", "call's id")],
     "03.3": [
         (" or []", "", "tool_calls is None"),
         ("    return results", "        return results", "you returned 1"),
+        ("functions[", "FUNCTIONS[", "not the lesson's FUNCTIONS"),
     ],
     "04.1": [
         (' if "duration_in_minutes" in module', "", "KeyError"),
         ("word.lower()", "word", "lower"),
+        ("<=", "<", "includes 30"),
+        ("<=", ">=", "at most max_minutes"),
+        ("if max_minutes is not None", "if max_minutes", "0 is a limit"),
+        ("return modules", "return titles(modules)", "whole"),
     ],
-    "04.2": [("raise ValueError", "return str", "Raise"), ("title.lower()", "title", "ValueError")],
+    "04.2": [
+        ("raise ValueError", "return str", "Raise"),
+        ("title.lower()", "title", "ValueError"),
+        (
+            'module["title"].lower() == title.lower()',
+            'module["title"].lower().startswith(title.lower())',
+            "whole titles",
+        ),
+        ("raise ValueError", "next(iter([]))\n    raise ValueError", "next() found nothing"),
+        ("title: str", "title", "recording"),
+        ("Get the link", "Find the link", "recording"),
+        ('{"title": module', '{"roles": [], "title": module', "in order"),
+    ],
     "04.3": [
         ('{"error":', '{"courses": [], "error":', "time-out"),
         ('"note"', '"error"', '"note"'),
+        ("        response.raise_for_status()\n", "", "503"),
+        ("requests.RequestException", "requests.Timeout", "no connection"),
     ],
     "05.1": [
         ("list(get_args(hint))", "get_args(hint)", "not a tuple"),
@@ -55,40 +114,81 @@ SLIPS = {
     "05.3": [
         (' (choices: ["email", "sms"])', "", "choices"),
         ('["email", "sms"]', "[email]", "JSON"),
+        ("Remind the student to study, every day.", "...", "Start the docstring"),
     ],
     "06.1": [
         ('.get("tool_calls")', '["tool_calls"]', "KeyError"),
         ("in calls", "in calls[:1]", "every"),
+        ('"tool_calls") or []', '"tool_calls", [])', "is None"),
     ],
     "06.2": [
-        ("    messages.append(message)\n", "", "message first"),
+        ("    messages.append(message.to_dict())\n", "", "message first"),
         ("        messages.append({", "    messages.append({", "you added 1"),
+        ("json.dumps", "str", "not JSON"),
+        (
+            "    messages.append(message.to_dict())\n    for call in message.tool_calls:",
+            "    for call in message.tool_calls:\n        messages.append(message)",
+            "once",
+        ),
     ],
-    "06.3": [("json.loads", "str", "another order"), ("call.function.name, ", "", "another tool")],
+    "06.3": [("json.loads", "str", "json.loads"), ("call.function.name, ", "", "another tool")],
     "07.1": [(' or ""', "", "content is None"), ("chunk.choices and ", "", "choices are []")],
     "07.2": [
         ('call["name"] or fragment', "fragment", "once"),
         ('call["id"] or fragment.id', 'call["id"] + (fragment.id or "")', "repeats"),
+        (
+            '+= fragment.function.arguments or ""',
+            '+= (text := fragment.function.arguments or "") * (text not in call["arguments"])',
+            "became",
+        ),
     ],
     "07.3": [
         ('"stop" in reasons or "tool_calls" in', '"length" not in', "content_filter"),
         (" if chunk.choices]", "]", "no choices"),
     ],
-    "08.1": [("not in called", "in called", "whole turn"), ("or []}", "or [] if 0}", "whole turn")],
-    "08.2": [("system + ", "", "a system message"), ("-count:", "-1:", "count=2")],
+    "08.1": [
+        ("not in called", "in called", "whole turn"),
+        ("or []}", "or [] if 0}", "whole turn"),
+        (
+            'message.get("tool_calls") or []}',
+            'sum((m.get("tool_calls", []) for m in messages), [])}',
+            "later",
+        ),
+    ],
+    "08.2": [
+        ("system + ", "", "a system message"),
+        ("-count:", "-1:", "count=2"),
+        (
+            "[message for turn in turns[-count:] for message in turn]",
+            "turns[-count:]",
+            "not a message",
+        ),
+    ],
     "08.3": [
         (" and i < last_question", "", "present turn"),
         ("{**message, ", '{"role": "tool", ', "tool_call_id"),
+        ("max(i for", "max(messages.index(message) for", "twice"),
+        ('== "user"', '== "assistant"', "present turn"),
     ],
-    "09.1": [("}], functions)", "}], None)", "shows both"), ("not in prompt", "in prompt", "both")],
+    "09.1": [
+        ("}], functions)", "}], None)", "shows both"),
+        ("not in prompt", "in prompt", "both"),
+        ("}], functions)", "}], [f.__name__ for f in functions])", "functions themselves"),
+    ],
     "09.2": [("return []", "return None", "broken"), ("in calls]", "in calls[:1]]", "two calls")],
     "09.3": [
         ("json.loads(json.dumps(messages))", "list(messages)", "You changed"),
         ('.get("tool_calls") or []', '.get("tool_calls", [])', "TypeError"),
+        ("in converted:", "in converted[:2]:", "date"),
     ],
     "10.1": [
         ('links_in(" ".join(results))', '" ".join(results)', "first half"),
         ('" ".join(results)', "results[0]", "second result"),
+        (
+            "[link for link in links_in(answer) if link not in known]",
+            "sorted(set(links_in(answer)) - set(known))",
+            "order",
+        ),
     ],
     "10.2": [
         ('?", [name]', """'" + name.replace("'", "") + "'\"""", "O'Brien"),
@@ -97,18 +197,25 @@ SLIPS = {
     "10.3": [
         ('.split("@")[1:] == ["example.com"]', '.endswith("example.com")', "not-example.com"),
         (".lower()", "", "Example.COM"),
+        ("[1:]", "[-1:]", "an email to example.com"),
     ],
     "11.1": [(' if row["expected"] else "no call"', "", "no call"), (" / len(found)", "", "0.5")],
     "11.2": [("wins + losses)", "len(pairs))", "1 wins"), ("low < 0.5 < high", "low < 0.5", "7 l")],
     "11.3": [("[3::4]", "[::4]", "d and h"), ("return tune", "return cases", "tuned on")],
-    "12.1": [("reply +", "calls +", "reasoning"), ('call["call_id"]', 'call["id"]', "call_id")],
+    "12.1": [
+        ("reply +", "calls +", "reasoning"),
+        ('call["call_id"]', 'call["id"]', "call_id"),
+        ("json.dumps", "str", "JSON text"),
+        ("reply +", "reply[:1] + calls +", "message item"),
+    ],
     "12.2": [
         (' if part.type == "text"', "", "picture"),
-        ("raise ValueError", "return str", "raise"),
+        ("raise ValueError", "return str", "Raise"),
     ],
     "12.3": [
         ("trusted and ", "", "trusted=False"),
         ("tool.annotations and ", "", "no annotations"),
+        ("read_only_hint)", "read_only_hint is not None)", "read_only_hint=False"),
     ],
     "13.1": [("[parameter]}", "[]}", "required"), ('"Book a seat in a class."', '""', "few words")],
     "13.2": [
@@ -120,6 +227,28 @@ SLIPS = {
         ("range(max_steps)", "range(9)", "Always stops"),
     ],
 }
+# Right answers that are not the solution: (the solution's text, other text).
+ALSO_RIGHT = [
+    ("00.1", '"system"', '"developer"'),
+    ("01.1", "wanted - set(record)", "wanted - record.keys()"),
+    ("01.3", "        return None", "        ..."),
+    ("02.1", '["title", "minutes", "level"]', '("level", "title", "minutes")'),
+    ("02.2", "int | None", "float | None = None"),
+    ("03.3", "json.dumps(result)", "result if isinstance(result, str) else json.dumps(result)"),
+    ("04.1", "return modules", "return modules[::-1]"),
+    ("04.3", 'f"Nothing matches {product!r}. Try another product."', '"..."'),
+    ("05.2", "title", "name"),
+    ("05.2", "stars: int", "stars: Literal[1, 2, 3, 4, 5]"),
+    ("05.3", "channel: str", 'channel: Literal["sms", "email"]'),
+    ("06.2", "message.to_dict()", "message"),
+    ("06.2", "message.to_dict()", '{"role": "assistant", "tool_calls": message.tool_calls}'),
+    ("09.1", "}], functions)", "}], [get_json_schema(f) for f in functions])"),
+    ("12.2", "ValueError(text)", 'ValueError(f"The tool failed: {text}")'),
+]
+RETURN_SOMETHING = """
+    00.2 00.3 01.1 01.2 01.3 02.3 03.2 03.3 04.1 04.2 04.3 05.1 06.1 06.3 07.1 07.3 08.1 08.2 08.3
+    09.1 09.2 09.3 10.1 10.2 10.3 11.1 11.2 11.3 12.1 12.2 12.3
+""".split()  # noqa: SIM905
 
 
 @cache
@@ -154,13 +283,62 @@ def test_the_solution_is_correct(key):
     assert exercise(key).hint_text in exercise(key).hint().text
 
 
+def changed(key, old, new):
+    assert old in exercise(key).solution_code
+    return exercise(key).solution_code.replace(old, new)
+
+
 @pytest.mark.parametrize("key", STUBS)
-@pytest.mark.parametrize("which", [0, 1])
-def test_a_typical_mistake_is_named(key, which):
-    right, wrong, words = SLIPS[key][which]
-    text = verdict(key, exercise(key).solution_code.replace(right, wrong))
-    assert text.startswith("Not yet") and words in text
-    assert not exercise(key).passed
+def test_typical_mistakes_are_named(key):
+    assert len(SLIPS[key]) >= 2
+    for right, wrong, words in SLIPS[key]:
+        text = verdict(key, changed(key, right, wrong))
+        assert text.startswith("Not yet") and words in text, wrong
+        assert not exercise(key).passed
+
+
+@pytest.mark.parametrize(("key", "ours", "theirs"), ALSO_RIGHT)
+def test_another_right_answer_passes(key, ours, theirs):
+    assert verdict(key, changed(key, ours, theirs)).startswith("Correct")
+
+
+@pytest.mark.parametrize("key", RETURN_SOMETHING)
+def test_a_missing_return_is_named(key):
+    solution = ast.parse(exercise(key).solution_code)
+    function = ast.unparse(solution.body.pop()).replace("return ", "_ = ")
+    function = function.replace("raise ", "_ = ").replace("_ = False", "return False")
+    assert "`return`" in verdict(key, f"{ast.unparse(solution)}\n{function}")
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("while True:\n        pass", "does not end"),
+        ("for message in messages: messages.append(message)", "does not end"),
+        ("while True:\n        try: 1 / 0\n        except Exception: pass", "does not end"),
+        ("return next(m for m in messages if not m)", "next() found nothing"),
+    ],
+)
+def test_an_answer_that_runs_away_is_stopped_and_told_why(body, words):
+    tracer = sys.gettrace()
+    assert words in verdict("06.1", f"def tools_used(messages):\n    {body}")
+    assert sys.gettrace() is tracer
+
+
+@pytest.mark.parametrize("key", ["04.1", "06.1", "08.1", "08.2", "08.3", "09.3", "12.1"])
+def test_an_answer_that_empties_its_input_does_not_spoil_the_next_try(key):
+    def vandal(items, *_, **__):
+        for item in items:
+            item.clear()
+
+    assert exercise(key).check(vandal).text.startswith("Not yet")
+    assert verdict(key, exercise(key).solution_code).startswith("Correct")
+
+
+def test_tools_used_reads_the_messages_of_its_own_lesson():
+    lesson = dict(lesson_namespace("06"))
+    run(exercise("06.1").solution_code, lesson)
+    assert set(lesson["tools_used"](lesson["messages"])) == {"calculator"}
 
 
 @pytest.mark.parametrize("key", STUBS)

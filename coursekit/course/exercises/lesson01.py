@@ -7,14 +7,17 @@ from coursekit.course.exercise import Exercise, expect, require, run
 
 
 def verify_missing_keys(missing_keys: Any) -> None:
-    wanted = {"name", "club"}
-    result = run(missing_keys, {"name": "Ana"}, set(wanted))
-    require(isinstance(result, set), f"Return a set, not a {type(result).__name__}.")
-    why = "Return the keys that are wanted and are not in the record."
-    expect(missing_keys, {"name": "Ana"}, set(wanted), gives={"club"}, why=why)
-    expect(missing_keys, {"name": "Ana", "clubs": []}, set(wanted), gives={"club"}, why=why)
+    wanted, record = {"name", "club"}, {"name": "Ana"}
+    why = "Return the keys that are in `wanted` and are not in the record."
+    expect(missing_keys, record, wanted, gives={"club"}, why=why)
+    is_kept = wanted == {"name", "club"} and record == {"name": "Ana"}
+    require(
+        is_kept, "You changed what you were given, and the next record needs it. Use -, not -=."
+    )
+    expect(missing_keys, {"name": "Ana", "clubs": []}, wanted, gives={"club"}, why=why)
+    expect(missing_keys, {}, {"name", "major"}, gives={"name", "major"}, why=why)
     why = "A key whose value is None is still there."
-    expect(missing_keys, {"name": "Ana", "club": None}, set(wanted), gives=set(), why=why)
+    expect(missing_keys, {"name": "Ana", "club": None}, wanted, gives=set(), why=why)
 
 
 exercise_1 = Exercise(
@@ -29,15 +32,19 @@ def missing_keys(record, wanted):
 
 
 def verify_average(average_gpa: Any) -> None:
-    for gpas, average, why in [
+    cases: list[tuple[list[float | None], float, str]] = [
         ([3.0, 4.0], 3.5, "Add them, and divide by how many there are."),
+        ([2.0, 3.5, 3.5], 3.0, "Add them, and divide by how many there are."),
         ([3.0, None, 4.0], 3.5, "An unknown GPA is not a GPA of 0. Leave it out."),
         ([0.0, None, 3.0], 1.5, "A GPA of 0.0 is known, so it counts. Test with `is not None`."),
-    ]:
-        result = run(average_gpa, gpas)
+    ]
+    for gpas, average, why in cases:
+        result = run(average_gpa, list(gpas))
+        require(result is not None, f"average_gpa({gpas}) gave None. Did you forget `return`?")
         right = isinstance(result, int | float) and isclose(result, average)
         require(right, f"average_gpa({gpas}) gave {result!r}, and it should give {average}. {why}")
-    expect(average_gpa, [None], gives=None, why="With no known GPA there is no average.")
+    for unknown in ([None], []):
+        expect(average_gpa, unknown, gives=None, why="With no known GPA there is no average.")
 
 
 AVERAGE = """
@@ -58,15 +65,19 @@ exercise_2 = Exercise(
 
 
 def verify_parse_reply(parse_reply: Any) -> None:
-    record = {"grades": 3.7}
-    expect(parse_reply, '{"grades": 3.7}', gives=record, why="Return a dict, not text.")
-    expect(parse_reply, 'Here is the JSON: {"grades": 3.7} Anything else?', gives=record)
-    expect(parse_reply, '```json\n{"grades": 3.7}\n```', gives=record)
-    nested = {"grades": {"gpa": 3.7}}
-    why = "One object can hold another, so cut at the last }."
-    expect(parse_reply, 'JSON: {"grades": {"gpa": 3.7}}', gives=nested, why=why)
-    expect(parse_reply, "Sorry, I cannot do that.", gives=None)
-    expect(parse_reply, '{"grades": 3.7 GPA}', gives=None, why="That is not valid JSON.")
+    record, cut = {"grades": 3.7}, "Keep the text from the first { to the last }."
+    for text, parsed, why in [
+        ('{"grades": 3.7}', record, "Keep both braces, and `return` what json.loads makes."),
+        ('Here is the JSON: {"grades": 3.7} Anything else?', record, cut),
+        ('```json\n{\n  "grades": 3.7\n}\n```', record, cut),
+        ('JSON: {"grades": {"gpa": 3.7}}', {"grades": {"gpa": 3.7}}, cut),
+        ('{"club": null}', {"club": None}, "JSON is not Python. Read it with json.loads."),
+        ("Sorry, I cannot do that.", None, "There is no JSON in it."),
+        ('{"grades": 3.7 GPA}', None, "That is not valid JSON."),
+        ("[3.7]", None, "That is JSON, but it is not a dict."),
+    ]:
+        result = run(parse_reply, text)
+        require(result == parsed, f"For {text!r} you gave {result!r}, and not {parsed}. {why}")
 
 
 exercise_3 = Exercise(

@@ -1,8 +1,9 @@
 """Lesson 02: schemas, pydantic and null."""
 
+import json
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, create_model
 
 from coursekit.course.exercise import Exercise, require, run
 from coursekit.course.scripted import asks_for, says, tool_call
@@ -10,20 +11,28 @@ from coursekit.course.scripted import asks_for, says, tool_call
 LEVELS = ["beginner", "intermediate", "advanced"]
 
 
+def lists(value: Any, names: list[str]) -> bool:
+    """Whether a value becomes a JSON array of these names, in any order. A set does not."""
+    return isinstance(value, list | tuple) and sorted(value, key=str) == sorted(names)
+
+
 def verify_course_schema(schema: Any) -> None:
-    properties = schema["properties"]
+    is_object = isinstance(schema, dict) and schema.get("type") == "object"
+    require(is_object, 'The whole schema is a dict with "type": "object".')
+    properties = schema.get("properties", {})
     require(set(properties) == {"title", "minutes", "level"}, "Keep the three properties' names.")
     for name, value in properties.items():
         require(isinstance(value, dict), f'"{name}" needs a schema of its own: {{"type": ...}}.')
     minutes, level = properties["minutes"], properties["level"]
+    require(properties["title"].get("type") == "string", 'A title is text: a "string".')
     require(minutes.get("type") == "integer", 'In a schema, a whole number is an "integer".')
     require(level.get("type") == "string", 'A level is text, so give it the type "string".')
-    require(sorted(level.get("enum", [])) == sorted(LEVELS), 'List the three levels in an "enum".')
-    required = schema.get("required")
-    all_required = isinstance(required, list) and sorted(required) == sorted(properties)
+    require(lists(level.get("enum"), LEVELS), f'A level needs an "enum" with the list {LEVELS}.')
+    all_required = lists(schema.get("required"), list(properties))
     require(all_required, 'Strict mode wants a list of all three keys in "required".')
     closed = schema.get("additionalProperties") is False
     require(closed, 'Strict mode wants "additionalProperties" to be False, with no quotes.')
+    json.dumps(schema)  # it has to travel as JSON
 
 
 exercise_1 = Exercise(
@@ -58,7 +67,9 @@ def verify_wish(wish: Any) -> None:
 
     require(set(wish.model_fields) == {"topic", "hours_a_week"}, "Keep both fields.")
     require(accepts("Python", 3), "Three hours a week should still be allowed.")
-    require(accepts("Python", None), "Unknown hours need null. A default number is a guess too.")
+    require(accepts("Python", None), "The type must allow None. A default number is a guess too.")
+    hours = wish.model_fields["hours_a_week"]
+    require(hours.is_required() or hours.default is None, "A default number is a guess too.")
     require(not accepts("Python", "a few"), "Known hours should still be a number, not any text.")
     require(not accepts(None, 3), "Every request names a topic, so do not allow null there.")
 
@@ -71,7 +82,7 @@ class Wish(BaseModel):
 
 exercise_2 = Exercise(
     verify_wish,
-    given={"topic": str, "hours_a_week": int},
+    given=create_model("Wish", topic=str, hours_a_week=int).model_fields,
     hint_text="Look at how Student lets `club` be missing.",
     solution_code=WISH.replace(": int", ": int | None"),
     success="Now the model has an honest way to say that it does not know.",
@@ -81,15 +92,19 @@ exercise_2 = Exercise(
 def verify_student_from(student_from: Any) -> None:
     ana = {"name": "Ana", "major": "art", "school": "Lakeside", "grades": 3.5, "club": None}
     for record in [ana, ana | {"name": "Bo", "grades": None}]:
-        message = asks_for(tool_call("call_1", "save_student", **record))
-        student = run(student_from, message, given="a call with good arguments")
+        second = tool_call("call_2", "save_student", **ana | {"name": "Cy"})
+        message = asks_for(tool_call("call_1", "save_student", **record), second)
+        student = run(student_from, message, given="two calls with good arguments")
+        advice = "Is a `return` missing, or does an `except` hide another error?"
+        require(student is not None, f"You gave None for the arguments {record}. {advice}")
         require(isinstance(student, BaseModel), f"Return a Student, not {student!r}.")
-        require(student.model_dump() == record, "Make the Student from the call's arguments.")
+        require(student.model_dump() == record, "Make the Student from the first call's arguments.")
     wrong_type = asks_for(tool_call("call_1", "save_student", **ana | {"grades": "3.5 GPA"}))
     cut_off = asks_for(tool_call("call_1", "save_student"))
     cut_off.tool_calls[0].function.arguments = '{"name": "An'  # type: ignore[index, union-attr]
     for message, given in [
         (says("Hello!"), "a message with no call (its tool_calls is None)"),
+        (asks_for(), "a message whose tool_calls is []"),
         (wrong_type, 'a call whose grades are "3.5 GPA"'),
         (cut_off, "a call whose arguments are cut off"),
     ]:

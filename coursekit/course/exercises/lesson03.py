@@ -1,6 +1,7 @@
 """Lesson 03: describe a tool, run its calls, send the results back."""
 
 import json
+from copy import deepcopy
 from typing import Any
 
 from coursekit.course.exercise import Exercise, Mistake, require, run
@@ -8,19 +9,24 @@ from coursekit.course.scripted import asks_for, says, tool_call
 
 
 def verify_completed_tool(tool: Any) -> None:
+    is_tool = isinstance(tool, dict) and tool.get("type") == "function" and "function" in tool
+    require(is_tool, 'A tool is a dict with "type": "function", and a "function".')
     function = tool["function"]
-    require(function["name"] == "get_completed", 'The name is the string "get_completed".')
-    description = function["description"]
+    require(function.get("name") == "get_completed", 'The name is the string "get_completed".')
+    description = function.get("description")
     is_sentence = isinstance(description, str) and len(description.split()) >= 3
     require(is_sentence, "The model chooses by the description. Say what the function does.")
-    properties = function["parameters"]["properties"]
+    parameters = function.get("parameters", {})
+    require(parameters.get("type") == "object", '"parameters" is a schema of the type "object".')
+    properties = parameters.get("properties")
     is_named = isinstance(properties, dict) and list(properties) == ["student_id"]
     require(is_named, '"properties" is a dict with one key: the parameter\'s name, "student_id".')
     student_id = properties["student_id"]
     is_integer = isinstance(student_id, dict) and student_id.get("type") == "integer"
     require(is_integer, 'The id is a whole number, so its schema is {"type": "integer"}.')
-    required = function["parameters"]["required"]
-    require(required == ["student_id"], '"required" is a list of the names that a call must have.')
+    is_required = parameters.get("required") in (["student_id"], ("student_id",))
+    require(is_required, '"required" is a list of the names that a call must have.')
+    json.dumps(tool)  # it has to travel as JSON
 
 
 exercise_1 = Exercise(
@@ -51,17 +57,19 @@ def require_result(message: Any, call_id: str, result: Any) -> None:
     require(sent_id == call_id, f"tool_call_id is {sent_id!r}, but the call's id is {call_id!r}.")
     content = message.get("content")
     require(isinstance(content, str), f"content must be a string, not a {type(content).__name__}.")
+    if content == result:
+        return  # a result that is text already may go as it is
     try:
         sent = json.loads(content)
     except ValueError:
         raise Mistake(f"{content} is not JSON. Use json.dumps, not str.") from None
-    require(sent == result, f"The content for {call_id} should be {json.dumps(result)}.")
+    require(sent == result, f"The content for {call_id} is {content}, not {json.dumps(result)}.")
 
 
 def verify_result_message(result_message: Any) -> None:
     for call_id, result in [("call_7", {"courses": [], "note": None}), ("call_8", ["Azure"])]:
         call = tool_call(call_id, "search_courses", product="Azure")
-        message = run(result_message, call, result, given="a call and its result")
+        message = run(result_message, call, deepcopy(result), given="a call", returns=dict)
         require_result(message, call_id, result)
 
 
@@ -92,8 +100,8 @@ def verify_answer_calls(answer_calls: Any) -> None:
     for count in (1, 3, 0):
         message = asks_for(*(call for call, _ in cases[:count])) if count else says("Hello!")
         given = f"a message with {count} call(s)" if count else "a message whose tool_calls is None"
-        results = run(answer_calls, message, functions, given=given)
-        require(isinstance(results, list), f"Given {given}, return a list.")
+        both = f"{given}, and `functions` that are not the lesson's FUNCTIONS"
+        results = run(answer_calls, message, dict(functions), given=both, returns=list)
         require(len(results) == count, f"Given {given}, you returned {len(results)} result(s).")
         for result, (call, value) in zip(results, cases, strict=False):
             require_result(result, call.id, value)

@@ -1,9 +1,10 @@
 """Lesson 05: functions that describe themselves."""
 
+from inspect import isfunction
 from typing import Any, Literal
 
 from coursekit.calling import tool_schema
-from coursekit.course.exercise import Exercise, Mistake, expect, require
+from coursekit.course.exercise import Exercise, Mistake, expect, require, run
 
 
 def verify_schema_for(schema_for: Any) -> None:
@@ -14,7 +15,8 @@ def verify_schema_for(schema_for: Any) -> None:
     expect(schema_for, str, gives={"type": "string"})
     expect(schema_for, list[int], gives=array({"type": "integer"}))
     expect(schema_for, list[str], gives=array({"type": "string"}), why="Read the items' type.")
-    expect(schema_for, Literal["S", "M", "L"], gives=sizes, why='"enum" is a list, not a tuple.')
+    why = 'Give a "type", and an "enum" of the Literal\'s own values: a list, not a tuple.'
+    expect(schema_for, Literal["S", "M", "L"], gives=sizes, why=why)
     why = "schema_for can call itself for the items."
     expect(schema_for, list[Literal["S", "M", "L"]], gives=array(sizes), why=why)
 
@@ -36,23 +38,33 @@ def schema_for(hint):
 
 
 def described(function: Any, *names: str) -> Any:
-    """The function's schema, once each of these parameters has words in it."""
+    """The function's schema, once it has these parameters and words for each one."""
+    require(isfunction(function), "Give check the function itself, with no brackets after it.")
     try:
         schema = tool_schema(function)["function"]
     except TypeError as error:
         raise Mistake(str(error)) from None
-    require(schema.get("description"), "Start the docstring with a line on what the tool does.")
+    require(has_words(schema), "Start the docstring with a line on what the tool does.")
     properties = schema["parameters"]["properties"]
     for name in names:
         require(name in properties, f"Keep the parameter `{name}`.")
-        has_words = properties[name].get("description")
-        require(has_words, f"`{name}` has no description. Under Args:, write `{name}: ...`.")
+    for name, parameter in properties.items():
+        advice = f"Under Args:, indent a line with `{name}:` and some words."
+        require(has_words(parameter), f"`{name}` has no description. {advice}")
     return properties
 
 
+def has_words(schema: Any) -> bool:
+    return any(map(str.isalpha, schema.get("description", "")))
+
+
 def verify_rate_course(rate_course: Any) -> None:
-    stars = described(rate_course, "title", "stars")["stars"]
-    require(stars.get("type") == "integer", "`stars` is a whole number, so its hint is int.")
+    properties = described(rate_course, "stars")
+    is_whole = properties["stars"].get("type") == "integer"
+    require(is_whole, "`stars` is a whole number, so its hint is int.")
+    require(len(properties) == 2, "Keep both parameters.")
+    rating = dict.fromkeys(properties, "Git") | {"stars": 5}  # `title` may have been renamed
+    run(rate_course, given="a rating", returns=str, **rating)
 
 
 RATE_COURSE = '''

@@ -24,7 +24,7 @@ def verify_text_of(text_of: Any) -> None:
         ([NO_CHOICES, *words], "a first chunk whose choices are []"),
         ([*words, NO_DELTA], "a chunk whose delta is None"),
     ]:
-        expect(text_of, chunks, gives="Good day", given=given)
+        expect(text_of, list(chunks), gives="Good day", given=given)
 
 
 exercise_1 = Exercise(
@@ -43,18 +43,15 @@ def text_of(chunks):
 
 
 def verify_add_fragment(add_fragment: Any) -> None:
-    whole = {"id": "call_1", "name": "search", "arguments": '{"query": "Oslo"}'}
+    whole = {"id": "call_1", "name": "search", "arguments": '{"query": "Oslo 1100"}'}
     for call_id, name, given in [
         (None, None, "a server that sends the id and name once"),
         ("call_1", "search", "a server that repeats the id and name"),
         ("", "", "a server that later sends an empty id and name"),
     ]:
         call = {"id": "", "name": "", "arguments": ""}
-        for piece in [
-            ("call_1", "search", None),
-            (call_id, name, '{"query": '),
-            (call_id, name, '"Oslo"}'),
-        ]:
+        texts = ['{"query": ', '"Oslo', " ", "1", "1", "00", '"}']  # a piece can come twice
+        for piece in [("call_1", "search", None), *((call_id, name, text) for text in texts)]:
             function = {"name": piece[1], "arguments": piece[2]}
             fragment = ChoiceDeltaToolCall.construct(index=0, id=piece[0], function=function)
             run(add_fragment, call, fragment, given=given)
@@ -89,6 +86,8 @@ def verify_is_complete(is_complete: Any) -> None:
         ([start, chunk(None, "content_filter")], False, 'a stream that ends with "content_filter"'),
         ([start, start], False, "a stream with no finish_reason"),
         ([start, chunk(None, "stop"), NO_CHOICES], True, '"stop", then a chunk with no choices'),
+        ([NO_CHOICES, start, chunk(None, "stop")], True, "a first chunk with no choices"),
+        ([start, chunk(None, "length"), NO_CHOICES], False, '"length", then no choices'),
         ([], False, "no chunks at all"),
     ]:
         expect(is_complete, chunks, gives=complete, given=given)

@@ -15,8 +15,10 @@ def verify_orphans(orphans: Any) -> None:
         ([question, calls, first, second, answer], [], "a whole turn with two calls"),
         ([second, answer], ["call_add"], "a list that starts with a result"),
         ([first, second, *turn("clock")], ["call_search", "call_add"], "two orphans, then a turn"),
+        ([*turn("clock"), question, first], ["call_search"], "a turn, and later an orphan"),
+        ([first, calls, second], ["call_search"], "a result whose call comes later, not earlier"),
     ]:
-        expect(orphans, messages, gives=found, given=given)
+        expect(orphans, deepcopy(messages), gives=found, given=given)
 
 
 exercise_1 = Exercise(
@@ -42,11 +44,15 @@ def verify_keep_turns(keep_turns: Any) -> None:
         ([SYSTEM, *old, *new], 1, [SYSTEM, *new], "a system message and two turns"),
         ([*old, *new], 1, new, "two turns and no system message"),
         ([*old, *new], 2, [*old, *new], "two turns and no system message"),
+        ([SYSTEM, *old], 3, [SYSTEM, *old], "a system message and one turn"),
     ]:
         given = f"{given}, with count={count}"
-        kept = run(keep_turns, messages, count, given=given)
+        kept = run(keep_turns, deepcopy(messages), count, given=given, returns=list)
+        is_flat = all(isinstance(message, dict) for message in kept)
+        require(is_flat, f"Given {given}, your list holds something that is not a message.")
         roles, right = ([message["role"] for message in ms] for ms in (kept, expected))
-        require(kept == expected, f"Given {given}, you kept {roles}. It should be {right}.")
+        require(roles == right, f"Given {given}, you kept {roles}. It should be {right}.")
+        require(kept == expected, f"Given {given}, keep the last turns, unchanged.")
 
 
 KEEP_TURNS = """
@@ -68,16 +74,27 @@ exercise_2 = Exercise(
 
 
 def verify_shrink(shrink_old_results: Any) -> None:
-    for old in (turn("search", "add"), []):
-        before = [SYSTEM, *old, *turn("clock", "date")[:4]]
-        messages = deepcopy(before)
-        after = run(shrink_old_results, messages, given="a conversation")
+    def asked(question: str, *names: str) -> list[Any]:
+        return [{"role": "user", "content": question}, *turn(*names)[1:]]
+
+    first, second, last = asked("Who?", "search"), asked("Sum?", "add"), asked("When?", "a", "b")
+    for old, present, given in [
+        (first, last[:-1], "an old turn, and one that waits for its answer"),
+        ([], last[:-1], "only one turn"),
+        (first + second, last, "three whole turns"),
+        (first, last[:1], "an old turn and a new question"),
+        (first, first, "the same question twice (list.index finds the first)"),
+    ]:
+        before = [SYSTEM, *old, *present]
+        messages = [deepcopy(message) for message in before]
+        after = run(shrink_old_results, messages, given=given, returns=list)
         require(messages == before, "You changed what you were given. Copy a dict to change it.")
         require(len(after) == len(before), "Keep every message: a call needs its result.")
-        require(after[-2:] == before[-2:], "The model still needs the results of the present turn.")
-        for was, now in zip(before[:-2], after, strict=False):
-            should_be = was | {"content": "(removed)"} if was["role"] == "tool" else was
-            require(now == should_be, f"The message {now} should be {should_be}.")
+        for position, (was, now) in enumerate(zip(before, after, strict=True)):
+            is_result, is_old = was["role"] == "tool", position <= len(old)
+            right = was | {"content": "(removed)"} if is_result and is_old else was
+            why = "The model needs the present turn's results." if is_result and not is_old else ""
+            require(now == right, f"Given {given}, the message {now} should be {right}. {why}")
 
 
 exercise_3 = Exercise(

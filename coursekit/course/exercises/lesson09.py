@@ -4,6 +4,7 @@ import json
 from copy import deepcopy
 from typing import Any
 
+from coursekit.calling import tool_schema
 from coursekit.course.exercise import Exercise, expect, require, run
 from coursekit.course.scripted import asks_for, tool_call, turn
 from coursekit.tools import calculator, current_time
@@ -13,7 +14,10 @@ def renderer(shown: int) -> Any:
     """A stand-in for a template that prints only the first few tools."""
 
     def render(messages: Any, tools: Any) -> str:
-        return " ".join([*(tool.__name__ for tool in (tools or [])[:shown]), str(messages)])
+        advice = "Give render a list of the functions themselves, or of their schemas."
+        require(all(callable(tool) or isinstance(tool, dict) for tool in tools or []), advice)
+        schemas = [tool_schema(tool) if callable(tool) else tool for tool in tools or []]
+        return json.dumps([*schemas[:shown], *messages])
 
     return render
 
@@ -81,13 +85,18 @@ def verify_to_transformers(to_transformers: Any) -> None:
     calls = [tool_call("c1", "add", a=1, b=2), tool_call("c2", "clock")]
     before = turn("add", "clock")
     before[1], before[-1]["tool_calls"] = asks_for(*calls).to_dict(), None
+    before += turn("date")
     messages = deepcopy(before)
-    after = run(to_transformers, messages, given="a turn with two calls")
+    after = run(to_transformers, messages, given="two turns", returns=list)
     require(messages == before, "You changed what you were given. Copy the dicts inside it too.")
-    require(isinstance(after, list) and len(after) == len(before), "Return all the messages.")
-    arguments = [call["function"]["arguments"] for call in after[1]["tool_calls"]]
-    require(arguments == [{"a": 1, "b": 2}, {}], f"The arguments are {arguments}: not all dicts.")
-    require(after[2:4] == before[2:4], "Leave the results alone: they are strings in both forms.")
+    require(len(after) == len(before), "Return all the messages.")
+    functions = [call.get("function") for each in after for call in each.get("tool_calls") or []]
+    expected = [("add", {"a": 1, "b": 2}), ("clock", {}), ("date", {})]
+    right = [{"name": name, "arguments": arguments} for name, arguments in expected]
+    require(functions == right, f'Each call\'s "function" should be {right}, not {functions}.')
+    for was, now in zip(before, after, strict=True):
+        is_kept = all(now.get(key) == was[key] for key in was.keys() - {"tool_calls"})
+        require(is_kept, f"Change only the arguments. You made {now} from {was}.")
 
 
 exercise_3 = Exercise(

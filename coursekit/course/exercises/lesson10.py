@@ -13,14 +13,17 @@ GIT, SQL, FAKE = (f"https://example.com/{page}" for page in ("git-basics", "sql"
 
 def verify_invented_links(invented_links: Any) -> None:
     results = [json.dumps({"url": GIT}), json.dumps({"url": SQL})]
-    half = GIT.removesuffix("-basics")
+    half, many = GIT.removesuffix("-basics"), [f"{FAKE}-{n}" for n in (3, 1, 4, 5, 9, 2, 6)]
     for answer, invented, given in [
         (f"Try {GIT}.", [], "an answer with a link from the first result"),
         (f"Try [SQL]({SQL}), or {FAKE}", [FAKE], "a link from the second result, and a new one"),
         (f"Try {half}", [half], "the first half of a real link"),
+        (f"Try {SQL}-2", [f"{SQL}-2"], "a real link with more on its end"),
+        (" or ".join(many), many, "seven new links, whose order matters"),
         ("I found nothing.", [], "an answer with no link"),
     ]:
-        expect(invented_links, answer, results, gives=invented, given=given)
+        expect(invented_links, answer, list(results), gives=invented, given=given)
+    expect(invented_links, f"Try {GIT}.", [], gives=[GIT], given="a link and no results")
 
 
 exercise_1 = Exercise(
@@ -69,14 +72,19 @@ def verify_approve(approve: Any) -> None:
         ("Noah@Example.COM", True),
         ("offers@spam.example", False),
         ("offers@not-example.com", False),
+        ("offers@example-com", False),
+        ("offers@spam.example.com", False),
+        ("example.com", False),
         ("maya@example.com.spam.example", False),
         ("maya@example.com@spam.example", False),
         ("offers@spam.example,maya@example.com", False),
     ]:
         call = Call("call_1", "send_email", {"to": to, "body": "Hello"}, None)
         expect(approve, call, gives=allowed, given=f"an email to {to}")
-    other = Call("call_2", "drop_course", {"to": "maya@example.com"}, None)
-    expect(approve, other, gives=False, given="a call to drop_course", why="Look at call.name.")
+    for name, key in [("send_invoice", "to"), ("drop_course", "student")]:
+        other = Call("call_2", name, {key: "maya@example.com"}, None)
+        given = f"a call to {name} with {other.arguments}"
+        expect(approve, other, gives=False, given=given, why="Look at call.name.")
 
 
 exercise_3 = Exercise(

@@ -71,7 +71,12 @@ exercise_2 = Exercise(
 
 def verify_split(split: Any) -> None:
     cases = list("abcdefghi")
-    tune, kept = run(split, cases)
+    parts = run(split, cases)
+    require(parts is not None, "split gave None. Did you forget `return`?")
+    is_pair = isinstance(parts, tuple | list) and [type(part) for part in parts] == [list, list]
+    require(is_pair, f"Return two lists, not {parts!r}.")
+    tune, kept = parts
+    require(tune != ["d", "h"], "The cases to tune on come first, and then those kept back.")
     require(cases == list("abcdefghi"), "You changed the list that you were given.")
     require(kept == ["d", "h"], f"From the cases a to i you kept back {kept}, and not d and h.")
     require(not set(tune) & set(kept), "A case that is kept back must not be tuned on.")

@@ -1,24 +1,35 @@
 """Lesson 12: the items of the Responses API, and the results of MCP."""
 
+from copy import deepcopy
+from itertools import product
 from types import SimpleNamespace
 from typing import Any
 
-from coursekit.course.exercise import Exercise, Mistake, expect, require, run
+from coursekit.course.exercise import Exercise, expect, require, run
+from coursekit.course.exercises.lesson04 import error_from
 
 
 def verify_next_items(next_items: Any) -> None:
-    call = {"type": "function_call", "name": "double", "arguments": '{"n": 2}'}
-    reply = [
+    call = {"type": "function_call", "name": "double"}
+    reply: list[dict[str, Any]] = [
         {"type": "reasoning", "id": "rs_1", "summary": []},
-        call | {"id": "fc_1", "call_id": "call_1"},
-        call | {"id": "fc_2", "call_id": "call_2"},
+        {"type": "message", "role": "assistant", "content": "Let me see."},
+        call | {"id": "fc_1", "call_id": "call_1", "arguments": '{"n": 1}'},
+        call | {"id": "fc_2", "call_id": "call_2", "arguments": '{"n": 2}'},
     ]
-    given = "a reasoning item and two calls"
-    items = run(next_items, list(reply), {"double": lambda n: 2 * n}, given=given)
-    ids = [item["call_id"] for item in items if item["type"] == "function_call_output"]
+    given, by_name = "a reasoning item, a message and two calls", {"double": lambda n: {"n": 2 * n}}
+    items = run(next_items, deepcopy(reply), by_name, given=given, returns=list)
+    is_flat = all(isinstance(item, dict) for item in items)
+    require(is_flat, "Return one flat list, in which each item is a dict.")
+    results = [item for item in items if item.get("type") == "function_call_output"]
+    require(len(results) == 2, f"Two calls need two results, and you gave {len(results)}.")
+    ids = [item.get("call_id") for item in results]
     require(ids == ["call_1", "call_2"], f"Your results name {ids}. Use each call's call_id.")
-    require(reply[0] in items, "The reasoning item is lost. Send the whole reply back.")
-    require(items[:3] == reply and len(items) == 5, "The reply comes first, and then the results.")
+    outputs, right = [item.get("output") for item in results], ['{"n": 2}', '{"n": 4}']
+    require(outputs == right, f"The outputs are {outputs}. They should be JSON text: {right}.")
+    for item in reply:
+        require(item in items, f"The {item['type']} item is lost. Send the whole reply back.")
+    require(items == reply + results, "The reply comes first, once, and then the results.")
 
 
 NEXT_ITEMS = """
@@ -50,12 +61,9 @@ def result(*texts: str | None, is_error: bool = False) -> Any:
 def verify_text_of(text_of: Any) -> None:
     expect(text_of, result("One", "Two"), gives="One\nTwo", given="two parts of text")
     expect(text_of, result(None, "A map"), gives="A map", given="a picture and a text")
-    try:
-        text_of(result("No such city", is_error=True))
-    except ValueError as error:
-        require(str(error) == "No such city", "The error should have the result's text.")
-    else:
-        raise Mistake("A result whose is_error is True should raise a ValueError.")
+    expect(text_of, result(None), gives="", given="only a picture")
+    words = error_from(text_of, result("No such city", is_error=True), "a result that is an error")
+    require("No such city" in words, "The error should have the result's text.")
 
 
 exercise_2 = Exercise(
@@ -73,12 +81,13 @@ def text_of(result):
 
 
 def verify_needs_approval(needs_approval: Any) -> None:
-    for hint, trusted, needed in [(True, True, False), (True, False, True), (None, True, True)]:
+    for hint, trusted in product([True, False, None], [True, False]):
         tool = SimpleNamespace(annotations=SimpleNamespace(read_only_hint=hint))
         given = f"read_only_hint={hint} and trusted={trusted}"
-        expect(needs_approval, tool, trusted, gives=needed, given=given)
+        expect(needs_approval, tool, trusted, gives=not (hint and trusted), given=given)
     silent = SimpleNamespace(annotations=None)
-    expect(needs_approval, silent, True, gives=True, given="a tool with no annotations")
+    for trusted in (True, False):
+        expect(needs_approval, silent, trusted, gives=True, given="a tool with no annotations")
 
 
 exercise_3 = Exercise(
