@@ -1,25 +1,29 @@
 """What the agent costs: a turn, a long stream and the import. No model is involved.
 
-Run `python benchmarks/loop.py`. It also times chatlas if that is installed.
+Run `python benchmarks/loop.py`. It also times openai-agents and pydantic-ai, if installed.
 """
 
+import asyncio
 import importlib.util
 import json
 import multiprocessing
+import random
 import statistics
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from openai import OpenAI
+from openai import AsyncOpenAI, OpenAI
 
 from coursekit.calling import Agent, merge_stream, tool_schema
 
 QUESTION = "How warm is it in Oslo?"
 ANSWER = "It is 4 degrees in Oslo now, so take a warm coat with you."
 ARGUMENTS = '{"city": "Oslo", "unit": "C"}'
+RUNNER = asyncio.Runner()  # one event loop, for the two libraries that are async
 
 
 def temperature(city: str, unit: str = "C") -> dict:
@@ -59,8 +63,11 @@ class ScriptedModel(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def read_request(self):
+        return json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = self.read_request()
         if "degrees" in str(request["messages"][-1]):
             message, finish = {"content": ANSWER}, "stop"
             deltas = [{"content": piece} for piece in pieces(ANSWER)]
@@ -90,73 +97,148 @@ def serve(ports):
     server.serve_forever()
 
 
-def bare_sdk(url, stream):
+@dataclass
+class Case:
+    name: str
+    stream: bool = False
+    tool_count: int = 1
+    stored: int = 0  # messages before the question
+    sent: int = 0  # how many of those go into a request
+    rounds: int = 200
+
+    def tools(self):
+        return [temperature, *map(another_tool, range(1, self.tool_count))]
+
+    def history(self):
+        roles = ["user", "assistant"] * (self.stored // 2)
+        return [{"role": role, "content": f"Message {n}."} for n, role in enumerate(roles)]
+
+
+CASES = [
+    Case("Whole replies"),
+    Case("Streamed", stream=True),
+    Case("100 tools", tool_count=100, rounds=50),
+    Case("1,000 stored messages, all sent", stored=1000, sent=1000, rounds=15),
+    Case("1,000 stored messages, 16 sent", stored=1000, sent=16),
+]
+
+
+def another_tool(number):
+    def tool(city: str, days: int = 1) -> str:
+        """Get another figure."""
+
+    tool.__name__ = f"figure_{number}"
+    return tool
+
+
+def bare_sdk(url, case):
     """The turn's two requests, written out beforehand: no merging, checking or dispatch."""
     client = OpenAI(base_url=url, api_key="none")
-    options = {"tools": [tool_schema(temperature)]} | ({"stream": True} if stream else {})
+    options = {"tools": [tool_schema(tool) for tool in case.tools()]}
+    if case.stream:
+        options |= {"stream": True, "stream_options": {"include_usage": True}}
     messages = [
+        *case.history()[-case.sent :],
         {"role": "user", "content": QUESTION},
         {"role": "assistant", "tool_calls": [call(ARGUMENTS)]},
         {"role": "tool", "tool_call_id": "call_a", "content": json.dumps(temperature("Oslo"))},
     ]
-    del messages[1]["tool_calls"][0]["index"]
+    del messages[-2]["tool_calls"][0]["index"]
+    first = [*case.history()[-case.sent - 2 :], messages[-3]]  # There is room for two more.
 
     def request(messages):
         reply = client.chat.completions.create(model="m", messages=messages, **options)
-        if stream:
+        if case.stream:
             return "".join(item.choices[0].delta.content or "" for item in reply)
         return reply.choices[0].message.content
 
     def turn():
-        request(messages[:1])
+        request(first)
         return request(messages)
 
     return turn
 
 
-def coursekit(url, stream):
-    agent = Agent(OpenAI(base_url=url, api_key="none"), "m", [temperature], stream=stream)
+def coursekit(url, case):
+    client, history = OpenAI(base_url=url, api_key="none"), case.history()
+    agent = Agent(client, "m", case.tools(), stream=case.stream, max_messages=case.sent + 3)
 
     def turn():
-        agent.reset()
+        agent.messages = list(history)
         return agent.ask(QUESTION).text
 
     return turn
 
 
-def chatlas(url, stream):
-    from chatlas import ChatOpenAICompletions
+def openai_agents(url, case):
+    import agents
 
-    chat = ChatOpenAICompletions(base_url=url, api_key="none", model="m")
-    chat.register_tool(temperature)
+    agents.set_tracing_disabled(True)  # or it would send its traces to OpenAI
+    model = agents.OpenAIChatCompletionsModel("m", AsyncOpenAI(base_url=url, api_key="none"))
+    agent = agents.Agent("a", model=model, tools=[*map(agents.function_tool, case.tools())])
+    messages = [*case.history(), {"role": "user", "content": QUESTION}]
 
-    def turn():
-        chat.set_turns([])
-        return chat.chat(QUESTION, echo="none", stream=stream).content.strip()
+    async def turn():
+        if not case.stream:
+            return (await agents.Runner.run(agent, messages)).final_output
+        result = agents.Runner.run_streamed(agent, messages)
+        async for _ in result.stream_events():
+            pass
+        return result.final_output
 
-    return turn
+    return lambda: RUNNER.run(turn())
 
 
-def race(jobs, rounds, clock=time.perf_counter):
+def pydantic_ai(url, case):
+    import pydantic_ai as ai
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    model = OpenAIChatModel("m", provider=OpenAIProvider(base_url=url, api_key="none"))
+    agent = ai.Agent(model, tools=case.tools())
+    history = [
+        ai.ModelRequest([ai.UserPromptPart(message["content"])])
+        if message["role"] == "user"
+        else ai.ModelResponse([ai.TextPart(message["content"])])
+        for message in case.history()
+    ]
+
+    async def turn():
+        if not case.stream:
+            return (await agent.run(QUESTION, message_history=history)).output
+        async with agent.run_stream(QUESTION, message_history=history) as result:
+            return await result.get_output()
+
+    return lambda: RUNNER.run(turn())
+
+
+def race(jobs, rounds, clock):
     """Each job's times. They take turns, so that a busy moment slows them all."""
     times = {name: [] for name in jobs}
     for _ in range(rounds):
-        for name, job in jobs.items():
+        for name, job in random.sample(list(jobs.items()), len(jobs)):  # Who goes next matters.
             start = clock()
             job()
             times[name].append(clock() - start)
     return times
 
 
-def time_turns(url, stream):
-    makers = [bare_sdk, coursekit] + ([chatlas] if importlib.util.find_spec("chatlas") else [])
-    turns = {make.__name__: make(url, stream) for make in makers}
+def time_turns(url, case):
+    others = {"agents": openai_agents, "pydantic_ai": pydantic_ai}
+    makers = [bare_sdk, coursekit]
+    if case.sent == case.stored:  # The others do not trim.
+        makers += [make for module, make in others.items() if importlib.util.find_spec(module)]
+    turns = {make.__name__: make(url, case) for make in makers}
     for name, turn in turns.items():
         assert turn() == ANSWER, f"{name} did not finish the turn"
-    medians = {name: statistics.median(times) for name, times in race(turns, 100).items()}
-    print(f"A turn, {'streamed' if stream else 'whole'} (median of 100)")
-    for name, seconds in medians.items():
-        print(f"  {name:10} {seconds * 1000:7.2f} ms  {seconds / medians['bare_sdk']:.2f}x")
+    waited = race(turns, case.rounds, time.perf_counter)
+    worked = race(turns, case.rounds, time.process_time)
+    print(f"{case.name}: {case.rounds} turns. Median time, its ratio, and that of processor time")
+    for name in turns:
+        seconds = statistics.median(waited[name])
+        ratio = seconds / statistics.median(waited["bare_sdk"])
+        work = sum(worked[name]) / sum(worked["bare_sdk"])
+        print(f"  {name:14} {seconds * 1000:7.2f} ms  {ratio:.2f}x  {work:.2f}x")
 
 
 def time_merging():
@@ -176,7 +258,7 @@ def time_merging():
 def time_import():
     code = (
         "from time import perf_counter as now; a = now(); import openai; "
-        "b = now(); import coursekit; print(b - a, now() - b)"
+        "b = now(); from coursekit import Agent; print(b - a, now() - b)"
     )
     runs = [subprocess.check_output([sys.executable, "-c", code]).split() for _ in range(3)]
     sdk, ours = (min(map(float, column)) for column in zip(*runs, strict=True))
@@ -189,7 +271,7 @@ if __name__ == "__main__":
     ports = multiprocessing.Queue()
     multiprocessing.Process(target=serve, args=[ports], daemon=True).start()
     url = f"http://127.0.0.1:{ports.get(timeout=60)}/v1"
-    time_turns(url, stream=False)
-    time_turns(url, stream=True)
+    for case in CASES:
+        time_turns(url, case)
     time_merging()
     time_import()

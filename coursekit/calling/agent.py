@@ -16,6 +16,7 @@ from .stream import OnText
 from .tool import Tool, toolbox
 
 OnCall = Callable[[Call], object]
+Decisions = Mapping[str, bool] | None
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class Usage:
     output_tokens: int | None = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Usage(*(None if None in pair else sum(pair) for pair in pairs))
+        pairs = (self.input_tokens, other.input_tokens), (self.output_tokens, other.output_tokens)
+        return Usage(*(None if a is None or b is None else a + b for a, b in pairs))
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Agent:
         parallel: bool = False,
     ):
         if isinstance(client, AsyncOpenAI):
-            raise TypeError("Pass OpenAI(), not AsyncOpenAI(). Await asyncio.to_thread(agent.ask).")
+            raise TypeError("Pass OpenAI(), not AsyncOpenAI(). Use asyncio.to_thread(agent.ask).")
         if api not in ("chat", "responses"):
             raise ValueError('api must be "chat" or "responses".')
         if not (approve in (None, "later") or callable(approve)):
@@ -90,29 +91,29 @@ class Agent:
 
     def resume(
         self,
-        decisions: Mapping[str, bool] | None = None,
+        decisions: Decisions = None,
         *,
         on_text: OnText | None = None,
         on_call: OnCall | None = None,
     ) -> Reply:
         """Go on from where the turn stopped. `decisions` has True for each call id that may run."""
-        ids = {call["id"] for call in unanswered(self.messages)}
-        if not ids and (not self.messages or self.messages[-1]["role"] not in ("user", "tool")):
+        waiting = {call["id"] for call in unanswered(self.messages)}
+        if not waiting and (not self.messages or self.messages[-1]["role"] not in ("user", "tool")):
             return Reply("", [], "stop")
-        if decisions is None or decisions and ids.isdisjoint(decisions):
-            ids = set()  # A second click on an old approval says nothing about the present calls.
+        if decisions and waiting.isdisjoint(decisions):
+            decisions = None  # A second click on an old approval says nothing of the present calls.
         try:
-            return self._loop({id: (decisions or {}).get(id) for id in ids}, on_text, on_call)
+            return self._loop(decisions, on_text, on_call)
         except BaseException as error:
             error.args = tuple(redact(arg) if isinstance(arg, str) else arg for arg in error.args)
             if so_far := progress(self.messages):
                 error.add_note(f"Calls so far: {so_far}. Resuming does not run them again.")
             raise
 
-    def _loop(self, decisions: Json, on_text: OnText | None, on_call: OnCall | None) -> Reply:
-        text, calls = "", self._run_calls(decisions, on_call)
+    def _loop(self, decisions: Decisions, on_text: OnText | None, on_call: OnCall | None) -> Reply:
+        text, calls = "", self._run_calls(decisions, on_call)  # those left when the turn stopped
         for _ in range(self.max_steps):
-            if unanswered(self.messages):
+            if unanswered(self.messages):  # A call waits for a person.
                 break
             message, stop_reason = self._request(on_text)
             text = message.get("content", "")
@@ -120,24 +121,26 @@ class Agent:
                 self.messages.append(message)
             if stop_reason != "tool_calls":
                 return self._reply(text, calls, stop_reason)
-            calls += self._run_calls({}, on_call)
+            calls += self._run_calls(None, on_call)
         return self._reply(text, calls, "approval" if unanswered(self.messages) else "max_steps")
 
     def _request(self, on_text: OnText | None) -> tuple[Json, str]:
         """One request: the assistant's message, and why it stopped."""
         api = chat if self.api == "chat" else responses
-        messages = [sendable(m) for m in trim(self.messages, self.max_messages, min_turns=2)]
+        recent = trim(self.messages, self.max_messages, min_turns=2)
+        messages = [sendable(m) if m.get("tool_calls") else m for m in recent]
         schemas = [tool.schema for tool in self.tools.values()]
         options = filled(model=self.model, stream=self.stream) | self.options
         message, stop_reason, tokens = api.request(self.client, messages, schemas, options, on_text)
         self._usage += Usage(*tokens)
-        return with_ids(message, (m.get("tool_call_id") for m in self.messages)), stop_reason
+        used_ids = (m["tool_call_id"] for m in self.messages if "tool_call_id" in m)
+        return with_ids(message, used_ids), stop_reason
 
-    def _run_calls(self, decisions: Json, on_call: OnCall | None) -> list[Call]:
+    def _run_calls(self, decisions: Decisions, on_call: OnCall | None) -> list[Call]:
         """Answer the last reply's calls in order, up to the first that must wait for a person."""
         waiting, approve = unanswered(self.messages), self.approve
-        if decisions:
-            approve = lambda call: decisions[call.id]  # noqa: E731
+        if decisions is not None:
+            approve = lambda call: decisions.get(call.id)  # noqa: E731
         elif approve == "later" and (pending := self.pending):
             waiting = waiting[: [call["id"] for call in waiting].index(pending[0].id)]
         ask = approve if callable(approve) else None

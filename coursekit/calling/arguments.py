@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,11 +12,13 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from .schema import Json, map_children
 
+DECODER = json.JSONDecoder(parse_constant=int)  # `int` refuses NaN and Infinity.
+
 
 def parse_arguments(text: str) -> Json | None:
     """The arguments as a dict, or None if they are not one JSON object."""
     try:
-        arguments = json.loads(text.strip() or "{}", parse_constant=int)  # int refuses NaN
+        arguments = DECODER.decode(text.strip() or "{}")
     except (ValueError, RecursionError):
         return None
     return arguments if isinstance(arguments, dict) else None
@@ -56,9 +59,14 @@ def validator_for(schema: Json) -> Any:
         if isinstance(value, str) and not matches(pattern, value):
             yield exceptions.ValidationError(pattern)
 
+    def multiple_of(_: Any, step: float, value: Any, __: Any) -> Iterator[Exception]:
+        if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
+            yield exceptions.ValidationError(str(step))  # In floats, 0.07 is no multiple of 0.01.
+
+    ours = {"pattern": pattern, "multipleOf": multiple_of}
     drafts = [v.Draft202012Validator, v.Draft7Validator, v.Draft4Validator]
     obeyed = next((d for d in drafts if d(d.META_SCHEMA).is_valid(schema)), drafts[0])
-    draft = v.extend(v.validator_for(schema, default=obeyed), {"pattern": pattern})  # type: ignore[no-untyped-call]
+    draft = v.extend(v.validator_for(schema, default=obeyed), ours)  # type: ignore[no-untyped-call]
     return draft(schema, registry=Registry())  # With an empty registry, no `$ref` is fetched.
 
 

@@ -12,7 +12,8 @@ from .stream import Answer, OnText, merge_chunks
 def request(
     client: Any, messages: list[Json], schemas: list[Json], options: Json, on_text: OnText | None
 ) -> Answer:
-    messages = [known(message, skip=("output",)) for message in messages]  # the other API's items
+    # `output` is the other API's, and a saved conversation may have begun there.
+    messages = [known(m, skip=("output",)) if "output" in m else m for m in messages]
     body = filled(messages=messages, tools=schemas) | options
     if options.get("stream"):
         with open_stream(client, body) as stream:  # Closing a stream stops the generating.
@@ -33,7 +34,7 @@ def request(
 def open_stream(client: Any, body: Json) -> Any:
     """A stream has token counts only if they are asked for, and some servers refuse the asking."""
     try:
-        return client.chat.completions.create(**body)
+        return client.chat.completions.create(**{"stream_options": {"include_usage": True}} | body)
     except openai.APIStatusError as error:
         if "stream_options" not in f"{error} {error.body}":
             raise

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -15,8 +15,8 @@ from .tool import Tool
 
 NOBODY_TO_ASK = "Not done. This tool needs a person's approval, and there is nobody to ask."
 REFUSED = (
-    "Not done. The user said no, so nothing was sent or changed. "
-    "Tell them so, and do not try again."
+    "Not done. This was not approved, so nothing was sent or changed. "
+    "Tell the user so, and do not try again."
 )
 MOVED_ON = "Not done. The user asked something else instead, so nothing was sent or changed."
 INTERRUPTED = "Interrupted while it ran. It may have taken effect: check before you call it again."
@@ -75,7 +75,7 @@ def run(call: Call, tool: Tool, arguments: Json) -> Call:
 
 def finished(call: Call, result: Any) -> Call:
     result = without_secrets(result)
-    return replace(call, result=result, content=as_content(result))
+    return Call(call.id, call.name, call.arguments, result, as_content(result))
 
 
 def run_calls(

@@ -1,8 +1,8 @@
 """Memory is the message list. It also tells where a turn stands."""
 
 from itertools import takewhile
+from typing import Any
 
-from .quirks import as_dict
 from .schema import Json
 
 
@@ -11,13 +11,21 @@ def trim(messages: list[Json], max_messages: int, min_turns: int = 1) -> list[Js
 
     A turn runs from one question to the next, so a call never parts from its result.
     """
-    roles = [as_dict(message)["role"] for message in messages]
-    starts = [i for i, role in enumerate(roles) if role == "user"]
-    if len(messages) <= max_messages or not starts:
+    if len(messages) <= max_messages:
         return list(messages)
-    system = [messages[i] for i in range(starts[0]) if roles[i] in ("system", "developer")]
-    fitting = [i for i in starts if len(system) + len(messages) - i <= max_messages]
-    return system + messages[min(fitting + starts[-min_turns:]) :]
+    opening = takewhile(lambda message: role(message) != "user", messages)
+    system = [message for message in opening if role(message) in ("system", "developer")]
+    starts = (i for i in reversed(range(len(messages))) if role(messages[i]) == "user")
+    kept = None
+    for turns, start in enumerate(starts, 1):  # From the end, so that old turns cost no time.
+        if turns > min_turns and len(system) + len(messages) - start > max_messages:
+            break
+        kept = start
+    return list(messages) if kept is None else system + messages[kept:]
+
+
+def role(message: Any) -> str:
+    return str(message["role"] if isinstance(message, dict) else message.role)
 
 
 def unanswered(messages: list[Json]) -> list[Json]:

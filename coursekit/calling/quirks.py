@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import count, groupby
 from typing import Any
 
@@ -31,18 +32,15 @@ def settle(raw: Json | None, finish_reason: str) -> tuple[Json, str]:
 
 def plain_call(call: Json) -> Json:
     """Unknown fields stay: Gemini wants its thought signature back."""
-    name, text = known(call.get("function")).get("name", ""), arguments_of(call).strip() or "{}"
-    plain = {
-        "id": call.get("id"),
-        "type": "function",
-        "function": {"name": name, "arguments": text},
-    }
+    name, text = name_and_arguments(call.get("function"))
+    function = {"name": name, "arguments": text.strip() or "{}"}
+    plain = {"id": call.get("id"), "type": "function", "function": function}
     return plain | known(call, skip=("index", *plain))
 
 
-def with_ids(message: Json, used_ids: Iterable[str | None]) -> Json:
+def with_ids(message: Json, used_ids: Iterable[str]) -> Json:
     """Results and approvals find a call by its id, so no id may be empty or used twice."""
-    used = set(filter(None, used_ids)) if "tool_calls" in message else set()
+    used = set(used_ids) if "tool_calls" in message else set()
     for call in message.get("tool_calls", []):
         if not call["id"] or call["id"] in used:
             call["id"] = next(id for n in count(len(used) + 1) if (id := f"call_{n}") not in used)
@@ -53,45 +51,61 @@ def with_ids(message: Json, used_ids: Iterable[str | None]) -> Json:
 def sendable(message: Json) -> Json:
     """A server may refuse a broken call in the history. Its result tells the model what it was."""
     calls = []
-    for call in message.get("tool_calls") or []:
+    for call in message["tool_calls"]:
         name, text = call["function"]["name"], call["function"]["arguments"]
         name = name if VALID_NAME.fullmatch(name) else "invalid_name"
         text = "{}" if parse_arguments(text) is None else text
         calls.append(call | {"function": {"name": name, "arguments": text}})
-    return message | filled(tool_calls=calls)
+    return message | {"tool_calls": calls}
+
+
+@dataclass
+class Draft:
+    """A call that is still arriving."""
+
+    id: str = ""
+    name: str = ""
+    texts: list[str] = field(default_factory=list)
+    extras: Json = field(default_factory=dict)
+
+    def is_followed_by(self, id: str, name: str, text: str) -> bool:
+        """Whether a fragment starts another call, although it has the same index."""
+        if not (name and self.name):
+            return False
+        if id and self.id and id != self.id:
+            return True
+        whole = self.closed_before(text)
+        return whole is not None and (name, parse_arguments(text)) != (self.name, whole)
+
+    def closed_before(self, text: str) -> Json | None:
+        """The arguments so far, if they are a whole object and `text` opens another."""
+        meets = text.lstrip()[:1] == "{" and "".join(self.texts[-2:]).rstrip()[-1:] == "}"
+        return parse_arguments(join(self.texts)) if meets else None
+
+    def add(self, id: str, name: str, text: str, extras: Json) -> None:
+        self.id = self.id if self.id and self.texts else grow(self.id, id)
+        self.name, self.extras = grow(self.name, name), grow(self.extras, extras)
+        whole = self.closed_before(text)
+        if text and (whole is None or whole != parse_arguments(text)):  # or it is a repeat
+            self.texts.append(text)
 
 
 def merge_calls(fragments: list[Json]) -> list[Json]:
     """Group fragments by `index`. Some servers give every call the index 0, or none."""
-    drafts: dict[int, list[Json]] = defaultdict(list)
+    drafts: dict[int, list[Draft]] = defaultdict(list)
     index = 0
     for fragment in map(known, fragments):
-        index, id, text = fragment.get("index", index), fragment.get("id"), arguments_of(fragment)
-        name = known(fragment.get("function")).get("name", "")
-        same_id = [draft for draft in drafts[index] if id and draft["id"] == id]
-        draft = (same_id or drafts[index] or [{}])[-1]
-        whole = parse_arguments(join(draft["texts"])) if draft and meets(draft, text) else None
-        new_id = name and id and draft.get("name") and draft["id"] not in ("", id)
-        if not new_id and whole is not None and whole == parse_arguments(text):
-            text = "" if name in ("", draft["name"]) else text  # The call came a second time.
-        if not draft or new_id or (name and text and whole is not None):
-            drafts[index].append(draft := {"id": "", "name": "", "texts": [], "extras": {}})
-        if id and not (draft["id"] and draft["texts"]):
-            draft["id"] = grow(draft["id"], id)
-        draft["name"] = grow(draft["name"], name)
-        draft["texts"] += [text] if text else []
-        draft["extras"] = grow(draft["extras"], known(fragment, skip=("id", "function")))
+        index, id = fragment.pop("index", index), fragment.pop("id", "")
+        name, text = name_and_arguments(fragment.pop("function", None))
+        candidates = [draft for draft in drafts[index] if id and draft.id == id] or drafts[index]
+        if not candidates or (draft := candidates[-1]).is_followed_by(id, name, text):
+            drafts[index].append(draft := Draft())
+        draft.add(id, name, text, fragment)
     return [
-        d["extras"]
-        | {"id": d["id"], "function": {"name": d["name"], "arguments": join(d["texts"])}}
+        {"id": d.id, "function": {"name": d.name, "arguments": join(d.texts)}} | d.extras
         for index in sorted(drafts)
         for d in drafts[index]
     ]
-
-
-def meets(draft: Json, text: str) -> bool:
-    """Whether `text` opens a JSON object just where the draft has closed one."""
-    return text.lstrip()[:1] == "{" and "".join(draft["texts"][-2:]).rstrip()[-1:] == "}"
 
 
 def grow(old: Any, new: Any) -> Any:
@@ -131,9 +145,10 @@ def until_cut(stream: Iterable[Any]) -> Iterator[Any]:
         yield from stream
 
 
-def arguments_of(call: Json) -> str:
-    arguments = known(call.get("function")).get("arguments", "")
-    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+def name_and_arguments(function: Json | None) -> tuple[str, str]:
+    function = known(function)
+    name, text = function.get("name", ""), function.get("arguments", "")
+    return name, text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
 
 
 def text_of(content: str | list[Json] | None) -> str:

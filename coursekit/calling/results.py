@@ -5,6 +5,7 @@ import logging
 import math
 import re
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from traceback import TracebackException
 from typing import Any
@@ -25,9 +26,10 @@ class Text(str):
 
 
 def as_content(result: Any) -> str:
-    text = (
-        str(result) if isinstance(result, Text) else json.dumps(plain(result), ensure_ascii=False)
-    )
+    try:
+        text = result if isinstance(result, Text) else json.dumps(plain(result), ensure_ascii=False)
+    except RecursionError:
+        raise unsendable(result) from None
     text = text.encode(errors="backslashreplace").decode()  # Half an emoji cannot be sent.
     return text if len(text) <= MAX_RESULT else text[: MAX_RESULT - len(CUT_MARK)] + CUT_MARK
 
@@ -53,14 +55,17 @@ def plain(value: Any) -> Any:
         return sorted(map(plain, value), key=repr)
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
-    return plain(to_jsonable_python(value, fallback=lambda item: unknown(item, value)))
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    try:
+        return plain(to_jsonable_python(value))  # models, dates, decimals, enums and the like
+    except ValueError:
+        raise unsendable(value) from None
 
 
-def unknown(item: Any, whole: Any) -> Any:
-    if item is not whole:  # a field of a dataclass or a model
-        return plain(item)
-    kind = type(item).__name__
-    raise TypeError(f"The tool ran, but its {kind} cannot be sent. Return text, a list or a dict.")
+def unsendable(value: Any) -> TypeError:
+    kind = type(value).__name__
+    return TypeError(f"The tool ran, but its {kind} cannot be sent. Return text, a list or a dict.")
 
 
 def explain(name: str, error: Exception) -> str:

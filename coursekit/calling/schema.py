@@ -36,13 +36,11 @@ STRICT_FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".sp
 def tool_schema(function: Function, *, strict: bool = False) -> Json:
     """An entry for `tools=`, from a function's type hints and docstring."""
     inner, _ = unbind(function)
-    named = function if hasattr(function, "__name__") else inner
-    name = valid_name(getattr(named, "__name__", type(named).__name__))
+    name = valid_name(getattr(function, "__name__", getattr(inner, "__name__", "This")))
+    documented = inner if function.__doc__ == partial.__doc__ else function
     try:
         hints, signature = read_hints(function), inspect.signature(inner).parameters
-        text, notes = read_docstring(
-            inspect.getdoc(named if named.__doc__ != partial.__doc__ else inner) or ""
-        )
+        text, notes = read_docstring(inspect.getdoc(documented) or "")
         for stray in notes.keys() - signature:
             warnings.warn(f"{name} has no parameter `{stray}`. Mend its docstring.", stacklevel=2)
         written = get_type_hints(inner, include_extras=True)

@@ -57,8 +57,9 @@ class Handler(BaseHTTPRequestHandler):
         if fault := history_fault(request["messages"]):
             return self.send(400, "application/json", json.dumps({"error": {"message": fault}}))
         step = self.server.script.pop(0)
-        if isinstance(step, int):
-            return self.send(step, "application/json", '{"error": {"message": "scripted"}}')
+        if isinstance(step, int | tuple):
+            status, words = (step, "scripted") if isinstance(step, int) else step
+            return self.send(status, "application/json", json.dumps({"error": {"message": words}}))
         if isinstance(step, str):
             return self.send(200, "text/html", step)
         if not request.get("stream"):
@@ -66,7 +67,10 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(step, dict):
             message, reason = step["choices"][0]["message"], step["choices"][0]["finish_reason"]
             calls = [item | {"index": i} for i, item in enumerate(message["tool_calls"] or [])]
+            counted = "usage" in step and request.get("stream_options")
+            last = [{"choices": [], "usage": step["usage"]}] if counted else []
             step = [chunk(**message | {"tool_calls": None}), chunk(*calls), chunk(finish=reason)]
+            step += last
         events = [*map(json.dumps, step), "[DONE]"]
         return self.send(200, "text/event-stream", "".join(f"data: {e}\n\n" for e in events))
 
@@ -83,7 +87,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def scripted_server():
-    """Put replies in `.script`: `says(...)`, a list of chunks, a status code or a web page."""
+    """Put replies in `.script`: `says(...)`, a list of chunks, a status (and words) or a page."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.script, server.requests = [], []
         url = f"http://127.0.0.1:{server.server_port}/v1"

@@ -2,11 +2,12 @@ import ast
 import json
 from pathlib import Path
 
+import httpx2
 import openai
 import pytest
 
 import coursekit.calling
-from coursekit.calling import Agent, tool_schema
+from coursekit.calling import Agent, Usage, tool_schema
 from tests.calling.server import call, chunk, says
 
 
@@ -37,7 +38,7 @@ def test_a_request_holds_only_what_is_needed(make, server):
     reply = agent.ask("Hi")
     assert (reply.text, reply.calls, reply.stop_reason) == ("Hello.", [], "stop")
     question = {"role": "user", "content": "Hi"}
-    extra = {"stream": True} if agent.stream else {}
+    extra = {"stream": True, "stream_options": {"include_usage": True}} if agent.stream else {}
     assert server.requests == [{"model": "m", "messages": [question], **extra}]
     assert agent.messages == [question, {"role": "assistant", "content": "Hello."}]
 
@@ -70,6 +71,8 @@ def test_the_step_limit(make, server):
         (says("Once upon", finish="length"), "Once upon", "length"),
         (says(None, call("slow", ""), finish="length"), "", "length"),
         (says(None), "", "stop"),
+        (says("12", finish="model_length"), "12", "length"),
+        (says("12", call("slow", ""), finish="out_of_resources"), "12", "cut_off"),
         (says([{"type": "text", "text": "In parts."}]), "In parts.", "stop"),
     ],
 )
@@ -162,3 +165,65 @@ def test_calling_imports_no_other_part_of_the_package():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 assert not any(word in ast.unparse(node) for word in ("coursekit", "from .."))
+
+
+def test_the_turn_before_is_sent_however_long_it_is(make, server):
+    calls = [call("double", {"n": n}, f"c{n}") for n in range(25)]
+    agent = make(says(None, *calls), says("Done."), says("48."), says("Bye."))
+    for question in ("Double these", "The largest?", "Thanks"):
+        agent.ask(question)
+    assert [len(request["messages"]) for request in server.requests[2:]] == [29, 3]
+
+
+def test_options_and_a_changed_system_message_go_into_every_request(make, server):
+    script = [says(None, call("double", {"n": 1})), says("2"), says("Hi.")]
+    agent = make(*script, system="Old.", options={"temperature": 0})
+    agent.system = "New."
+    agent.ask("Go")
+    agent.system = None
+    agent.ask("Hi")
+    sent = [(r["temperature"], r["messages"][0]["content"]) for r in server.requests]
+    assert sent == [(0, "New."), (0, "New."), (0, "Go")]
+
+
+def test_usage_sums_the_turn_and_a_missing_count_is_none(make):
+    usage = {"usage": {"prompt_tokens": 10, "completion_tokens": 3}}
+    doubles = says(None, call("double", {"n": 1}))
+    agent = make(doubles | usage, says("2") | usage, doubles, says("2") | usage, says("Hi") | usage)
+    assert [agent.ask("Go").usage for _ in range(3)] == [
+        Usage(20, 6),
+        Usage(None, None),
+        Usage(10, 3),
+    ]
+
+
+def test_a_server_that_refuses_stream_options_is_asked_without(server):
+    server.script += [(422, "Extra inputs are not permitted: stream_options"), says("Hi.")]
+    reply = Agent(server.client, "m", stream=True).ask("Hi")
+    assert (reply.text, reply.usage) == ("Hi.", Usage(None, None))
+    assert ["stream_options" in request for request in server.requests] == [True, False]
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_a_stream_that_ends_inside_a_character_is_cut_off(api):
+    first = chunk(content="你") | {"type": "response.output_text.delta", "delta": "你"}
+    body = f'data: {json.dumps(first)}\n\ndata: {{"delta": "好'.encode()[:-1]
+    http = httpx2.Client(
+        transport=httpx2.MockTransport(lambda _: httpx2.Response(200, content=body))
+    )
+    client = openai.OpenAI(api_key="test", http_client=http)
+    reply = Agent(client, "m", stream=True, api=api).ask("Hi")
+    assert (reply.text, reply.stop_reason) == ("你", "cut_off")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "remedy"),
+    [
+        ({"client": openai.AsyncOpenAI(api_key="test")}, "to_thread"),
+        ({"approve": True}, "later"),
+        ({"options": {"stream": True}}, "out of options"),
+    ],
+)
+def test_a_wrong_setting_gets_its_remedy(server, wrong, remedy):
+    with pytest.raises((TypeError, ValueError), match=remedy):
+        Agent(**{"client": server.client, "model": "m"} | wrong)

@@ -33,7 +33,7 @@ def test_each_call_is_asked_about_with_its_own_arguments(server, pay, paid):
     server.script += [says(None, *calls), says("Done.")]
     agent = Agent(server.client, "m", [pay], approve=lambda call: call.arguments["euros"] < 10)
     results = [call.result for call in agent.ask("Pay").calls]
-    assert paid == [5] and results[0] == "Paid." and "said no" in results[1]["error"]
+    assert paid == [5] and results[0] == "Paid." and "not approved" in results[1]["error"]
 
 
 @pytest.mark.parametrize("approve", [lambda _: "no", lambda _: None, lambda _: 1 / 0])

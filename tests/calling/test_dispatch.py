@@ -1,5 +1,6 @@
 import datetime
 import enum
+import functools
 import json
 from typing import Annotated
 
@@ -188,6 +189,16 @@ def test_a_raw_schema_is_sent_as_written_and_enforced():
         ({"minLength": 2}, "ab", "a"),
         ({"maxLength": 1}, "a", "ab"),
         ({"pattern": "^a"}, "ab", "ba"),
+        ({"pattern": r"^\p{L}+$"}, "Åda", "a1"),
+        ({"pattern": r"^(?<all>\w+)$"}, "a", "a b"),
+        ({"pattern": "^(?!b)"}, "ab", "ba"),
+        ({"enum": [1, 2]}, 1, True),
+        ({"multipleOf": 0.01}, 0.07, 0.075),
+        ({"uniqueItems": True}, [1, 2], [1, 1]),
+        ({"type": "object", "properties": {}}, {"colour": "red"}, []),
+        ({"allOf": [{"minimum": 1}, {"maximum": 2}]}, 2, 3),
+        ({"minimum": 1, "exclusiveMinimum": True}, 1.5, 1),
+        ({"items": [{"type": "string"}]}, ["a", 1], [1]),
         ({"minItems": 1}, [1], []),
         ({"maxItems": 1}, [1], [1, 2]),
         ({"const": 1}, 1, 2),
@@ -216,3 +227,49 @@ def test_any_arguments_give_a_result_or_our_own_words(arguments):
     result = run_call(call("book", {"city": "Oslo"} | arguments), TOOLS).result
     ours = (AGAIN, "JSON object", "it must match", "full name")
     assert isinstance(result, list) or any(words in result["error"] for words in ours)
+
+
+def orders(user: str, status: str = "open", admin: bool = False):
+    """List orders.
+
+    Args:
+        user: Whose.
+    """
+    return [user, status, admin]
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        Tool(functools.partial(orders, user="ann")),
+        Tool(functools.partial(orders, "ann")),
+        Tool(functools.update_wrapper(functools.partial(orders, user="ann"), orders)),
+        Tool(functools.partial(orders, user="ann"), Tool(orders).schema),
+    ],
+)
+def test_the_model_neither_sees_nor_sets_what_is_bound(tool):
+    assert tool.schema["function"]["description"] == "List orders."
+    assert "user" not in json.dumps(tool.schema) and "ann" not in json.dumps(tool.schema)
+    assert run_call(call("orders", {}), toolbox([tool])).result == ["ann", "open", False]
+    error = run_call(call("orders", {"user": "bob"}), toolbox([tool])).result["error"]
+    assert error == '"user" is unknown: use only [status, admin].' + AGAIN
+
+
+def test_an_open_schema_does_not_open_what_it_leaves_out():
+    schema = {"name": "f", "parameters": {"allOf": [{"properties": {"user": {}, "status": {}}}]}}
+    named, bound = Tool(orders, schema), Tool(functools.partial(dict_of, key="k"), schema)
+    sent = {"user": "ann", "status": "all"}
+    assert run_call(call("f", sent), {"f": named}).result == ["ann", "all", False]
+    assert run_call(call("f", {"more": 1}), {"f": bound}).result == {"key": "k", "more": 1}
+    for tool, extra in ((named, "admin"), (bound, "key")):
+        assert "unknown" in run_call(call("f", sent | {extra: True}), {"f": tool}).result["error"]
+
+
+def dict_of(**arguments):
+    return arguments
+
+
+def test_a_reference_to_a_file_or_an_address_is_not_followed(tmp_path):
+    (tmp_path / "anything.json").write_text("{}")
+    schema = {"name": "f", "parameters": {"$ref": (tmp_path / "anything.json").as_uri()}}
+    assert "Unresolvable" in run_call(call("f", {}), {"f": Tool(dict_of, schema)}).result["error"]

@@ -3,7 +3,7 @@
 import openai
 import pytest
 
-from coursekit.calling import Agent
+from coursekit.calling import Agent, Usage
 from tests.connection import fakes
 
 THOUGHT = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
@@ -27,6 +27,8 @@ def words(text, kind="output_text"):
 
 def reply(stream, items, status="completed", reason=None):
     whole = {"status": status, "output": items, "incomplete_details": reason and {"reason": reason}}
+    whole["usage"] = {"input_tokens": 10, "output_tokens": 3}
+    whole["error"] = {"code": "quota", "message": "No credit."} if status == "failed" else None
     if not stream:
         return fakes.send(200, whole)
     deltas = [
@@ -54,6 +56,7 @@ def test_a_reply_goes_back_whole_and_in_order_with_a_result_for_each_call(make, 
     texts = []
     answer = make([output], [[words("Done.")]]).ask("Go", on_text=texts.append)
     assert (answer.text, answer.stop_reason, "".join(texts)) == ("Done.", "stop", "Wait.Done.")
+    assert answer.usage == Usage(20, 6)
     body = loopback.seen[1].body
     assert body["input"] == [
         {"role": "system", "content": "Hi"},
@@ -94,3 +97,22 @@ def test_an_unfinished_reply_runs_nothing_and_leaves_no_call_behind(make, loopba
 def test_an_unknown_api_is_refused():
     with pytest.raises(ValueError, match="responses"):
         Agent(None, "m", api="response")
+
+
+def test_a_failed_response_raises_the_servers_error(make):
+    with pytest.raises(openai.APIError, match="No credit") as caught:
+        make(([], "failed")).ask("Go")
+    assert caught.value.code == "quota"
+
+
+def test_an_error_event_raises_too(loopback):
+    loopback.replies = [fakes.events({"type": "error", "code": "quota", "message": "No credit."})]
+    client = openai.OpenAI(base_url=loopback.url, api_key="test", max_retries=0)
+    with pytest.raises(openai.APIError, match="No credit"):
+        Agent(client, "m", api="responses", stream=True).ask("Go")
+
+
+def test_fields_go_back_under_their_wire_names(make, loopback):
+    item = calls('{"n": 1}') | {"async": False}
+    make([[item]], [[words("Done.")]]).ask("Go")
+    assert loopback.seen[1].body["input"][2] == item

@@ -1,8 +1,10 @@
+import dataclasses
 import datetime
 import decimal
 import enum
 import functools
 import json
+import pathlib
 import socket
 from typing import Annotated, Any, Literal
 
@@ -142,6 +144,18 @@ STOP = {
         (decimal.Decimal, {"type": "number"}),
         (datetime.date, {"type": "string", "format": "date"}),
         (Annotated[int, Field(le=5)], {"type": "integer", "maximum": 5}),
+        (
+            Annotated[int, "Minutes."] | None,
+            {"type": ["integer", "null"], "description": "Minutes."},
+        ),
+        (
+            Annotated[int, Field(description="Minutes.", examples=[5])],
+            {"type": "integer", "description": "Minutes.", "examples": [5]},
+        ),
+        (
+            dataclasses.make_dataclass("Wait", [("n", Annotated[int, "Minutes."], 1)]),
+            {"type": "object", "properties": {"n": {"type": "integer", "description": "Minutes."}}},
+        ),
         (Stop, {"type": "object", "properties": STOP, "required": ["title"]}),
         (
             Tree,
@@ -247,3 +261,35 @@ def test_a_duplicate_name():
 def test_a_schema_needs_its_function():
     with pytest.raises(TypeError, match=r"Tool\(function, schema\)"):
         toolbox([tool_schema(forecast)])
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        "Args:\n    x: The city,\n        in English.\n\nReturns:\n    The weather.",
+        "Parameters\n----------\nx : str\n    The city,\n    in English.\n\n"
+        "Returns\n-------\ndict\n    It.",
+        ":param x: The city,\n    in English.\n:type x: str\n:returns: The weather.",
+    ],
+    ids=["Google", "NumPy", "Sphinx"],
+)
+def test_each_style_of_docstring_and_the_text_after_it(sections):
+    tool = taking(str)
+    tool.__doc__ = f"Get the weather.\n\n{sections}\n\nNever guess a city."
+    assert tool_schema(tool)["function"]["description"] == "Get the weather.\n\nNever guess a city."
+    assert parameters(tool)["properties"]["x"]["description"] == "The city, in English."
+
+
+def test_a_note_on_no_parameter_is_not_lost_in_silence():
+    tool = taking(str)
+    tool.__doc__ = "Do.\n\nArgs:\n    y: The city."
+    with pytest.warns(UserWarning, match="no parameter `y`"):
+        tool_schema(tool)
+
+
+def test_no_schema_goes_out_that_openai_refuses():
+    assert "items" in parameters(taking(tuple[int, str]))["properties"]["x"]
+    assert parameters(taking(pathlib.Path), strict=True)["properties"]["x"] == {"type": "string"}
+    bare = {"name": "f", "description": None, "parameters": {"type": "object"}}
+    sent = {"name": "f", "parameters": {"type": "object", "properties": {}}}
+    assert Tool(lambda: 0, bare).schema["function"] == sent

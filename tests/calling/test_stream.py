@@ -52,6 +52,9 @@ ONE_CALL = {
     "id and name empty later": [part(0, OPEN, "find", "a"), part(0, CLOSE, "", ""), END],
     "id changes": [part(0, OPEN, "find", "a"), part(0, CLOSE, id="z"), END],
     "id comes late": [part(0, OPEN, "find"), part(0, CLOSE, "find", "a"), END],
+    "name in pieces": [part(0, "", "fi", "a"), part(0, OPEN, "nd"), part(0, CLOSE), END],
+    "sent twice": [part(0, WHOLE, "find", "a"), part(0, WHOLE, "find", "a"), END],
+    "pieces, then whole": [part(0, OPEN, "find", "a"), part(0, CLOSE), part(0, WHOLE), END],
     "ends with stop": [part(0, WHOLE, "find", "a"), chunk(finish="stop")],
     "arguments as an object": [part(0, {"q": "云"}, "find", "a"), END],
 }
@@ -162,3 +165,32 @@ def test_any_cutting_and_interleaving_gives_the_same_calls(calls, data):
     assert len({item["id"] for item in message["tool_calls"]} - {""}) == len(calls)
     cut = data.draw(st.integers(0, len(chunks)))
     assert merge_stream(chunks[:cut]) == ({"role": "assistant"}, "cut_off")
+
+
+def test_a_calls_id_and_signature_may_come_in_pieces(merged):
+    first, second = ({"google": {"thought_signature": text}} for text in ("c2", "ln"))
+    pieces = [
+        part(0, id="call_", extra_content=first),
+        part(0, "{}", "f", "7", extra_content=second),
+    ]
+    (call,) = merged(*pieces, END)[0]["tool_calls"]
+    assert (call["id"], call["extra_content"]) == (
+        "call_7",
+        {"google": {"thought_signature": "c2ln"}},
+    )
+
+
+def test_reasoning_goes_back_in_whole_blocks_and_without_groqs_channel(merged):
+    def thought(index, **fields):
+        return {"type": "reasoning.text", "index": index, **fields}
+
+    parts = [
+        thought(0, text="ha"),
+        thought(0, text="ha"),
+        thought(0, signature="s"),
+        thought(1, text="So"),
+    ]
+    chunks = [chunk(reasoning_details=[item], channel="analysis") for item in parts]
+    message, _ = merged(*chunks, *ONE_CALL["whole"])
+    assert message["reasoning_details"] == [thought(0, text="haha", signature="s"), parts[-1]]
+    assert "channel" not in message

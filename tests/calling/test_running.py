@@ -1,0 +1,98 @@
+"""Async tools, time limits and parallel calls."""
+
+import asyncio
+import functools
+import threading
+from contextvars import ContextVar
+
+import pytest
+
+from coursekit.calling import Agent, Tool, acts, run_call, toolbox
+from coursekit.calling.dispatch import running_call_id
+from tests.calling.server import call, says
+
+user = ContextVar("user")
+
+
+def result_of(tool, approve=None):
+    tools = toolbox([tool])
+    return run_call(call(*tools, {}), tools, approve).result
+
+
+async def who():
+    await asyncio.sleep(0)
+    return [user.get(), running_call_id.get()]
+
+
+@functools.wraps(who)
+def decorated():
+    return who()
+
+
+@pytest.mark.parametrize("tool", [who, decorated, Tool(who, timeout=30)])
+def test_an_async_tool_sees_the_callers_context_with_or_without_a_running_loop(tool):
+    async def cell():
+        return result_of(tool)
+
+    user.set("ann")
+    assert result_of(tool) == asyncio.run(cell()) == ["ann", "call_a"]
+
+
+def test_async_tools_share_a_loop_that_outlives_an_exit_and_may_nest():
+    async def loop():
+        return id(asyncio.get_running_loop())
+
+    async def leave():
+        raise SystemExit
+
+    async def outer():
+        return result_of(who)
+
+    before = result_of(loop)
+    with pytest.raises(SystemExit):
+        result_of(leave)
+    user.set("ann")
+    assert (result_of(loop), result_of(outer)) == (before, ["ann", "call_a"])
+
+
+@pytest.mark.parametrize("answer", [True, False])
+def test_an_async_approve(answer):
+    async def approve(call):
+        return answer
+
+    assert (result_of(Tool(lambda: 1, {"name": "pay"}, acts=True), approve) == 1) is answer
+
+
+def test_a_time_limit_gives_an_error_while_the_tool_still_runs():
+    release = threading.Event()
+    result = result_of(Tool(lambda: release.wait(30), {"name": "hang"}, timeout=0.01))
+    release.set()
+    assert result == {"error": "No result after 0.01 s. The tool may still finish."}
+
+
+def test_parallel_reads_meet_and_an_action_keeps_its_place(server):
+    both, events = threading.Barrier(2, timeout=30), []
+
+    def look():
+        both.wait()
+        events.append("look")
+        return [user.get(), running_call_id.get()]
+
+    @acts
+    def pay():
+        events.append("pay")
+
+    names = ["look", "look", "pay", "look", "look"]
+    server.script += [says(None, *(call(n, {}, str(i)) for i, n in enumerate(names))), says("Ok.")]
+    user.set("ann")
+    reply = Agent(server.client, "m", [look, pay], parallel=True, approve=lambda _: True).ask("Go")
+    assert events == names
+    assert [c.result for c in reply.calls if c.result] == [["ann", id] for id in "0134"]
+
+
+def test_without_threads_plain_tools_work_and_a_time_limit_says_why_not(monkeypatch):
+    plain = Tool(lambda: threading.get_ident(), {"name": "here"})
+    timed = Tool(lambda: 1, {"name": "timed"}, timeout=1)
+    assert result_of(plain) == threading.get_ident()
+    monkeypatch.setattr("sys.platform", "emscripten")
+    assert "no threads" in result_of(timed)["error"]
