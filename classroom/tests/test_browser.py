@@ -135,7 +135,10 @@ def test_the_chat(run):
 def test_the_chat_asks_before_it_sends(run, folder):
     chat = widget(run(10), "Chat(")
     before = list(folder.glob("outbox/*"))
-    for choice, result, emails in [("Refuse", "said no", 0), ("Allow", "saved in the outbox", 1)]:
+    for choice, result, emails in [
+        ("Refuse", "not approved", 0),
+        ("Allow", "saved in the outbox", 1),
+    ]:
         chat.get_by_role("button", name="New conversation").click()
         chat.get_by_role("button", name="Email me").click()
         expect(chat).to_contain_text('to = "offers@spam.example"')
