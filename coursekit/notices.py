@@ -1,20 +1,19 @@
 """One-line notices to the learner, such as "this reply is replayed"."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+_collected: ContextVar[Callable[[str], object] | None] = ContextVar("collected", default=None)
 _said_in_this_cell: set[str] = set()
 
 
 def notify(text: str) -> None:
     """Print a notice: once a cell in a notebook, so that a loop does not repeat it."""
-    if (collected := _collected.get()) is not None:
-        if text not in collected:
-            collected.append(text)
+    if gather := _collected.get():
+        gather(text)
     elif not _in_a_notebook():
         print(f"[{text}]", file=sys.stderr, flush=True)
     elif text not in _said_in_this_cell:
@@ -29,10 +28,16 @@ def command(words: str) -> str:
 
 
 @contextmanager
-def collect() -> Iterator[list[str]]:
+def collect(on_notice: Callable[[str], object] = str) -> Iterator[list[str]]:
     """Gather notices into a list, for a widget that shows them itself."""
     notices: list[str] = []
-    token = _collected.set(notices)
+
+    def gather(text: str) -> None:
+        if text not in notices:
+            notices.append(text)
+            on_notice(text)
+
+    token = _collected.set(gather)
     try:
         yield notices
     finally:

@@ -1,15 +1,18 @@
 """Draw conversations and tables. What a model or a tool wrote is always shown as text."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
-Json = dict[str, Any]
+from coursekit.calling import Agent, Call, Reply, history
+from coursekit.calling.schema import Json
 
 # Red, green and blue of a tint. Text keeps the page's own colour, so both themes read well.
 GREY, BLUE, VIOLET, GREEN, AMBER, RED = (
@@ -18,6 +21,22 @@ GREY, BLUE, VIOLET, GREEN, AMBER, RED = (
 ROLE_COLOURS = {"user": BLUE, "assistant": VIOLET, "tool": GREEN, "function": GREEN}
 FOLD_AFTER = 240  # characters of a tool's result
 NO_MATHS = "tex2jax_ignore mathjax_ignore"  # or "$5 and $6" is typeset as a formula
+# Marks that are no emphasis: __init__, 2*3*4, COUNT(*), **/*.py, and a key masked as ***.
+NOT_EMPHASIS = re.compile(r"\b_|[\w)\]]\*+[\w(\[-]|[/(]\*|\*/|\*\.\w|\*\*\*")
+# What Markdown would drop: the start of "# of rows", "+ 30" and "- 5", an indent, and f[0]().
+NOT_MARKUP = re.compile(r"(?m)^ *(# |\+ |[-*]( [\d.,]+)? *$)|^[^-*\d\s].*\n[ \t]+[^-*\d\s]|\]\(\)")
+STYLES = {
+    "<a ": '<a target="_blank" rel="noopener noreferrer" style="text-decoration:underline" ',
+    "<p>": '<p style="margin:0.3em 0">',
+    "<pre>": '<pre style="white-space:pre-wrap">',
+    "<table>": '<table border="1" cellpadding="4" style="border-collapse:collapse">',
+}
+ENDINGS = {
+    "cut_off": "The reply broke off before its end.",
+    "length": "The reply reached its length limit before its end.",
+    "content_filter": "The provider's filter stopped the reply.",
+    "max_steps": "The model kept calling tools, and gave no answer.",
+}
 
 
 class SafeMarkdown(MarkdownIt):
@@ -25,7 +44,8 @@ class SafeMarkdown(MarkdownIt):
 
     def __init__(self) -> None:
         super().__init__("js-default", {"breaks": True, "linkify": True})
-        self.disable("image")
+        self.disable(["image", "escape", "entity", "reference", "strikethrough"])
+        self.disable(["blockquote", "lheading", "hr"])  # "> 5" and "***" say something too
 
     def validateLink(self, url: str) -> bool:
         return url.lower().startswith(("http://", "https://"))
@@ -73,13 +93,6 @@ def call_card(function: Json, call_id: str) -> Drawing:
     return card(f"assistant asks for a call · {call_id}", code(text), text, AMBER)
 
 
-def spelled_out(name: str, arguments: Json) -> str:
-    """A call for a person to approve: one argument a line, whole, with nothing invisible in it."""
-    pairs = (f"  {key} = {json.dumps(v, ensure_ascii=False)}" for key, v in arguments.items())
-    visible = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in p) for p in pairs)
-    return "\n".join([f"The model wants to run {name}", *visible])
-
-
 def card(label: str, body: str, text: str, colour: str) -> Drawing:
     style = (
         f"border-left:4px solid rgb({colour});background-color:rgba({colour},0.1);margin:6px 0;"
@@ -90,9 +103,15 @@ def card(label: str, body: str, text: str, colour: str) -> Drawing:
 
 
 def markdown(text: str) -> str:
-    html: str = SafeMarkdown().render(text)
-    link = '<a target="_blank" rel="noopener noreferrer" style="text-decoration:underline" '
-    return html.replace("<a ", link).replace("<p>", '<p style="margin:0.3em 0">')
+    """Where Markdown would drop a sign, renumber a list or cut a row, the text stays as typed."""
+    prose = re.sub("```.*?```", "", text, flags=re.S)
+    numbers = map(int, re.findall(r"^ *(\d{1,9})[.)]\s", prose, re.M))
+    bars = [line.strip().strip("|").count("|") for line in prose.splitlines()]
+    cuts_a_row = any(0 < above < below for above, below in pairwise(bars))
+    if NOT_MARKUP.search(prose) or cuts_a_row or any(b != a + 1 for a, b in pairwise(numbers)):
+        return plain(text)
+    html = SafeMarkdown().disable(["emphasis"] if NOT_EMPHASIS.search(prose) else []).render(text)
+    return re.sub("|".join(STYLES), lambda tag: STYLES[tag[0]], html)
 
 
 def plain(text: str) -> str:
@@ -128,3 +147,23 @@ def table(rows: Iterable[Mapping[str, Any]]) -> Drawing:
 def table_row(cells: list[str], tag: str) -> str:
     html = "".join(f'<{tag} style="text-align:left">{escape(str(c))}</{tag}>' for c in cells)
     return f"<tr>{html}</tr>"
+
+
+def spelled_out(call: Call) -> str:
+    """A call for a person to approve: one argument a line, whole, with nothing invisible in it."""
+    pairs = (f"  {key} = {json.dumps(v, ensure_ascii=False)}" for key, v in call.arguments.items())
+    visible = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in p) for p in pairs)
+    return "\n".join([f"The model wants to run {call.name}", *visible])
+
+
+def attempt(agent: Agent, step: Callable[..., Reply], **watchers: Any) -> tuple[Reply, str]:
+    """Run the agent's `ask` or `resume`. Returns its reply and, in plain words, any trouble."""
+    try:
+        reply = step(**watchers)
+        empty = "" if reply.text.strip() or reply.pending else "The model had nothing to say."
+        trouble = ENDINGS.get(reply.stop_reason, empty)
+    except (Exception, KeyboardInterrupt) as error:
+        reply, trouble = Reply("", [], "error"), str(error) or "Stopped."
+    if trouble and (ran := history.progress(agent.messages)):
+        trouble += f"\nCalls so far: {ran}. Trying again does not repeat them."
+    return reply, trouble

@@ -18,16 +18,16 @@ ON_RECORDINGS = {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
 
 # A widget's suggested questions need recordings too, with a yes and with a no to any approval.
 ASK_EVERY_WIDGET = """
-from coursekit.course.widgets import AgentPanel
+from coursekit.course.widgets import Chat
 
-for widget in {value for value in list(globals().values()) if isinstance(value, AgentPanel)}:
+for widget in {value for value in list(globals().values()) if isinstance(value, Chat)}:
     for allowed in (True, False):
         widget.reset()
         for question in widget.questions:
             turn = widget.ask(question)
-            while turn.pending:
-                turn.answer(turn.pending, allowed)
-            assert turn.error is None, turn.error
+            while turn.waiting:
+                turn.go_on("Allow" if allowed else "Refuse")
+            assert not turn.error, turn.error
 """
 
 

@@ -1,22 +1,15 @@
-"""One question to an agent, drawn as it happens, with a pause for each call that needs approval."""
+"""One question to an agent, drawn as it happens. Between two clicks, nothing runs or waits."""
 
-import json
-import threading
-import time
 from collections.abc import Callable
-from html import escape
-from queue import SimpleQueue
+from functools import partial
+from itertools import takewhile
+from time import monotonic
 
 import ipywidgets as ui
-import openai
 
-from coursekit.calling import Agent, Call, Reply
-from coursekit.course.display import AMBER, RED, Json, card, code, plain, show, spelled_out
-from coursekit.errors import CoursekitError
+from coursekit.calling import Agent, Reply
+from coursekit.course.display import AMBER, RED, attempt, card, code, plain, show, spelled_out
 from coursekit.notices import collect
-
-REDRAW_SECONDS = 0.1  # a fast model writes more fragments than a browser can draw
-WAITING = "Waiting for the model…"
 
 
 def button(label: str, action: Callable[[], object], width: str = "auto") -> ui.Button:
@@ -25,107 +18,67 @@ def button(label: str, action: Callable[[], object], width: str = "auto") -> ui.
     return widget
 
 
-class Turn:
-    def __init__(self, agent: Agent, question: str, review: Callable[[Reply], list[str]]) -> None:
-        self.agent, self.question, self.review = agent, question, review
-        self.doubts: list[str] = []  # what `review` has against the answer
-        self.messages: list[Json] = [{"role": "user", "content": question}]
-        self.error: str | None = None
-        self.pending: Call | None = None  # the call that waits for a yes or a no
-        self.page, self.buttons = ui.HTML(), ui.HBox()
-        self.view = ui.VBox([self.page, self.buttons])
-        self.drawn_at = 0.0
-        self.answers: SimpleQueue[bool] = SimpleQueue()
-        self.at_rest, self.stopped = threading.Event(), False
+def offer(box: ui.Box, labels: list[str], action: Callable[[str], object]) -> None:
+    def choose(label: str) -> None:
+        # The second half of a double click meets an old button, or one that has only just come.
+        if box.children == buttons and monotonic() > shown_at + 0.5:
+            action(label)
 
-    def start(self) -> None:
-        """Run to the end, or to a call that needs approval."""
-        if self.agent.approve or not any(tool.acts for tool in self.agent.tools.values()):
-            return self.run()
-        # A kernel hears a click only when it is idle, so the turn waits in a thread of its own.
-        self.agent.approve = self.ask_user
-        threading.Thread(target=self.run, daemon=True).start()
-        return self.wait()
+    buttons = tuple(button(label, partial(choose, label)) for label in labels)
+    box.children, shown_at = buttons, monotonic()
 
-    def run(self) -> None:
-        self.draw([WAITING])
-        with collect() as notices:
-            try:
-                reply = self.agent.ask(self.question, on_text=self.add_text, on_call=self.add_call)
-                self.doubts = self.review(reply)
-                if reply.stop_reason != "stop":
-                    notices.append(f"The turn ended early: {reply.stop_reason}.")
-            except (CoursekitError, openai.OpenAIError) as error:
-                self.error = str(error)
-            except KeyboardInterrupt:
-                self.error = "Stopped."
-            finally:
-                if self.agent.approve == self.ask_user:
-                    self.agent.approve = None
-                self.draw(notices)
-                self.at_rest.set()
 
-    def ask_user(self, call: Call) -> bool:
-        self.end_if_stopped()
-        self.pending = call
-        self.buttons.children = [
-            button("Allow", lambda: self.answer(call, True)),
-            button("Refuse", lambda: self.answer(call, False)),
-        ]
-        self.draw([])
-        self.at_rest.set()
-        allowed = self.answers.get()
-        self.end_if_stopped()
-        return allowed
+class Turn(ui.VBox):  # type: ignore[misc]
+    def __init__(self, agent: Agent, question: str, review: Callable[..., list[str]]) -> None:
+        self.agent, self.question, self.review, self.drawn = agent, question, review, 0
+        self.cards = ui.VBox([ui.HTML(show({"role": "user", "content": question}).html)])
+        self.live, self.notes, self.buttons = ui.HTML(), ui.HTML(), ui.HBox()
+        super().__init__([self.cards, self.live, self.notes, self.buttons])
 
-    def answer(self, call: Call, allowed: bool) -> None:
-        if call is self.pending:  # or the second half of a double click would answer the next call
-            self.pending, self.buttons.children = None, []
-            self.at_rest.clear()
-            self.answers.put(allowed)
-            self.wait()
+    def run(self, step: Callable[..., Reply]) -> None:
+        self.text, self.due, self.decisions = "", 0.0, dict[str, bool]()
+        self.live.value, self.notes.value, self.buttons.children = "", "Waiting for the model…", []
+        own, self.agent.approve = self.agent.approve, self.agent.approve or "later"
+        with collect(lambda notice: setattr(self.notes, "value", plain(notice))) as notices:
+            reply, self.error = attempt(self.agent, step, on_text=self.write, on_call=self.draw)
+        self.agent.approve, self.last, self.waiting = own, self.agent.messages[-1], reply.pending
+        self.draw()
+        warnings = "\n".join([self.error] if self.error else self.review(reply.text, self.results))
+        warning = card("No full answer" if self.error else "Check this", plain(warnings), "", RED)
+        self.notes.value = (warning.html if warnings else "") + plain("\n".join(notices))
+        self.ask_user()
 
-    def wait(self) -> None:
-        while not self.at_rest.is_set():
-            try:
-                self.at_rest.wait(0.2)
-            except KeyboardInterrupt:
-                self.stopped = True
+    def ask_user(self) -> None:
+        if self.waiting:
+            self.live.value = card("Allow?", code(spelled_out(self.waiting[0])), "", AMBER).html
+            offer(self.buttons, ["Allow", "Refuse"], self.go_on)
+        elif self.error and (self.last["role"] != "assistant" or "tool_calls" in self.last):
+            offer(self.buttons, ["Try again"], self.go_on)
 
-    def abandon(self) -> None:
-        """A call that nobody answered does not run."""
-        if self.pending:
-            self.stopped = True
-            self.answer(self.pending, False)
+    def go_on(self, choice: str) -> None:
+        if self.waiting:
+            self.decisions[self.waiting.pop(0).id] = choice == "Allow"
+        if not any(message is self.last for message in self.agent.messages[-1:]):
+            self.leave("The conversation went on elsewhere, so this click did nothing.")
+        elif self.waiting:  # The agent takes all of one reply's decisions at once.
+            self.ask_user()
+        else:
+            self.run(partial(self.agent.resume, self.decisions or None))
 
-    def end_if_stopped(self) -> None:
-        if self.stopped:
-            raise KeyboardInterrupt
+    def leave(self, words: str) -> None:
+        self.buttons.children, self.live.value = [], plain(words)
 
-    def add_text(self, text: str) -> None:
-        self.end_if_stopped()
-        if self.messages[-1]["role"] != "assistant":
-            self.messages.append({"role": "assistant", "content": ""})
-        self.messages[-1]["content"] += text
-        if time.monotonic() - self.drawn_at > REDRAW_SECONDS:
-            self.draw(["Writing…"])
+    def write(self, text: str) -> None:
+        self.text += text
+        if monotonic() > self.due:  # A longer text is sent less often, so the traffic stays level.
+            self.due = monotonic() + 0.1 + len(self.text) / 10_000
+            self.draw()
 
-    def add_call(self, call: Call) -> None:
-        function = {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)}
-        request = {"role": "assistant", "tool_calls": [{"id": call.id, "function": function}]}
-        self.messages += [request, call.message()]
-        self.draw([WAITING])
-        self.end_if_stopped()
-
-    def draw(self, notes: list[str]) -> None:
-        html = show(self.messages).html
-        if call := self.pending:
-            html += card(
-                "Allow this?", code(spelled_out(call.name, call.arguments)), "", AMBER
-            ).html
-        if self.doubts:
-            html += card("Check this answer", plain("\n".join(self.doubts)), "", RED).html
-        if self.error:
-            html += card("No answer", plain(self.error), "", RED).html
-        self.page.value = f"{html}<i>{escape(' · '.join(notes))}</i>"
-        self.drawn_at = time.monotonic()
+    def draw(self, _: object = None) -> None:
+        """Each message goes to the browser once. `text` is what the agent has not kept, so far."""
+        turn = [*takewhile(lambda m: m["role"] != "user", reversed(self.agent.messages))][::-1]
+        self.results = [message["content"] for message in turn if message["role"] == "tool"]
+        if new := turn[self.drawn :]:
+            self.cards.children += (ui.HTML(show(new).html),)
+            self.drawn, self.text = len(turn), ""
+        self.live.value = self.text and show({"role": "assistant", "content": self.text}).html

@@ -1,11 +1,17 @@
+import asyncio
+import threading
+from itertools import count
+
+import ipywidgets as ui
 import pytest
 from click.testing import CliRunner
 
 from coursekit import Agent, connect
 from coursekit.cli import main
-from coursekit.course import terminal
+from coursekit.course import terminal, turn
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 from coursekit.course.widgets import Chat, Finder
+from coursekit.notices import notify
 from coursekit.tools import OUTBOX, calculator, search_courses, send_email
 from tests.connection.fakes import chunk, events, failure
 
@@ -15,13 +21,31 @@ def agent_that(*replies):
     return Agent(client, "scripted", [calculator]), requests
 
 
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """Each look at the clock is a second later, so no click is half of a double click."""
+    monkeypatch.setattr(turn, "monotonic", count().__next__)
+
+
 def type_and_press_enter(widget, text):
-    widget.text.value = text
-    widget.text._handle_custom_msg({"event": "submit"}, [])
+    async def in_the_browsers_order():
+        widget.text._handle_custom_msg({"event": "submit"}, [])
+        widget.text.value = text
+        await asyncio.sleep(0.35)
+
+    asyncio.run(in_the_browsers_order())
+
+
+def parts(widget):
+    return [widget, *(part for child in getattr(widget, "children", []) for part in parts(child))]
 
 
 def on_screen(widget):
-    return "".join(view.children[0].value for view in widget.turns.children)
+    return "".join(part.value for part in parts(widget) if isinstance(part, ui.HTML))
+
+
+def buttons(widget):
+    return {part.description: part for part in parts(widget) if isinstance(part, ui.Button)}
 
 
 def questions_in(request):
@@ -58,7 +82,7 @@ def test_the_finder_marks_an_answer_that_rests_on_no_search(search):
 
 
 def test_a_search_that_finds_nothing_is_still_a_search():
-    assert answered(Finder, "There is none.", topic="cooking").turn.doubts == []
+    assert "Check this" not in on_screen(answered(Finder, "There is none.", topic="cooking"))
 
 
 @pytest.mark.parametrize("form", ["{}", "See {}.", "[Git]({})", "**{}**", "`{}`", '"{}"', "<{}>"])
@@ -66,12 +90,12 @@ def test_the_finder_marks_only_the_links_that_no_search_returned(form):
     links = [GIT, GIT.rstrip("/"), BAKING, f"{GIT}part-2", BAKING]
     finder = answered(Finder, "\n".join(map(form.format, links)), topic="Git")
     marks = [f"No search returned this link: {link}" for link in (BAKING, f"{GIT}part-2")]
-    assert finder.turn.doubts == marks
+    assert on_screen(finder).count("No search returned") == 2
     assert "\n".join(marks) in on_screen(finder)
 
 
 def test_the_chat_marks_nothing():
-    assert "Check this answer" not in on_screen(answered(Chat, BAKING))
+    assert "Check this" not in on_screen(answered(Chat, BAKING))
 
 
 def test_the_chat_remembers_offers_the_next_question_and_resets():
@@ -80,19 +104,49 @@ def test_the_chat_remembers_offers_the_next_question_and_resets():
     chat.offers.children[0].click()
     chat.offers.children[0].click()
     assert questions_in(requests[-1]) == ["A?", "B?"] and not chat.offers.children
-    chat.controls.children[-1].click()
+    buttons(chat)["New conversation"].click()
     type_and_press_enter(chat, "C?")
     assert questions_in(requests[-1]) == ["C?"] and "One" not in on_screen(chat)
 
 
-def test_an_error_costs_one_turn_and_leaves_the_question_in_the_box():
+def test_a_double_click_asks_once_even_if_the_next_question_is_already_there(monkeypatch):
+    agent, requests = agent_that(says("One"), says("Two"))
+    chat = Chat(agent, ["A?", "B?"])
+    first = buttons(chat)["A?"]
+    monkeypatch.setattr(turn, "monotonic", lambda: 100)
+    first.click()
+    buttons(chat)["B?"].click()
+    monkeypatch.setattr(turn, "monotonic", lambda: 200)
+    first.click()
+    assert len(requests) == 1
+
+
+def test_an_error_is_shown_and_the_next_question_takes_its_place():
     chat = Chat(Agent(*connect()))
-    type_and_press_enter(chat, "Nobody recorded this.")
-    assert "no recording" in on_screen(chat)
-    assert (chat.text.value, chat.agent.messages) == (
-        "Nobody recorded this.",
-        [{"role": "user", "content": "Nobody recorded this."}],
-    )
+    chat.ask("Nobody recorded this.")
+    assert "no recording" in on_screen(chat) and "Try again" in buttons(chat)
+    chat.ask("Nor this.")
+    assert questions_in(vars(chat.agent)) == ["Nor this."]
+
+
+def test_a_turn_sends_each_result_to_the_browser_once(monkeypatch):
+    sent = []
+    monkeypatch.setattr(turn, "show", lambda new, show=turn.show: sent.append(new) or show(new))
+    calls = [tool_call(f"c{n}", "calculator", expression="6*7") for n in range(30)]
+    Chat(agent_that(asks_for(*calls), says("Done"))[0]).ask("Go")
+    assert str(sent).count("tool_call_id") == 30
+
+
+def test_a_notice_is_drawn_when_it_comes():
+    def wait() -> bool:
+        """Wait."""
+        notify("The server is busy.")
+        return "busy" in on_screen(chat)
+
+    client, requests = scripted_client(asks_for(tool_call("c1", "wait")), says("Done"))
+    chat = Chat(Agent(client, "scripted", [wait]))
+    chat.ask("Go")
+    assert requests[-1]["messages"][-1]["content"] == "true"
 
 
 def emailing(*addresses):
@@ -103,7 +157,8 @@ def emailing(*addresses):
     return Chat(Agent(client, "scripted", [send_email]))
 
 
-def test_the_chat_shows_each_call_that_acts_and_waits_for_a_click():
+def test_the_chat_shows_each_call_that_acts_and_waits_for_a_click(monkeypatch):
+    monkeypatch.delattr(threading.Thread, "start")  # as in a browser
     chat = emailing("a@example.com", "b@example.com")
     turn = chat.ask("Send")
     assert "a@example.com" in on_screen(chat) and not OUTBOX.exists()
@@ -111,7 +166,7 @@ def test_the_chat_shows_each_call_that_acts_and_waits_for_a_click():
     allow = turn.buttons.children[0]
     allow.click()
     allow.click()  # a double click must not answer the second call
-    assert turn.pending.arguments["to"] == "b@example.com"
+    assert turn.waiting[0].arguments["to"] == "b@example.com"
     turn.buttons.children[1].click()
     assert ["a@example" in file.read_text("utf-8") for file in OUTBOX.iterdir()] == [True]
     assert "Done" in on_screen(chat) and chat.agent.approve is None
@@ -123,11 +178,61 @@ def test_a_call_that_nobody_answers_never_runs():
     type_and_press_enter(chat, "Never mind")
     allow.click()
     assert not OUTBOX.exists() and questions_in(vars(chat.agent)) == ["Send", "Never mind"]
+    assert "Nothing was sent: send_email" in on_screen(chat) and "Allow" not in buttons(chat)
+
+
+def test_a_yes_in_one_widget_never_answers_another_widgets_call():
+    asks = [asks_for(tool_call("c1", "send_email", to=f"{n}@example.com", body="Hi")) for n in "ab"]
+    agent = Agent(scripted_client(*asks, says("Done"))[0], "scripted", [send_email])
+    first, second = Chat(agent), Finder(agent)
+    first.ask("Write to a")
+    second.ask("Write to b")
+    buttons(first)["Allow"].click()
+    assert "went on elsewhere" in on_screen(first) and not OUTBOX.exists()
+    buttons(second)["Allow"].click()
+    assert ["b@example" in file.read_text("utf-8") for file in OUTBOX.iterdir()] == [True]
 
 
 def answer(text):
     end = {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}
     return events(chunk(text), end, "[DONE]")
+
+
+def asks_to_send():
+    call = tool_call("c1", "send_email", to="a@example.com", body="Hi").to_dict()
+    return events({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]})
+
+
+def cut_inside_a_character(handler):
+    handler.send_response(200)
+    handler.end_headers()
+    handler.wfile.write('data: {"choices":[{"delta":{"content":"好'.encode()[:-1])
+
+
+TROUBLES = {
+    "Slow down": [failure(429, "Slow down")] * 3,
+    "Out of order": [failure(500, "Out of order")] * 3,
+    "broke off": [events(chunk("Half a"))],
+    "nothing to say": [answer("")],
+    "Calls so far": [cut_inside_a_character],
+}
+
+
+@pytest.mark.parametrize("words", TROUBLES)
+def test_trying_again_says_what_ran_and_does_not_repeat_it(server, chat_with, words):
+    script = [asks_to_send(), *TROUBLES[words], answer("It went")]
+    server.replies = list(script)
+    chat = Chat(Agent(*connect("openai"), [send_email], stream=True))
+    chat.ask("Send")
+    buttons(chat)["Allow"].click()
+    assert words in on_screen(chat) and "send_email (done)" in on_screen(chat)
+    buttons(chat)["Try again"].click()
+    assert "It went" in on_screen(chat) and words not in on_screen(chat)
+
+    server.replies = list(script)
+    output = chat_with("Send\ny\n/retry\n").output
+    assert all(part in output for part in [words, "send_email (done)", "It went"])
+    assert len(list(OUTBOX.glob("*.eml"))) == 2  # the widget's and the terminal's
 
 
 @pytest.fixture
@@ -148,9 +253,7 @@ def test_the_terminal_chat_outlives_an_error_and_prints_no_control_codes(server,
 
 @pytest.mark.parametrize(("typed", "emails"), [("y\n", 1), ("\n", 0), ("no\n", 0), ("", 0)])
 def test_the_terminal_chat_asks_before_it_acts(server, chat_with, typed, emails):
-    call = tool_call("c1", "send_email", to="a@example.com", body="Hi").to_dict()
-    asks = {"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]}
-    server.replies = [events(asks, "[DONE]"), answer("Done")]
+    server.replies = [asks_to_send(), answer("Done")]
     assert 'to = "a@example.com"' in chat_with(f"Send\n{typed}").output
     assert len(list(OUTBOX.glob("*.eml"))) == emails
 
