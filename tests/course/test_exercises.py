@@ -226,6 +226,12 @@ SLIPS = {
         (", tools=TOOLS", "", "offer TOOLS"),
         ("range(max_steps)", "range(9)", "Always stops"),
     ],
+    "14.1": [("size - overlap", "size", "the step"), ("len(words)", "len(words) - size", "lost")],
+    "14.2": [
+        ('CITATION.sub("", answer)', "answer", "the 1 of an id"),
+        ("not in known", "not in cited", "24 is not 240"),
+    ],
+    "14.3": [("scores.get(name, 0) + ", "", "Add up"), ("return ", "", "forget `return`")],
 }
 # Right answers that are not the solution: (the solution's text, other text).
 ALSO_RIGHT = [
