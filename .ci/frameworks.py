@@ -1,0 +1,33 @@
+"""Run the samples in docs/frameworks.md as written. That page says how to set up for it."""
+
+import os
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+PAGE = Path(__file__).parents[1] / "docs" / "frameworks.md"
+PACKAGES = ["openai-agents", "pydantic-ai-slim", "agent-framework-openai"]  # in the page's order
+NO_TELEMETRY = {
+    "OPENAI_AGENTS_DISABLE_TRACING": "true",
+    "ENABLE_INSTRUMENTATION": "false",
+    "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true",
+}
+CATALOG = Path(__file__).parents[1] / "coursekit" / "tools" / "samples"
+
+
+def links_in(text: str) -> set[str]:
+    return set(re.findall(r"/training/(?:modules|paths)/[\w-]+", text))
+
+
+if "OPENAI_BASE_URL" not in os.environ:
+    sys.exit("Set OPENAI_BASE_URL and OPENAI_API_KEY to those of a running `coursekit serve`.")
+samples = re.findall(r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+real_links = links_in("".join(file.read_text("utf-8") for file in CATALOG.glob("*.json")))
+env = os.environ | NO_TELEMETRY | {"COURSEKIT_OFFLINE": "1"}
+for package, sample in zip(PACKAGES, samples, strict=True):
+    answer = subprocess.check_output([sys.executable, "-c", sample], env=env, text=True)
+    print(f"{package} {version(package)}\n{answer}", flush=True)
+    if not links_in(answer) & real_links:
+        sys.exit("That answer has no link from the catalog, so the search did not reach it.")
