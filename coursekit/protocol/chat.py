@@ -90,6 +90,8 @@ def read_request(body: bytes | str) -> Request:
 def modernise(request: Request) -> None:
     """Rewrite the old `functions=` form as `tools=`, so that the rest knows one form only."""
     if request.functions:
+        if request.tools:
+            raise Refusal("Send 'tools' or 'functions', not both.", "functions")
         request.tools = [Tool(type="function", function=f) for f in request.functions]
         request.parallel_tool_calls = False
     if old := request.function_call:
@@ -159,6 +161,8 @@ def check_schema(name: str, schema: Json | None, strict: bool | None) -> None:
             json.loads(json.dumps(schema), object_hook=check_strict)  # visits each dict inside
     except SchemaError as error:
         raise Refusal(f"Invalid schema for '{name}': {error.message}.", None) from None
+    except (RecursionError, TypeError):
+        raise Refusal(f"Invalid schema for '{name}': too deep, or malformed.", None) from None
 
 
 def check_strict(part: Json) -> Json:

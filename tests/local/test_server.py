@@ -184,6 +184,8 @@ def with_property(schema):
         ({"tools": [PAINT]}, "tools.0.function"),
         ({"response_format": {"type": "json_object"}}, "the word 'json'"),
         ({"temperature": "hot"}, "temperature"),
+        ({"tools": TOOLS, "functions": [PAINT]}, "not both"),
+        (with_property(json.loads('{"not": ' * 180 + "{}" + "}" * 180)), "too deep"),
         ({"n": 2}, "'n'"),
         (with_property({"type": "str"}), "Invalid schema for 'f'"),
         (with_property({"$ref": "#/$defs/nothing"}), "cannot resolve"),
