@@ -11,8 +11,6 @@ from openai.types.chat.chat_completion_message_function_tool_call import Functio
 from coursekit.calling.schema import Json
 from coursekit.protocol.chat import Refusal, read_request
 
-QUESTION: Json = {"role": "user", "content": "Can you help me?"}
-
 
 def tool_call(call_id: str, name: str, /, **arguments: Any) -> Any:
     function = Function(name=name, arguments=json.dumps(arguments))
@@ -25,13 +23,6 @@ def says(text: str | None) -> ChatCompletionMessage:
 
 def asks_for(*calls: Any) -> ChatCompletionMessage:
     return ChatCompletionMessage(role="assistant", tool_calls=list(calls))
-
-
-def turn(*names: str) -> list[Json]:
-    """A whole turn, as dicts, in which the model calls these tools in one reply."""
-    calls = [tool_call(f"call_{name}", name) for name in names]
-    results = [{"role": "tool", "tool_call_id": call.id, "content": "42"} for call in calls]
-    return [dict(QUESTION), asks_for(*calls).to_dict(), *results, says("It is 42.").to_dict()]
 
 
 def scripted_client(*replies: ChatCompletionMessage) -> tuple[OpenAI, list[Json]]:

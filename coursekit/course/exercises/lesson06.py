@@ -6,7 +6,8 @@ from pydantic_core import to_jsonable_python
 
 from coursekit.course.exercise import Exercise, expect, require, run
 from coursekit.course.exercises.lesson03 import require_result
-from coursekit.course.scripted import QUESTION, asks_for, says, tool_call, turn
+from coursekit.course.exercises.turns import QUESTION, turn
+from coursekit.course.scripted import asks_for, says, tool_call
 
 
 def verify_tools_used(tools_used: Any) -> None:

@@ -4,7 +4,7 @@ from copy import deepcopy
 from typing import Any
 
 from coursekit.course.exercise import Exercise, expect, require, run
-from coursekit.course.scripted import turn
+from coursekit.course.exercises.turns import turn
 
 SYSTEM = {"role": "system", "content": "Be brief."}
 

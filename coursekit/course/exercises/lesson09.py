@@ -6,7 +6,8 @@ from typing import Any
 
 from coursekit.calling import tool_schema
 from coursekit.course.exercise import Exercise, expect, require, run
-from coursekit.course.scripted import asks_for, tool_call, turn
+from coursekit.course.exercises.turns import turn
+from coursekit.course.scripted import asks_for, tool_call
 from coursekit.tools import calculator, current_time
 
 

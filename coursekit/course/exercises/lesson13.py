@@ -7,7 +7,8 @@ from typing import Any
 from unittest.mock import Mock, patch
 
 from coursekit.course.exercise import Exercise, require, run
-from coursekit.course.scripted import QUESTION, asks_for, says, scripted_client, tool_call
+from coursekit.course.exercises.turns import QUESTION
+from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 
 PARAMETERS = {"find_classes": "subject", "book_seat": "code"}
 FOUND, BOOKED = [{"code": "ART1"}], {"booked": "ART1"}
