@@ -1,8 +1,9 @@
-"""Draw conversations and tables. What a model or a tool wrote is always shown as text."""
+"""Show conversations, tables and trouble. What a model or a tool wrote always stays text."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
@@ -15,12 +16,8 @@ from coursekit.calling import Agent, Call, Reply, history
 from coursekit.calling.schema import Json
 
 # Red, green and blue of a tint. Text keeps the page's own colour, so both themes read well.
-GREY, BLUE, VIOLET, GREEN, AMBER, RED = (
-    "128,128,128", "47,124,246", "150,95,235", "30,160,95", "225,150,20", "225,70,70",
-)  # fmt: skip
-ROLE_COLOURS = {"user": BLUE, "assistant": VIOLET, "tool": GREEN, "function": GREEN}
-FOLD_AFTER = 240  # characters of a tool's result
-NO_MATHS = "tex2jax_ignore mathjax_ignore"  # or "$5 and $6" is typeset as a formula
+GREY, BLUE, VIOLET = "128,128,128", "47,124,246", "150,95,235"
+GREEN, AMBER, RED = "30,160,95", "225,150,20", "225,70,70"
 # Marks that are no emphasis: __init__, 2*3*4, COUNT(*), **/*.py, and a key masked as ***.
 NOT_EMPHASIS = re.compile(r"\b_|[\w)\]]\*+[\w(\[-]|[/(]\*|\*/|\*\.\w|\*\*\*")
 # What Markdown would drop: the start of "# of rows", "+ 30" and "- 5", an indent, and f[0]().
@@ -59,7 +56,7 @@ class Drawing:
     text: str
 
     def _repr_html_(self) -> str:
-        return f'<div class="{NO_MATHS}">{self.html}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{self.html}</div>'  # $5 is no formula
 
     def __repr__(self) -> str:
         return "".join(c for c in self.text if c.isprintable() or c == "\n")
@@ -75,17 +72,16 @@ def show(messages: Iterable[Json | BaseModel] | Json | BaseModel) -> Drawing:
 
 def cards_for(message: Json) -> list[Drawing]:
     role, content = message["role"], str(message.get("content") or message.get("refusal") or "")
-    colour = ROLE_COLOURS.get(role, GREY)
     if role in ("tool", "function"):
         label = f"{role} result · {message.get('tool_call_id') or message.get('name')}"
-        return [card(label, folded(content), content, colour)]
+        return [card(label, folded(content), content, GREEN)]
     calls = [call_card(call["function"], call["id"]) for call in message.get("tool_calls") or []]
     if message.get("function_call"):
         calls.append(call_card(message["function_call"], "function_call"))
-    if calls and not content:
-        return calls
     body = markdown(content) if role == "assistant" else plain(content)
-    return [card(role, body or "<i>(no text)</i>", content, colour), *calls]
+    colour = {"user": BLUE, "assistant": VIOLET}.get(role, GREY)
+    words = card(role, body or "<i>(no text)</i>", content, colour)
+    return [words, *calls] if content or not calls else calls
 
 
 def call_card(function: Json, call_id: str) -> Drawing:
@@ -124,14 +120,12 @@ def code(text: str) -> str:
 
 def folded(result: str) -> str:
     """A long result shows its start, and opens on a click."""
-    if len(result) <= FOLD_AFTER:
+    if len(result) <= 240:
         return code(result)
-    try:
-        whole = json.dumps(json.loads(result), indent=2, ensure_ascii=False)
-    except (ValueError, RecursionError):
-        whole = result
     start = f'<span style="font-family:monospace">{escape(result[:90])}…</span>'
-    return f"<details><summary>{start}</summary>{code(whole)}</details>"
+    with suppress(ValueError, RecursionError):
+        result = json.dumps(json.loads(result), indent=2, ensure_ascii=False)
+    return f"<details><summary>{start}</summary>{code(result)}</details>"
 
 
 def table(rows: Iterable[Mapping[str, Any]]) -> Drawing:
@@ -139,14 +133,13 @@ def table(rows: Iterable[Mapping[str, Any]]) -> Drawing:
     rows = list(rows)
     columns = list(dict.fromkeys(key for row in rows for key in row))
     lines = [columns, *([str(row.get(column, "")) for column in columns] for row in rows)]
-    html = "".join(table_row(line, "td" if n else "th") for n, line in enumerate(lines))
+    html = ""
+    for n, line in enumerate(lines):
+        tag = "td" if n else "th"
+        cells = (f'<{tag} style="text-align:left">{escape(str(cell))}</{tag}>' for cell in line)
+        html += f"<tr>{''.join(cells)}</tr>"
     text = "\n".join(" | ".join(map(str, line)) for line in lines)
     return Drawing(f'<table style="margin-left:0">{html}</table>', text if rows else "(no rows)")
-
-
-def table_row(cells: list[str], tag: str) -> str:
-    html = "".join(f'<{tag} style="text-align:left">{escape(str(c))}</{tag}>' for c in cells)
-    return f"<tr>{html}</tr>"
 
 
 def spelled_out(call: Call) -> str:
@@ -156,14 +149,18 @@ def spelled_out(call: Call) -> str:
     return "\n".join([f"The model wants to run {call.name}", *visible])
 
 
-def attempt(agent: Agent, step: Callable[..., Reply], **watchers: Any) -> tuple[Reply, str]:
+def attempt(agent: Agent, step: Callable[..., Reply], write: Any, note: Any) -> tuple[Reply, str]:
     """Run the agent's `ask` or `resume`. Returns its reply and, in plain words, any trouble."""
     try:
-        reply = step(**watchers)
-        empty = "" if reply.text.strip() or reply.pending else "The model had nothing to say."
+        reply = step(on_text=write, on_call=note)
+        empty = "" if reply.text.strip() or reply.pending else "The model's reply was empty."
         trouble = ENDINGS.get(reply.stop_reason, empty)
     except (Exception, KeyboardInterrupt) as error:
         reply, trouble = Reply("", [], "error"), str(error) or "Stopped."
     if trouble and (ran := history.progress(agent.messages)):
         trouble += f"\nCalls so far: {ran}. Trying again does not repeat them."
     return reply, trouble
+
+
+def can_go_on(agent: Agent) -> bool:
+    return any(m["role"] in ("user", "tool") or "tool_calls" in m for m in agent.messages[-1:])

@@ -12,8 +12,7 @@ from coursekit import CoursekitError, settings
 from coursekit.connection.providers import IN_BROWSER, obstacle
 from coursekit.connection.saving import save_provider
 from coursekit.course.display import table
-from coursekit.course.turn import button
-from coursekit.course.widgets import Panel
+from coursekit.course.widgets import Panel, button
 from coursekit.folder.lessons import lesson_files
 from coursekit.folder.progress import FILE, Progress, read_progress
 from coursekit.local import models

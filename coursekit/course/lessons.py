@@ -24,10 +24,10 @@ for widget in {value for value in list(globals().values()) if isinstance(value, 
     for allowed in (True, False):
         widget.reset()
         for question in widget.questions:
-            turn = widget.ask(question)
-            while turn.waiting:
-                turn.go_on("Allow" if allowed else "Refuse")
-            assert not turn.error, turn.error
+            widget.ask(question)
+            while widget.waiting:
+                widget.go_on("Allow" if allowed else "Refuse")
+            assert not widget.trouble, widget.trouble
 """
 
 

@@ -10,24 +10,26 @@ import click
 
 from coursekit import Agent, connect, tools
 from coursekit.calling import Call
-from coursekit.course.display import attempt, spelled_out
-
-TOOLS = [*tools.READ_ONLY, tools.send_email]
+from coursekit.course.display import attempt, can_go_on, spelled_out
 
 
 def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401 (importing it gives `input` its history and arrow keys)
-    agent = Agent(*connect(provider), TOOLS, stream=True, approve=ask_user, api=api)
+    offered = [*tools.READ_ONLY, tools.send_email]
+    agent = Agent(*connect(provider), offered, stream=True, approve=ask_user, api=api)
     write("Ctrl-C stops a reply, /retry goes on with it, /reset starts afresh, /quit leaves.\n")
     while (line := read("\n> ")) != "/quit":
         if line == "/reset":
             agent.reset()
             write("A new conversation.\n")
+        elif line == "/retry" and not can_go_on(agent):
+            write("There is nothing to try again.\n")
         elif line:
             step = agent.resume if line == "/retry" else partial(agent.ask, line)
-            _, trouble = attempt(agent, step, on_text=write, on_call=write_call)
-            write(f"\n{trouble}\nType /retry to try again.\n" if trouble else "\n", "red")
+            _, trouble = attempt(agent, step, write, write_call)
+            advice = "Type /retry to try again.\n" if can_go_on(agent) else ""
+            write(f"\n{trouble}\n{advice}" if trouble else "\n", "red")
 
 
 def read(prompt: str) -> str:

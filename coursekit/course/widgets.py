@@ -1,22 +1,24 @@
-"""The course finder and the chat: an agent behind a text box, with its calls on show."""
+"""The chat and the course finder: an agent behind a text box, with its calls on show."""
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import takewhile
 from signal import SIGINT, default_int_handler, signal
-from typing import TypeVar
+from time import monotonic
+from typing import Any
 
 import ipywidgets as ui
 from IPython.display import display
 
-from coursekit.calling import Agent
+from coursekit.calling import Agent, Reply
 from coursekit.connection.reading_ahead import read_ahead
-from coursekit.course.display import SafeMarkdown
-from coursekit.course.turn import Turn, button, offer
+from coursekit.course import display as draw
+from coursekit.notices import collect
 
-Item = TypeVar("Item")
+FIT = "<style>.fit {white-space: normal; height: auto; max-width: 97%}</style>"  # on a phone
 
 
 class Panel(ui.VBox):  # type: ignore[misc]
@@ -24,85 +26,144 @@ class Panel(ui.VBox):  # type: ignore[misc]
         return "(A widget. Run this cell in JupyterLab to use it.)"
 
 
-def progress(items: Sequence[Item], label: str = "") -> Iterator[Item]:
+def progress(items: Sequence[Any], label: str = "") -> Iterator[Any]:
     """The items one by one, with a bar that fills as you go through them."""
     bar, count = ui.IntProgress(max=len(items), description=label), ui.Label()
     display(Panel([ui.HBox([bar, count])]))
-    for item in items:
+    for done, item in enumerate(items, 1):
         yield item
-        bar.value += 1
-        count.value = f"{bar.value} of {len(items)}"
+        bar.value, count.value = done, f"{done} of {len(items)}"
+
+
+def button(label: str, action: Callable[[], object], width: str = "auto") -> ui.Button:
+    widget = ui.Button(description=label, layout={"width": width}).add_class("fit")
+    widget.on_click(lambda _: action())
+    return widget
+
+
+def offer(box: ui.Box, labels: list[str], action: Callable[[str], object]) -> None:
+    def choose(label: str) -> None:
+        # The second half of a double click meets an old button, or one that has only just come.
+        if box.children == buttons and monotonic() > shown_at + 0.5:
+            action(label)
+
+    buttons = tuple(button(label, partial(choose, label)) for label in labels)
+    box.children, shown_at = buttons, monotonic()
 
 
 class Chat(Panel):
-    """Hold a conversation with an agent. `questions` are offered one after another."""
+    """A conversation with an agent. Between two clicks nothing runs, and no thread waits."""
+
+    remembers = True
 
     def __init__(self, agent: Agent, questions: Sequence[str] = ()) -> None:
         self.agent, self.questions = agent, list(questions)
-        self.turns, self.offers = ui.VBox(), ui.VBox(layout={"align_items": "flex-start"})
-        self.text = ui.Text(placeholder="Ask your own question", continuous_update=False)
+        self.cards, self.live, self.notes, self.choices = ui.VBox(), ui.HTML(), ui.HTML(), ui.Box()
+        self.offers = ui.VBox(layout={"align_items": "flex-start"})
+        self.box = ui.Text(placeholder="Ask your own question", continuous_update=False)
         # A box's one message is Enter, and it comes just before the text.
-        self.text.on_msg(lambda *_: asyncio.get_running_loop().call_later(0.3, self.send))
-        controls = [self.text, button("Ask", self.send), button("New conversation", self.reset)]
-        super().__init__([self.turns, self.offers, ui.Box(controls, layout={"flex_flow": "wrap"})])
+        self.box.on_msg(lambda *_: asyncio.get_running_loop().call_later(0.3, self.send))
+        row = [button("Ask", self.send), button("New conversation", self.reset), ui.HTML(FIT)]
+        controls = ui.Box([self.box.add_class("fit"), *row], layout={"flex_flow": "wrap"})
+        super().__init__([self.cards, self.live, self.notes, self.choices, self.offers, controls])
         self.reset()
         read_ahead(agent.client, agent.system, [tool.schema for tool in agent.tools.values()])
 
+    def reset(self) -> None:
+        self.agent.reset()
+        self.cards.children = self.choices.children = ()
+        self.live.value, self.notes.value, self.unasked = "", "", self.questions
+        offer(self.offers, self.questions[:1] if self.remembers else self.questions, self.ask)
+
     def send(self) -> None:
-        question, self.text.value = self.text.value.strip(), ""
+        question, self.box.value = self.box.value.strip(), ""
         with ExitStack() as afterwards:
             with suppress(ValueError):  # A kernel ignores Interrupt in a timer, unless told not to.
                 afterwards.callback(signal, SIGINT, signal(SIGINT, default_int_handler))
             if question:
                 self.ask(question)
 
-    def ask(self, question: str) -> Turn:
-        turn = Turn(self.agent, question, self.review)
-        if unsent := ", ".join(call.name for call in self.agent.pending):
-            turn.cards.children += (ui.HTML(f"<b>Nothing was sent: {unsent} got no yes.</b>"),)
-        self.make_room()
-        self.turns.children += (turn,)
-        turn.run(partial(self.agent.ask, question))
-        offer(self.offers, self.on_offer(), self.ask)
-        return turn
+    def ask(self, question: str) -> None:
+        unsent = ", ".join(call.name for call in self.agent.pending)
+        if not self.remembers:
+            self.reset()
+        self.keep(self.notes.value + (unsent and f"<b>Not sent or done: {unsent} got no yes.</b>"))
+        self.keep(draw.show({"role": "user", "content": question}).html)
+        self.drawn, self.unasked = 0, [other for other in self.unasked if other != question]
+        self.run(partial(self.agent.ask, question))
+        offer(self.offers, self.unasked[:1] if self.remembers else self.questions, self.ask)
 
-    def reset(self) -> None:
-        self.agent.reset()
-        self.turns.children = []
-        offer(self.offers, self.on_offer(), self.ask)
+    def run(self, step: Callable[..., Reply]) -> None:
+        self.text, self.due, self.decisions = "", 0.0, dict[str, bool]()
+        self.live.value, self.notes.value, self.choices.children = "", "Waiting for the model…", ()
+        own, self.agent.approve = self.agent.approve, self.agent.approve or "later"
+        with collect(lambda notice: setattr(self.notes, "value", draw.plain(notice))) as notices:
+            reply, self.trouble = draw.attempt(self.agent, step, self.write, self.redraw)
+        self.agent.approve, self.last, self.waiting = own, self.agent.messages[-1], reply.pending
+        self.redraw()
+        warning = self.trouble or "\n".join(self.doubts(reply.text))
+        label = "No full answer" if self.trouble else "Check this answer"
+        self.notes.value = warning and draw.card(label, draw.plain(warning), "", draw.RED).html
+        self.notes.value += draw.plain("\n".join(notices))
+        self.ask_user()
 
-    def make_room(self) -> None:
-        for earlier in self.turns.children[-1:]:
-            earlier.leave("")
+    def ask_user(self) -> None:
+        if self.waiting:
+            call = draw.code(draw.spelled_out(self.waiting[0]))
+            self.live.value = draw.card("Allow this?", call, "", draw.AMBER).html
+            offer(self.choices, ["Allow", "Refuse"], self.go_on)
+        elif self.trouble and draw.can_go_on(self.agent):
+            offer(self.choices, ["Try again"], self.go_on)
 
-    def on_offer(self) -> list[str]:
-        asked = [turn.question for turn in self.turns.children]
-        return [question for question in self.questions if question not in asked][:1]
+    def go_on(self, choice: str) -> None:
+        if self.waiting:
+            self.decisions[self.waiting.pop(0).id] = choice == "Allow"
+        if not any(message is self.last for message in self.agent.messages[-1:]):
+            self.live.value = "The conversation went on elsewhere, so this click did nothing."
+            self.choices.children = ()
+        elif self.waiting:  # The agent takes all of one reply's decisions at once.
+            self.ask_user()
+        else:
+            self.run(partial(self.agent.resume, self.decisions or None))
 
-    def review(self, answer: str, results: list[str]) -> list[str]:
+    def write(self, text: str) -> None:
+        self.text += text
+        if monotonic() > self.due:  # A longer text is sent less often, so the traffic stays level.
+            self.due = monotonic() + 0.1 + len(self.text) / 10_000
+            self.redraw()
+
+    def redraw(self, _: object = None) -> None:
+        """Each message goes to the browser once. `text` is a reply that the agent has not kept."""
+        self.turn = [*takewhile(lambda m: m["role"] != "user", reversed(self.agent.messages))][::-1]
+        if new := self.turn[self.drawn :]:
+            self.keep(draw.show(new).html)
+            self.drawn, self.text = len(self.turn), ""
+        self.live.value = self.text and draw.show({"role": "assistant", "content": self.text}).html
+
+    def keep(self, html: str) -> None:
+        self.cards.children += (ui.HTML(html),)
+
+    def doubts(self, answer: str) -> list[str]:
         return []
 
 
 class Finder(Chat):
-    """Ask an agent separate questions, and see any reason to doubt its answer."""
+    """Separate questions to an agent, with any reason to doubt its answer."""
 
-    make_room = Chat.reset
+    remembers = False
 
-    def on_offer(self) -> list[str]:
-        return self.questions
-
-    def review(self, answer: str, results: list[str]) -> list[str]:
-        found = [result for result in results if not result.startswith('{"error"')]
-        returned = links_in(" ".join(found))
+    def doubts(self, answer: str) -> list[str]:
+        results = [message["content"] for message in self.turn if message["role"] == "tool"]
+        found = " ".join(result for result in results if not result.startswith('{"error"'))
+        returned = links_in(found)
         invented = [link for page, link in links_in(answer).items() if page not in returned]
         doubts = [f"No search returned this link: {link}" for link in invented]
-        if answer and not found:
-            doubts.insert(0, "This answer rests on no search, so the model may have made it up.")
-        return doubts
+        no_search = "This answer rests on no search, so the model may have made it up."
+        return [no_search, *doubts] if answer and not found else doubts
 
 
 def links_in(text: str) -> dict[str, str]:
     """Each link, even inside code or quotes, under the part of it that names its page."""
-    blocks = SafeMarkdown().disable("code").parse(re.sub('[`"]', " ", text))
+    blocks = draw.SafeMarkdown().disable("code").parse(re.sub('[`"]', " ", text))
     links = [str(t.attrs["href"]) for b in blocks for t in b.children or [] if "href" in t.attrs]
     return {link.partition("://")[2].partition("#")[0].rstrip("/"): link for link in links}

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from coursekit import Agent, connect
 from coursekit.cli import main
-from coursekit.course import terminal, turn
+from coursekit.course import display, terminal, widgets
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 from coursekit.course.widgets import Chat, Finder
 from coursekit.notices import notify
@@ -24,13 +24,13 @@ def agent_that(*replies):
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
     """Each look at the clock is a second later, so no click is half of a double click."""
-    monkeypatch.setattr(turn, "monotonic", count().__next__)
+    monkeypatch.setattr(widgets, "monotonic", count().__next__)
 
 
 def type_and_press_enter(widget, text):
     async def in_the_browsers_order():
-        widget.text._handle_custom_msg({"event": "submit"}, [])
-        widget.text.value = text
+        widget.box._handle_custom_msg({"event": "submit"}, [])
+        widget.box.value = text
         await asyncio.sleep(0.35)
 
     asyncio.run(in_the_browsers_order())
@@ -113,10 +113,10 @@ def test_a_double_click_asks_once_even_if_the_next_question_is_already_there(mon
     agent, requests = agent_that(says("One"), says("Two"))
     chat = Chat(agent, ["A?", "B?"])
     first = buttons(chat)["A?"]
-    monkeypatch.setattr(turn, "monotonic", lambda: 100)
+    monkeypatch.setattr(widgets, "monotonic", lambda: 100)
     first.click()
     buttons(chat)["B?"].click()
-    monkeypatch.setattr(turn, "monotonic", lambda: 200)
+    monkeypatch.setattr(widgets, "monotonic", lambda: 200)
     first.click()
     assert len(requests) == 1
 
@@ -130,8 +130,8 @@ def test_an_error_is_shown_and_the_next_question_takes_its_place():
 
 
 def test_a_turn_sends_each_result_to_the_browser_once(monkeypatch):
-    sent = []
-    monkeypatch.setattr(turn, "show", lambda new, show=turn.show: sent.append(new) or show(new))
+    sent, show = [], display.show
+    monkeypatch.setattr(display, "show", lambda new: sent.append(new) or show(new))
     calls = [tool_call(f"c{n}", "calculator", expression="6*7") for n in range(30)]
     Chat(agent_that(asks_for(*calls), says("Done"))[0]).ask("Go")
     assert str(sent).count("tool_call_id") == 30
@@ -160,25 +160,26 @@ def emailing(*addresses):
 def test_the_chat_shows_each_call_that_acts_and_waits_for_a_click(monkeypatch):
     monkeypatch.delattr(threading.Thread, "start")  # as in a browser
     chat = emailing("a@example.com", "b@example.com")
-    turn = chat.ask("Send")
+    chat.ask("Send")
     assert "a@example.com" in on_screen(chat) and not OUTBOX.exists()
     assert r"&lt;b&gt;\u202e" in on_screen(chat)
-    allow = turn.buttons.children[0]
+    allow = chat.choices.children[0]
     allow.click()
     allow.click()  # a double click must not answer the second call
-    assert turn.waiting[0].arguments["to"] == "b@example.com"
-    turn.buttons.children[1].click()
+    assert chat.waiting[0].arguments["to"] == "b@example.com"
+    chat.choices.children[1].click()
     assert ["a@example" in file.read_text("utf-8") for file in OUTBOX.iterdir()] == [True]
     assert "Done" in on_screen(chat) and chat.agent.approve is None
 
 
 def test_a_call_that_nobody_answers_never_runs():
     chat = emailing("a@example.com")
-    allow = chat.ask("Send").buttons.children[0]
+    chat.ask("Send")
+    allow = buttons(chat)["Allow"]
     type_and_press_enter(chat, "Never mind")
     allow.click()
     assert not OUTBOX.exists() and questions_in(vars(chat.agent)) == ["Send", "Never mind"]
-    assert "Nothing was sent: send_email" in on_screen(chat) and "Allow" not in buttons(chat)
+    assert "Not sent or done: send_email" in on_screen(chat) and "Allow" not in buttons(chat)
 
 
 def test_a_yes_in_one_widget_never_answers_another_widgets_call():
@@ -213,7 +214,7 @@ TROUBLES = {
     "Slow down": [failure(429, "Slow down")] * 3,
     "Out of order": [failure(500, "Out of order")] * 3,
     "broke off": [events(chunk("Half a"))],
-    "nothing to say": [answer("")],
+    "was empty": [answer("")],
     "Calls so far": [cut_inside_a_character],
 }
 
@@ -230,8 +231,8 @@ def test_trying_again_says_what_ran_and_does_not_repeat_it(server, chat_with, wo
     assert "It went" in on_screen(chat) and words not in on_screen(chat)
 
     server.replies = list(script)
-    output = chat_with("Send\ny\n/retry\n").output
-    assert all(part in output for part in [words, "send_email (done)", "It went"])
+    output = chat_with("Send\ny\n/retry\n/retry\n").output
+    assert all(p in output for p in [words, "send_email (done)", "It went", "nothing to try"])
     assert len(list(OUTBOX.glob("*.eml"))) == 2  # the widget's and the terminal's
 
 
