@@ -275,7 +275,6 @@ def test_approval_with_two_widgets_and_after_an_error(two_widgets, server, folde
     expect(chat).to_contain_text("went on elsewhere")
     press(finder, "Allow", times=2)
     expect(finder).to_contain_text("send_email (done)")
-    picture(chat.page, "/tmp/wid/approve")
     press(finder, "Try again")
     expect(finder).to_contain_text("It went")
     (email,) = set(folder.glob("outbox/*")) - before
@@ -291,7 +290,6 @@ def test_nothing_is_cut_off_on_a_phone(two_widgets, server):
     chat.page.set_viewport_size({"width": 390, "height": 1300})
     chat.page.keyboard.press("Control+b")  # hides the list of files
     chat.page.wait_for_timeout(1500)
-    picture(chat.page, "/tmp/wid/phone")
     too_wide = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.className)"
     for part in (chat, finder):
         assert part.locator("div, button, pre").evaluate_all(too_wide) == []
