@@ -8,6 +8,7 @@ from pathlib import Path
 
 import nbformat
 
+from coursekit.course.exercises.lesson13 import FILE, SOLUTIONS, starter_with
 from coursekit.course.lessons import execute, solved
 from coursekit.folder.lessons import copy_companions, lesson_files
 
@@ -23,6 +24,7 @@ def main() -> None:
     if folder.exists():
         parser.error(f"{folder} exists already. Name a new folder.")
     copy_companions(folder)
+    (folder / FILE).write_text(starter_with(SOLUTIONS), "utf-8")
     for lesson in lesson_files():
         print(f"Solving {lesson.name}", flush=True)
         write_solved(lesson, folder)

@@ -43,6 +43,8 @@ def exercises_of(lesson: Path) -> Any:
 
 def solve(source: str, lesson: Path, *, must_pass: bool = True) -> str:
     """A cell with the solution in place of the stub. An exercise's cell ends in its check."""
+    # Lesson 13's answers are in the learner's file, which even a solved notebook must not write.
+    source = source.replace('load("assistant.py")', "worked_assistant()")
     if not (check := CHECK_LINE.search(source)):
         return source
     solution = getattr(exercises_of(lesson), check[1]).solution_code.strip()

@@ -2,6 +2,7 @@
 
 import ast
 import linecache
+import sys
 from pathlib import Path
 
 import nbformat
@@ -9,6 +10,8 @@ from matplotlib import pyplot
 
 from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
 from coursekit.folder.lessons import copy_companions
+
+sys.path.append("")  # as in a kernel, a lesson can import the files beside it
 
 
 def code_cells(lesson):

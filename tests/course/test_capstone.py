@@ -1,30 +1,215 @@
+"""Lesson 13's file: importing it, checking it, and running it as a script."""
+
+import json
 import os
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from coursekit.course.capstone import save_script
+from coursekit import CoursekitError
+from coursekit.course.exercises.lesson13 import (
+    FILE,
+    SOLUTIONS,
+    exercise_1,
+    exercise_2,
+    exercise_3,
+    load,
+    starter_with,
+)
+from coursekit.course.lessons import solve
 from coursekit.course.scripted import tool_call
-from coursekit.folder.lessons import lesson_files
-from tests.connection.fakes import completion
-from tests.course.running import run_lesson
+from coursekit.folder.copies import hand_out
+from coursekit.folder.lessons import copy_companions, lesson_named
+from coursekit.protocol.chat import read_request
+from tests.connection.fakes import completion, failure
+from tests.course.running import code_cells, run
+
+LESSON, WORKED = lesson_named("13"), starter_with(SOLUTIONS)
+OWN_WORDS = WORKED.replace("Book a seat in a class.", "Reserve one place.")
+BOOKING = completion(None, "tool_calls", [tool_call("c1", "book_seat", code="PY101").to_dict()])
+# Each defines `third`, and some redefine `book_seat` too.
+WAYS_TO_WRITE_A_TOOL = [
+    "third = lambda code: 0",
+    "from functools import partial\nthird = book_seat = partial(book_seat)",
+    "from functools import cache\n@cache\ndef third(code): return 0",
+    "from string import capwords\ndef third(code): return capwords(code)",
+    "from datetime import date\nDAY = date(2027, 1, 4)\ndef third(code): return DAY",
+    "def make(n): return lambda code: n\nthird = make(float('inf'))",
+    "class Desk:\n    def __call__(self, code): return 0\nthird = book_seat = Desk()",
+    "from dataclasses import dataclass\n@dataclass\nclass Desk:\n    n: 'int'\n"
+    "    def count(self, code): return self.n\nthird = Desk(0).count",
+    "import sqlite3\ndb = sqlite3.connect(':memory:')\n"
+    "def third(code): return db.execute('SELECT ?', [code]).fetchall()",
+]
 
 
-@pytest.mark.parametrize("solved", [True, False])
-def test_the_script_needs_only_openai_and_asks_before_it_books(server, solved):
-    script = run_lesson(lesson_files()[13], solved=solved)["script"]
-    assert "coursekit" not in script
-    booking = tool_call("c1", "book_seat", code="PY101").to_dict()
-    server.replies = [completion(None, "tool_calls", [booking]), completion("Booked.")]
-    settings = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "x", "OPENAI_MODEL": "m"}
-    output = subprocess.check_output(
-        [sys.executable, save_script(script)], input=b"Book\ny\n\n", env=os.environ | settings
+@pytest.fixture(autouse=True)
+def folder(in_a_folder_of_its_own):
+    copy_companions(Path.cwd())
+
+
+def save(text):
+    Path(FILE).write_text(text, "utf-8")
+
+
+def with_third_tool(definition):
+    offer = 'TOOLS.append(describe("third", "A third tool.", "code", "The code."))'
+    functions = f'{definition}\nFUNCTIONS = {{"third": third, '
+    return OWN_WORDS.replace("FUNCTIONS = {", functions).replace("# Exercise 2", f"{offer}\n#")
+
+
+def verdicts(assistant):
+    pairs = (exercise_1, "TOOLS"), (exercise_2, "run_tool"), (exercise_3, "ask")
+    return [exercise.check(getattr(assistant, name)).text for exercise, name in pairs]
+
+
+def run_notebook(solved=False):
+    namespace = {}
+    for cell in code_cells(LESSON):
+        run(solve(cell.source, LESSON) if solved else cell.source, namespace)
+    return namespace
+
+
+def talk(typed, **settings):
+    """Run the script to the end of its input, as someone with no provider set would."""
+    env = os.environ | {"COURSEKIT_PROVIDER": ""} | settings
+    done = subprocess.run(
+        [sys.executable, FILE], input=typed, env=env, capture_output=True, text=True, timeout=120
     )
-    assert b"Allow book_seat" in output and b"Booked." in output
-    assert "Monday" in server.seen[1].body["messages"][-1]["content"]
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    return done.stdout + done.stderr
 
 
-def test_an_earlier_script_is_kept():
-    assert [save_script(text).read_text() for text in ("one", "two")] == ["one", "two"]
-    assert save_script("three").name == "my_assistant_3.py"
+def hosted(server):
+    return {"COURSEKIT_PROVIDER": "openai", "OPENAI_BASE_URL": server.url, "OPENAI_MODEL": "m"}
+
+
+def test_an_edit_of_the_same_size_in_the_same_second_is_seen():
+    for number in (1, 2):
+        save(f"number = {number}")
+        os.utime(FILE, (0, 0))
+        assert load(FILE).number == number
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"x = 1\ndef ask(:\n", "assistant.py, line 2, is not valid Python"),
+        (b"if 1:\n\tx = 1\n        y = 2\n", "line 3, is not valid Python"),
+        (b"\n\nTOOLS = [tool]\n", "line 3, raised NameError"),
+        (b"raise SystemExit", "line 1, raised SystemExit"),
+        ("x = 1".encode("utf-16"), "not saved as UTF-8"),
+        ("\n\n\nx = 'é'".encode("cp1252"), "not saved as UTF-8"),
+        (None, "There is no assistant.py"),
+    ],
+)
+def test_a_file_that_cannot_be_imported_is_explained(content, words):
+    Path(FILE).write_bytes(content) if content else Path(FILE).unlink()
+    with pytest.raises(CoursekitError, match=words):
+        load(FILE)
+
+
+def test_a_file_from_notepad_is_like_any_other():
+    Path(FILE).write_text(starter_with({}), "utf-8-sig", newline="\r\n")
+    assert all(text.startswith("Not tried yet") for text in verdicts(load(FILE)))
+
+
+def test_a_check_of_an_unchanged_file_asks_whether_it_is_saved():
+    assert all("save the file" in text for text in verdicts(load(FILE)))
+    save(WORKED.replace("result == []", "False"))
+    first, second = (exercise_2.check(load(FILE).run_tool).text for _ in range(2))
+    assert "No result" in first and "save the file" not in first
+    assert "No result" in second and "save the file" in second
+
+
+@pytest.mark.parametrize("definition", WAYS_TO_WRITE_A_TOOL)
+def test_a_third_tool_passes_and_runs_and_no_seat_is_taken(definition):
+    save(with_third_tool(definition))
+    assistant = load(FILE)
+    assert [text[:7] for text in verdicts(assistant)] == ["Correct"] * 3
+    assert [found["seats"] for found in assistant.CLASSES] == [3, 0, 5]
+    lesson = run_notebook()
+    shown = lesson["try_out"](assistant, lesson["client"], "m", "Try the third on PY101").text
+    assert 'third({"code": "PY101"})' in shown and "error" not in shown and "note" not in shown
+
+
+def test_a_tool_with_no_function_is_named():
+    save(with_third_tool("third = None").replace('"third": third, ', ""))
+    assert "third is in TOOLS, so add it to FUNCTIONS" in verdicts(load(FILE))[2]
+
+
+def test_an_ask_that_keeps_results_to_itself_until_the_end_is_refused():
+    late = "def ask(c, m, messages, approve, **k):\n    answer = inner(c, m, own := messages[:], "
+    late += "approve, **k)\n    messages[:] = own\n    return answer"
+    save(starter_with(SOLUTIONS | {3: SOLUTIONS[3].replace("def ask", "def inner") + late}))
+    assert "a retry books twice" in verdicts(load(FILE))[2]
+
+
+@pytest.mark.parametrize("solved", [False, True])
+def test_no_cell_and_no_update_writes_to_a_learners_script(solved):
+    save(OWN_WORDS)
+    Path("my_assistant.py").write_text("# from the first release")
+    before = {file: file.read_bytes() for file in Path().glob("*.py")}
+    hand_out(Path.cwd())
+    run_notebook(solved)
+    assert {file: file.read_bytes() for file in Path().glob("*.py")} == before
+
+
+def test_own_words_with_no_model_meet_the_scripted_one_in_the_notebook(capsys):
+    save(OWN_WORDS)
+    shown = "".join(str(value) for name, value in run_notebook().items() if name[0] == "<")
+    assert '(Scripted model) The tool\'s result was {"booked": "GIT101"' in shown
+    printed = "".join(capsys.readouterr())
+    assert "A scripted model answers" in printed and "no recording" not in printed + shown
+
+
+def test_the_scripted_model_streams_too():
+    messages = [{"role": "user", "content": "Hello"}]
+    create = run_notebook()["client"].chat.completions.create
+    (chunk,) = create(model="m", messages=messages, stream=True)
+    assert chunk.choices[0].delta.content.startswith("(Scripted model)")
+
+
+@pytest.mark.parametrize("source", [OWN_WORDS, WORKED], ids=["own words", "the solution"])
+def test_with_no_model_the_script_books_only_after_a_yes(source):
+    save(source)
+    book = "Book a seat in the class PY101.\n"
+    said = talk(f"/retry\n\n{book}n\n{book}y\nFind classes on Python.\n?\n{book}")
+    assert '"Monday", "seats": 2' in said and "A scripted model answers" in said
+    assert said.count("Allow book_seat") == 3 and "no recording" not in said
+    assert said.count('"booked"') == 1  # the end of input is no yes
+
+
+def test_the_untouched_script_says_what_it_lacks():
+    assert "Write ask in assistant.py" in talk("Hello\n")
+
+
+def test_after_a_429_a_retry_does_not_book_again(server):
+    save(WORKED)
+    busy = [failure(429, "Slow down.")] * 3  # the SDK tries three times
+    server.replies = [BOOKING, *busy, completion("Booked.\x1b[2J")]
+    said = talk("Book\ny\n/retry\n/retry\n", **hosted(server))
+    assert "too many requests" in said and "Booked." in said and "nothing to retry" in said
+    assert said.count("Allow book_seat") == 1 and "Scripted" not in said and "\x1b" not in said
+    assert server.seen[-1].body == server.seen[1].body
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send one process a Ctrl-C")
+def test_ctrl_c_inside_a_tool_leaves_a_conversation_that_can_go_on(server):
+    interrupt = f'import signal; signal.raise_signal({signal.SIGINT:d})\n    return {{"booked"'
+    save(WORKED.replace('return {"booked"', interrupt))
+    server.replies = [BOOKING, completion("I am not sure.")]
+    said = talk("Book\ny\n/retry\n", **hosted(server))
+    assert "Stopped." in said and "I am not sure." in said and said.count("Allow") == 1
+    request = read_request(json.dumps(server.seen[-1].body).encode())  # as strict as OpenAI
+    assert len(request.messages) == 3
+
+
+def test_with_its_last_block_replaced_the_script_needs_only_openai(server):
+    rest, _, block = WORKED.partition('if __name__ == "__main__":')
+    line = block.partition("Without it: ")[2].splitlines()[0]
+    save(f"import sys\nsys.modules['coursekit'] = None\n{rest}\nimport openai\n{line}")
+    assert "> Hi" in talk("Hello\n", OPENAI_BASE_URL=server.url, OPENAI_API_KEY="x")

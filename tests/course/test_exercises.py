@@ -3,9 +3,11 @@
 import ast
 import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 
+from coursekit.course.exercises import lesson13
 from coursekit.course.lessons import CHECK_LINE, exercises_of
 from coursekit.folder.lessons import lesson_files
 from tests.course.running import code_cells, run, run_lesson
@@ -217,14 +219,31 @@ SLIPS = {
         ("tool.annotations and ", "", "no annotations"),
         ("read_only_hint)", "read_only_hint is not None)", "read_only_hint=False"),
     ],
-    "13.1": [("[parameter]}", "[]}", "required"), ('"Book a seat in a class."', '""', "few words")],
+    "13.1": [
+        ("[parameter]}", "[]}", "required"),
+        ("[parameter]}", "parameter}", "a list"),
+        ('"Book a seat in a class."', '""', "few words"),
+        (
+            "TOOLS = [",
+            'TOOLS = [describe("book_seat", "Book it.", "code", "A code."),',
+            "same name",
+        ),
+    ],
     "13.2": [
-        (' or {"note": "Nothing was found."}', "", "No result"),
+        ("result == []", "result is None", "No result"),
+        ('return {"note"', '{"note"', "`return`"),
         ("name in NEEDS_APPROVAL and ", "", "do not ask"),
     ],
     "13.3": [
         (", tools=TOOLS", "", "offer TOOLS"),
         ("range(max_steps)", "range(9)", "Always stops"),
+        (
+            "json.dumps(run_tool(call, approve), default=str)",
+            "str(run_tool(call, approve))",
+            "JSON",
+        ),
+        ('return message.content or ""', "return", "`return`"),
+        ("    for _ in", "    messages = list(messages)\n    for _ in", "to `messages`"),
     ],
     "14.1": [("size - overlap", "size", "the step"), ("len(words)", "len(words) - size", "lost")],
     "14.2": [
@@ -250,6 +269,10 @@ ALSO_RIGHT = [
     ("06.2", "message.to_dict()", '{"role": "assistant", "tool_calls": message.tool_calls}'),
     ("09.1", "}], functions)", "}], [get_json_schema(f) for f in functions])"),
     ("12.2", "ValueError(text)", 'ValueError(f"The tool failed: {text}")'),
+    ("13.1", "TOOLS = [", 'TOOLS = [describe("cancel", "Cancel a seat.", "code", "Its code."),'),
+    ("13.2", "FUNCTIONS[name](", "globals()[name]("),
+    ("13.3", "messages.append(message)", "messages.append(message.to_dict())"),
+    ("13.3", "messages=messages", 'messages=[{"role": "system", "content": "Hi"}, *messages]'),
 ]
 RETURN_SOMETHING = """
     00.2 00.3 01.1 01.2 01.3 02.3 03.2 03.3 04.1 04.2 04.3 05.1 06.1 06.3 07.1 07.3 08.1 08.2 08.3
@@ -268,10 +291,12 @@ def exercise(key):
 
 def verdict(key, answer):
     namespace = dict(lesson_namespace(key[:2]))
-    for number in (1, 2) if key == "13.3" else []:  # the capstone's parts build on each other
-        run(exercise(f"13.{number}").solution_code, namespace)
-        eval(STUBS[f"13.{number}"][1], namespace)
-    run(answer, namespace)
+    if key.startswith("13"):  # its answers are in a file, and build on each other
+        answers = {n: lesson13.SOLUTIONS[n] for n in range(1, int(key[-1]))}
+        answers |= {int(key[-1]): answer} if answer else {}
+        Path(lesson13.FILE).write_text(lesson13.starter_with(answers), "utf-8")
+    else:
+        run(answer, namespace)
     return eval(STUBS[key][1], namespace).text
 
 

@@ -1,35 +1,115 @@
-"""Lesson 13: the learner's own assistant, tested on how it behaves."""
+"""Lesson 13: the learner's own assistant, imported from their file and tested on how it behaves."""
 
+import inspect
 import json
+import linecache
+import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import wraps
+from importlib.util import decode_source
+from pathlib import Path
+from traceback import extract_tb
+from types import ModuleType
 from typing import Any
 from unittest.mock import Mock, patch
 
-from coursekit.course.exercise import Exercise, require, run
+from coursekit.calling.history import role
+from coursekit.course.display import AMBER, GREY, Drawing
+from coursekit.course.exercise import Exercise, Mistake, require, run, verdict
 from coursekit.course.exercises.turns import QUESTION
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
+from coursekit.errors import CoursekitError
+from coursekit.folder.lessons import NOTEBOOKS
 
+FILE = "assistant.py"
+SAVE = "save the file (Ctrl+S, or Cmd+S on a Mac), and run this cell again."
 PARAMETERS = {"find_classes": "subject", "book_seat": "code"}
 FOUND, BOOKED = [{"code": "ART1"}], {"booked": "ART1"}
 FIND = tool_call("call_1", "find_classes", subject="art")
 BOOK = tool_call("call_2", "book_seat", code="ART1")
 
 
+def load(name: str) -> ModuleType:
+    """Import a file as it is saved now. `import` would keep an old copy, or its old bytecode."""
+    path = Path(name).resolve()
+    if not path.is_file():
+        raise CoursekitError(
+            f"There is no {name} in {path.parent}. If you moved or renamed it, put it back. "
+            "If it is lost, start the course again, which gives you a new one."
+        )
+    try:
+        source = decode_source(path.read_bytes())
+    except (SyntaxError, UnicodeError):
+        raise CoursekitError(f"{name} is not saved as UTF-8. Save it so in your editor.") from None
+    try:
+        module = module_from(source, str(path))
+    except (Exception, SystemExit) as error:
+        raise CoursekitError(f"{name}{fault_in(path, error)}\nMend it, {SAVE}") from None
+    FileExercise.loaded = source
+    return module
+
+
+def module_from(source: str, file: str) -> ModuleType:
+    module = sys.modules["assistant"] = ModuleType("assistant")  # dataclasses look for it there
+    module.__file__ = file
+    linecache.cache[file] = (len(source), None, source.splitlines(True), file)  # for tracebacks
+    exec(compile(source, file, "exec"), vars(module))
+    return module
+
+
+def fault_in(path: Path, error: BaseException) -> str:
+    lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame[0] == str(path)]
+    if isinstance(error, SyntaxError) and not lines:
+        return f", line {error.lineno}, is not valid Python: {error.msg}."
+    return f"{f', line {lines[-1]},' if lines else ''} raised {type(error).__name__}: {error}"
+
+
+class FileExercise(Exercise):
+    """An exercise whose answer is in a file. A kernel cannot see edits that are not saved."""
+
+    loaded = ""  # the file's text when it was last imported
+    checked = ""  # and when this exercise was last checked
+
+    def check(self, answer: Any) -> Drawing:
+        result, before, self.checked = super().check(answer), self.checked, self.loaded
+        label, _, words = result.text.partition(": ")
+        if label == "Not tried yet" and self.loaded:
+            return verdict(
+                label, words.replace("and run the cell again.", f"in {FILE}, {SAVE}"), GREY
+            )
+        if label == "Not yet" and before and before == self.loaded:
+            unsaved = f"{FILE} is the same as at the last check. If you have changed it, {SAVE}"
+            return verdict(label, f"{words}\n{unsaved}", AMBER)
+        return result
+
+
 def verify_tools(tools: Any) -> None:
+    require(isinstance(tools, list | tuple), "TOOLS is a list, with one entry for each tool.")
     functions = {tool["function"]["name"]: tool["function"] for tool in tools}
-    require(functions.keys() == PARAMETERS.keys(), "Describe find_classes and book_seat.")
+    require(functions.keys() >= PARAMETERS.keys(), "Describe find_classes and book_seat.")
+    require(len(functions) == len(tools), "Two tools have the same name.")
+    for name, function in functions.items():
+        schema = function.get("parameters", {"type": "object"})
+        require(schema.get("type") == "object", f'The parameters of {name} need "type": "object".')
+        require(is_described(function), f"Describe {name} in a few words.")
     for name, parameter in PARAMETERS.items():
-        schema = functions[name]["parameters"]
-        require(schema.get("type") == "object", 'The parameters need "type": "object".')
-        field = schema.get("properties", {}).get(parameter, {})
+        schema = functions[name].get("parameters", {})
+        field, required = schema.get("properties", {}).get(parameter, {}), schema.get("required")
         require(field.get("type") == "string", f"{name} needs the property {parameter}, a string.")
-        require(schema.get("required") == [parameter], f"List {parameter} as required in {name}.")
-        for text in (functions[name]["description"], field.get("description", "")):
-            require(len(text.split()) > 1, f"Describe both {name} and {parameter} in a few words.")
+        is_listed = isinstance(required, list | tuple) and parameter in required
+        require(is_listed, f'Give {name} a list "required", with {parameter} in it.')
+        require(is_described(field), f"Describe the parameter {parameter} in a few words.")
+    json.dumps(tools)  # as a request will
 
 
-exercise_1 = Exercise(
+def is_described(part: Any) -> bool:
+    text = part.get("description")
+    return isinstance(text, str) and (len(text.split()) > 1 or not text.isascii())
+
+
+exercise_1 = FileExercise(
     verify_tools,
     hint_text='`parameters` has a "type", "properties" and "required". Lesson 03 shows one.',
     solution_code="""
@@ -49,13 +129,27 @@ TOOLS = [
 )
 
 
+def names_around(function: Any) -> Any:
+    names = getattr(inspect.unwrap(function), "__globals__", None)
+    require(names, "Give check your function, with no brackets.")
+    return names
+
+
 @contextmanager
 def stand_ins(function: Any, found: Any = FOUND) -> Iterator[Mock]:
-    """Swap the lesson's functions, so that a check books no seat. Gives the one that books."""
-    require(hasattr(function, "__globals__"), "Give check your function, with no brackets.")
-    find, book = Mock(side_effect=[found] * 20), Mock(return_value=BOOKED)
-    with patch.dict(function.__globals__["FUNCTIONS"], find_classes=find, book_seat=book):
-        yield book
+    """Swap the two given functions, so that a check books no seat. Gives the one that books."""
+    names = names_around(function)
+    functions = names.get("FUNCTIONS", {})
+    require(functions.keys() >= PARAMETERS.keys(), "Keep find_classes and book_seat in FUNCTIONS.")
+    mocks = {"find_classes": Mock(side_effect=[found] * 20), "book_seat": Mock(return_value=BOOKED)}
+    swaps = {name: disguised(mock, functions[name]) for name, mock in mocks.items()}
+    with patch.dict(functions, swaps), patch.dict(names, swaps):
+        yield mocks["book_seat"]
+
+
+def disguised(mock: Mock, original: Any) -> Any:
+    """The learner's code may read a tool's name, signature or marks."""
+    return wraps(original)(lambda *args, **kwargs: mock(*args, **kwargs))
 
 
 def has(key: str, result: Any) -> bool:
@@ -68,7 +162,8 @@ def verify_rules(function: Any, result_of: Any) -> None:
     with stand_ins(function) as book:
         found = result_of(FIND, no, "a search")
         require(not no.called, "Approval: a search changes nothing, so do not ask about it.")
-        require(found == FOUND, "Right tool: pass the search's result on.")
+        require(found is not None, "A search gave None. Did you forget `return`?")
+        require(found == FOUND, f"Right tool: pass the search's result on, and not {found!r}.")
         refused = result_of(BOOK, no, "a booking and a no")
         require(not book.called, "Approval: the student said no, but the seat was booked.")
         require(has("error", refused), 'Approval: after a no, tell the model with an "error".')
@@ -86,7 +181,7 @@ def verify_rules(function: Any, result_of: Any) -> None:
     with stand_ins(function, found=TimeoutError("No answer.")):
         for call, given in [
             (FIND, "a tool that fails"),
-            (tool_call("call_4", "cancel"), "an unknown tool"),
+            (tool_call("call_4", "no_such_tool"), "an unknown tool"),
             (broken, "broken JSON"),
         ]:
             require(has("error", result_of(call, no, given)), f'For {given}, give an "error".')
@@ -98,7 +193,7 @@ def verify_run_tool(run_tool: Any) -> None:
     verify_rules(run_tool, lambda call, approve, given: run(run_tool, call, approve, given=given))
 
 
-exercise_2 = Exercise(
+exercise_2 = FileExercise(
     verify_run_tool,
     given="""
 def run_tool(call, approve):
@@ -117,12 +212,26 @@ def run_tool(call, approve):
             return {"error": f"There is no tool {name}."}
         if name in NEEDS_APPROVAL and not approve(name, arguments):
             return {"error": "Not done. The student said no."}
-        return FUNCTIONS[name](**arguments) or {"note": "Nothing was found."}
+        result = FUNCTIONS[name](**arguments)
+        return {"note": "Nothing was found."} if result == [] else result
     except Exception as error:
         return {"error": str(error)}
 """,
     success="Nothing that a model asks for can now stop your program, or book a seat unasked.",
 )
+
+
+def verify_offer(names: Any) -> None:
+    try:
+        verify_tools(names["TOOLS"])
+    except (Mistake, Exception):
+        raise Mistake("Your assistant needs its TOOLS. Pass exercise 1 first.") from None
+    for name in (tool["function"]["name"] for tool in names["TOOLS"]):
+        require(name in names["FUNCTIONS"], f"{name} is in TOOLS, so add it to FUNCTIONS too.")
+
+
+def roles(messages: list[Any]) -> list[str]:
+    return [role(message) for message in messages if role(message) not in ("system", "developer")]
 
 
 def verify_ask(ask: Any) -> None:
@@ -131,16 +240,26 @@ def verify_ask(ask: Any) -> None:
         answer = run(ask, client, "scripted", [dict(QUESTION)], approve, given=given)
         require(len(requests) == 2, f"Given {given}, send its result to the model.")
         require(answer == "Done.", f"Return the model's last words. You returned {answer!r}.")
-        return json.loads(requests[1]["messages"][-1]["content"])
+        try:
+            return json.loads(requests[1]["messages"][-1]["content"])
+        except ValueError:
+            raise Mistake("A result is not JSON. Write it with json.dumps.") from None
 
     with stand_ins(ask):
-        unfinished = "Your assistant needs the first two parts. Pass exercises 1 and 2 first."
-        require(exercise_1.passed and exercise_2.passed, unfinished)
+        verify_offer(names_around(ask))
         client, requests = scripted_client(asks_for(FIND, BOOK), says("Done."))
-        messages = [dict(QUESTION)]
-        run(ask, client, "scripted", messages, Mock(return_value=True), given="two calls at once")
+        messages, yes = [dict(QUESTION)], Mock(return_value=True)
+        run(ask, client, "scripted", messages, yes, given="two calls at once", returns=str)
         require(requests and requests[0].get("tools"), "Right tool: offer TOOLS to the model.")
-        require(len(messages) == 5, "Add the calls, each result and the answer to `messages`.")
+        whole = ["user", "assistant", "tool", "tool", "assistant"]
+        require(
+            roles(messages) == whole, "Add the calls, each result and the answer to `messages`."
+        )
+        client, messages = scripted_client(asks_for(BOOK))[0], [dict(QUESTION)]
+        with suppress(Mistake):  # the second request fails
+            run(ask, client, "scripted", messages, yes)
+        at_once = "A request failed after a booking, and `messages` does not end with its result. "
+        require(roles(messages) == whole[:3], f"{at_once}Add it at once, or a retry books twice.")
         client, requests = scripted_client(*[asks_for(FIND)] * 10)
         given = "a model that never stops calling"
         answer = run(ask, client, "scripted", [dict(QUESTION)], Mock(), max_steps=3, given=given)
@@ -148,7 +267,7 @@ def verify_ask(ask: Any) -> None:
     verify_rules(ask, result_of)
 
 
-exercise_3 = Exercise(
+exercise_3 = FileExercise(
     verify_ask,
     hint_text="Ask the model, and add its message. With no calls, return its content. Otherwise "
     "add one tool message for each call, with json.dumps(run_tool(call, approve)) as its content.",
@@ -161,9 +280,24 @@ def ask(client, model, messages, approve, max_steps=5):
         if not message.tool_calls:
             return message.content or ""
         for call in message.tool_calls:
-            content = json.dumps(run_tool(call, approve))
+            content = json.dumps(run_tool(call, approve), default=str)
             messages.append({"role": "tool", "tool_call_id": call.id, "content": content})
     return "I could not finish that. Please ask in another way."
 """,
     success="Right tool, no result, failing tool, approval, and it stops: the brief is met.",
 )
+SOLUTIONS = {1: exercise_1.solution_code, 2: exercise_2.solution_code, 3: exercise_3.solution_code}
+
+
+def starter_with(answers: dict[int, str]) -> str:
+    """The text of the file as it is handed out, with each answer under its exercise's heading."""
+    sections = re.split(r"(?m)^(?=# )", (NOTEBOOKS / FILE).read_text("utf-8"))
+    for number, answer in answers.items():
+        at = next(i for i, text in enumerate(sections) if text.startswith(f"# Exercise {number}:"))
+        sections[at] = f"{sections[at].splitlines()[0]}\n\n\n{answer.strip()}\n\n\n"
+    return "".join(sections)
+
+
+def worked_assistant() -> ModuleType:
+    """The course's own finished assistant. It is made in memory, and touches no file of yours."""
+    return module_from(starter_with(SOLUTIONS), "<the worked assistant>")
