@@ -13,7 +13,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
-from coursekit.folder.lessons import lesson_files
+from coursekit.folder.lessons import copy_companions, lesson_files
 
 # Note each replay that a learner's own model would have answered: those after a plain connect().
 SPY = """
@@ -51,6 +51,7 @@ def recordings_used(lesson: Path) -> list[dict[str, Any]]:
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        copy_companions(Path(scratch))
         NotebookClient(notebook).execute(env=os.environ | ON_RECORDINGS, cwd=scratch)
     files = "".join(output.text for output in notebook.cells[-1].outputs).strip().split("|")
     return [json.loads(Path(file).read_bytes()) for file in files]
