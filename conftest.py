@@ -24,8 +24,6 @@ def pytest_configure(config):
     outbox = config.rootpath / "notebooks" / "outbox"
     if not outbox.exists():
         config.add_cleanup(lambda: shutil.rmtree(outbox, ignore_errors=True))
-    # The first import builds a cache, and on a slow computer says so in lesson 11's output.
-    import matplotlib.font_manager  # noqa: F401
 
     # nbval's kernels inherit this environment, so it holds for the lessons too.
     for name in list(os.environ):

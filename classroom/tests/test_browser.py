@@ -177,7 +177,7 @@ def test_the_progress_bars_fill(run):
     bars = cell(page, "import Counter").locator(".jp-OutputArea")
     expect(bars).to_contain_text("44 of 44")
     picture(bars, "11-1-progress-bar")
-    picture(widget(page, "evaluate(full, cases)"), "11-2-progress-bar")
+    picture(widget(page, "mine = evaluate"), "11-2-progress-bar")
 
 
 def test_markup_in_a_reply_stays_text(run, folder):

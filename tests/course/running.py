@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import nbformat
-from matplotlib import pyplot
 
 from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
 from coursekit.folder.lessons import copy_companions
@@ -29,12 +28,10 @@ def run(source, namespace):
 
 
 def run_lesson(lesson, *, solved):
-    pyplot.switch_backend("agg")  # no window opens
     copy_companions(Path.cwd())
     namespace = {"__name__": "__main__", "display": repr}
     for cell in code_cells(lesson):
         run(solve(cell.source, lesson) if solved else cell.source, namespace)
     if solved:
         run(ASK_EVERY_WIDGET, namespace)
-    pyplot.close("all")
     return namespace

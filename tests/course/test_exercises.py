@@ -3,6 +3,7 @@
 import ast
 import sys
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -202,8 +203,22 @@ SLIPS = {
         ("[1:]", "[-1:]", "an email to example.com"),
     ],
     "11.1": [(' if row["expected"] else "no call"', "", "no call"), (" / len(found)", "", "0.5")],
-    "11.2": [("wins + losses)", "len(pairs))", "1 wins"), ("low < 0.5 < high", "low < 0.5", "7 l")],
-    "11.3": [("[3::4]", "[::4]", "d and h"), ("return tune", "return cases", "tuned on")],
+    "11.2": [
+        (">= 0.05", "< 0.05", "1 against 0"),
+        ("0.05", "0.01", "p = 0.021"),
+        ("sign_test(wins, losses)", "sign_test(sum(first), sum(second))", "leaves out the ties"),
+        (
+            "sign_test(wins, losses) >= 0.05",
+            "interval(wins, wins + losses)[0] < 0.5 < interval(wins, wins + losses)[1]",
+            "7 against 1",
+        ),
+        ("sign_test(wins, losses) >= 0.05", "abs(wins - losses) < 6", "7 against 1"),
+    ],
+    "11.3": [
+        ("[3::4]", "[::4]", "d and h"),
+        ("tune, cases[3::4]", "cases[3::4], tune", "come first"),
+        ("return tune", "return cases", "tuned on"),
+    ],
     "12.1": [
         ("reply +", "calls +", "reasoning"),
         ('call["call_id"]', 'call["id"]', "call_id"),
@@ -364,6 +379,14 @@ def test_an_answer_that_empties_its_input_does_not_spoil_the_next_try(key):
 
     assert exercise(key).check(vandal).text.startswith("Not yet")
     assert verdict(key, exercise(key).solution_code).startswith("Correct")
+
+
+def test_the_sign_test_of_lesson_11_agrees_with_counting_every_run_of_tosses():
+    sign_test = lesson_namespace("11")["sign_test"]
+    for wins, losses in product(range(8), range(5)):
+        runs = list(product([1, -1], repeat=wins + losses))
+        as_uneven = sum(abs(sum(tosses)) >= abs(wins - losses) for tosses in runs)
+        assert sign_test(wins, losses) == as_uneven / len(runs)
 
 
 def test_tools_used_reads_the_messages_of_its_own_lesson():

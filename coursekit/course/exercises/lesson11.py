@@ -1,5 +1,6 @@
 """Lesson 11: scores, and how far to trust them."""
 
+from copy import deepcopy
 from typing import Any
 
 from coursekit.course.exercise import Exercise, expect, require, run
@@ -11,8 +12,10 @@ def row(name: str, outcome: str) -> dict[str, Any]:
 
 def verify_score_by_tool(score_by_tool: Any) -> None:
     rows = [row("add", "right"), row("clock", "missed a call"), row("add", "wrong tool")]
-    scores = {"add": 0.5, "clock": 0.0}
-    expect(score_by_tool, rows, gives=scores, given="two rows for add and one for clock")
+    given, why = "two rows for add and one for clock", "Divide by that tool's own number of rows."
+    scores = run(score_by_tool, deepcopy(rows), given=given, returns=dict)
+    require(scores.keys() == {"add", "clock"}, f"The keys should be names, not {list(scores)}.")
+    expect(score_by_tool, rows, gives={"add": 0.5, "clock": 0.0}, given=given, why=why)
     expect(score_by_tool, [row("", "right")], gives={"no call": 1.0}, given="a row with no call")
 
 
@@ -32,17 +35,21 @@ def score_by_tool(rows):
 
 
 def verify_better(better: Any) -> None:
-    for wins, losses, verdict in [
-        (1, 0, "cannot tell"),
-        (9, 1, "first"),
-        (0, 7, "second"),
-        (12, 7, "cannot tell"),
-        (0, 0, "cannot tell"),
+    for wins, losses, p, verdict in [
+        (1, 0, 1, "cannot tell"),
+        (9, 1, 0.021, "first"),
+        (0, 6, 0.031, "second"),
+        (7, 1, 0.070, "cannot tell"),
+        (0, 5, 0.062, "cannot tell"),
+        (30, 15, 0.036, "first"),
+        (30, 20, 0.203, "cannot tell"),
+        (0, 0, 1, "cannot tell"),
     ]:
-        first = [True] * wins + [False] * losses + [True] * 30
-        second = [False] * wins + [True] * losses + [True] * 30
-        given = f"{wins} wins, {losses} losses and 30 ties"
-        expect(better, first, second, gives=verdict, given=given)
+        first = [True] * wins + [False] * losses + [True, False] * 15
+        second = [False] * wins + [True] * losses + [True, False] * 15
+        given = f"{wins} against {losses}, and 30 ties"
+        why = f"The sign test leaves out the ties and gives p = {p}. A winner needs p below 0.05."
+        expect(better, first, second, gives=verdict, given=given, why=why)
 
 
 BETTER = """
@@ -57,14 +64,8 @@ def better(first, second):
 exercise_2 = Exercise(
     verify_better,
     given=BETTER,
-    hint_text="Before the last line, take interval(wins, wins + losses). Does it hold 0.5?",
-    solution_code=BETTER.replace(
-        '    return "first"',
-        """    low, high = interval(wins, wins + losses)
-    if low < 0.5 < high:
-        return "cannot tell"
-    return "first\"""",
-    ),
+    hint_text="Change the `if`. For which values of sign_test(wins, losses) can you not tell?",
+    solution_code=BETTER.replace("wins == losses", "sign_test(wins, losses) >= 0.05"),
     success='"Cannot tell" does not mean "the same". It means that you need more questions.',
 )
 
@@ -81,6 +82,8 @@ def verify_split(split: Any) -> None:
     require(kept == ["d", "h"], f"From the cases a to i you kept back {kept}, and not d and h.")
     require(not set(tune) & set(kept), "A case that is kept back must not be tuned on.")
     require(tune == list("abcefgi"), f"The cases to tune on are {tune}. They should be the rest.")
+    kept = run(split, list(range(1, 14)))[1]
+    require(kept == [4, 8, 12], f"From the cases 1 to 13 you kept back {kept}, not 4, 8 and 12.")
 
 
 exercise_3 = Exercise(
