@@ -25,7 +25,7 @@ def asks_for(*calls: Any) -> ChatCompletionMessage:
     return ChatCompletionMessage(role="assistant", tool_calls=list(calls))
 
 
-def scripted_client(*replies: ChatCompletionMessage) -> tuple[OpenAI, list[Json]]:
+def scripted_client(*replies: ChatCompletionMessage | int) -> tuple[OpenAI, list[Json]]:
     """A client that gives these replies in turn, and the list of the requests that it gets."""
     requests: list[Json] = []
 
@@ -38,6 +38,8 @@ def scripted_client(*replies: ChatCompletionMessage) -> tuple[OpenAI, list[Json]
         except Refusal as refusal:
             return httpx2.Response(400, json=refusal.body)
         message = replies[len(requests) - 1]
+        if isinstance(message, int):  # a status such as 429, for which the SDK raises its own error
+            return httpx2.Response(message, json={"error": {"message": "A scripted failure."}})
         reason = "tool_calls" if message.tool_calls else "stop"
         choice = {"index": 0, "message": message.to_dict(), "finish_reason": reason}
         return httpx2.Response(200, json={"object": "chat.completion", "choices": [choice]})

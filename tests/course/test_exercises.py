@@ -266,6 +266,30 @@ SLIPS = {
         ("not in known", "not in cited", "24 is not 240"),
     ],
     "14.3": [("scores.get(name, 0) + ", "", "Add up"), ("return ", "", "forget `return`")],
+    "15.1": [
+        (" if seconds == 1 else agent.resume()", "", "asked the question again"),
+        ("    return agent.resume()", "    return agent.ask(question)", "asked the question again"),
+        ("agent.ask(question) if seconds == 1 else ", "", "nothing was sent"),
+        ("RateLimitError", "Exception", "401"),
+        ("wait(seconds)", "wait(1)", "[1, 2, 4]"),
+        ("[1, 2, 4]", "[1, 2]", "too soon"),
+        ("[1, 2, 4]", "[1, 2, 4, 8]", "give up"),
+        ("    for ", "    while True:\n        wait(1)\n    for ", "never give up"),
+    ],
+    "15.2": [
+        (" - cached", "", "twice"),
+        (" / 1_000_000", "", "million"),
+        (" or 0", "", "cached_tokens is None"),
+        (" if details else 0", "", "prompt_tokens_details is None"),
+        ("prices[", "PRICES[", "own price"),
+    ],
+    "15.3": [
+        ("list(call.arguments)", "call.arguments", "private"),
+        ("isinstance(call.result, dict) and ", "", 'the word "error"'),
+        ("not failed", "failed", '"ok"'),
+        ("json.dumps", "str", "not a JSON object"),
+        ("failed})", "failed}, indent=2)", "more than one line"),
+    ],
 }
 # Right answers that are not the solution: (the solution's text, other text).
 ALSO_RIGHT = [
@@ -288,10 +312,14 @@ ALSO_RIGHT = [
     ("13.2", "FUNCTIONS[name](", "globals()[name]("),
     ("13.3", "messages.append(message)", "messages.append(message.to_dict())"),
     ("13.3", "messages=messages", 'messages=[{"role": "system", "content": "Hi"}, *messages]'),
+    ("15.1", "if seconds == 1", "if not agent.messages"),
+    ("15.2", "/ 1_000_000", "* 1e-6"),
+    ("15.3", "list(call.arguments)", "sorted(call.arguments)"),
 ]
 RETURN_SOMETHING = """
     00.2 00.3 01.1 01.2 01.3 02.3 03.2 03.3 04.1 04.2 04.3 05.1 06.1 06.3 07.1 07.3 08.1 08.2 08.3
     09.1 09.2 09.3 10.1 10.2 10.3 11.1 11.2 11.3 12.1 12.2 12.3
+    15.1 15.2 15.3
 """.split()  # noqa: SIM905
 
 
