@@ -290,6 +290,25 @@ SLIPS = {
         ("json.dumps", "str", "not a JSON object"),
         ("failed})", "failed}, indent=2)", "more than one line"),
     ],
+    "16.1": [("? AND", "? OR", "one of his two"), (".rowcount == 1", " is not None", "give False")],
+    "16.2": [
+        ("user = ? AND", "? IS NOT NULL AND", "Maya with Noah's"),
+        ("secrets.token_hex()", "ticket", "same ticket again"),
+        ("secrets.token_hex()", '"used"', "came back"),
+        (
+            "    cursor = ",
+            '    row = database.execute("SELECT ticket FROM chats WHERE user = ?", [user])\n'
+            "    if row.fetchone() != (ticket,): return False\n"
+            '    update = update.replace("AND ticket = ?", "AND ? NOT NULL")\n'
+            "    cursor = ",
+            "between your SELECT",
+        ),
+    ],
+    "16.3": [
+        ("< 3", "<= 3", "at 55"),
+        (" if allowed else recent", "", "refused ones"),
+        ("now - time < 60", "now // 60 == time // 60", "last 60 seconds"),
+    ],
 }
 # Right answers that are not the solution: (the solution's text, other text).
 ALSO_RIGHT = [
@@ -315,11 +334,14 @@ ALSO_RIGHT = [
     ("15.1", "if seconds == 1", "if not agent.messages"),
     ("15.2", "/ 1_000_000", "* 1e-6"),
     ("15.3", "list(call.arguments)", "sorted(call.arguments)"),
+    ("16.2", "cursor.rowcount == 1", "cursor.rowcount > 0"),
+    ("16.3", "< 60", "<= 60"),
 ]
 RETURN_SOMETHING = """
     00.2 00.3 01.1 01.2 01.3 02.3 03.2 03.3 04.1 04.2 04.3 05.1 06.1 06.3 07.1 07.3 08.1 08.2 08.3
     09.1 09.2 09.3 10.1 10.2 10.3 11.1 11.2 11.3 12.1 12.2 12.3
     15.1 15.2 15.3
+    16.1 16.2 16.3
 """.split()  # noqa: SIM905
 
 
