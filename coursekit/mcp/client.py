@@ -1,54 +1,102 @@
-"""The official MCP client is async. This runs it in a thread, for code that is not."""
+"""Anyone's MCP server, as tools for an agent. The official client is async, so it gets a thread."""
 
 import atexit
+import json
 import os
+import re
 import sys
 import tempfile
-from contextlib import ExitStack
-from typing import Any
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, cast
+from zlib import crc32
 
-from anyio.from_thread import start_blocking_portal
+from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client, types
 
+from coursekit.calling import Text, Tool
+from coursekit.calling.redact import redact
 from coursekit.errors import CoursekitError
 from coursekit.tools.services import offline
 
-PATIENCE = 60  # seconds
-
 
 class McpClient:
-    """Start a server, such as `McpClient("coursekit", "mcp")`, and talk to it until `close`."""
+    """Give a server's command, as in `McpClient("coursekit", "mcp")`, or its http(s) address."""
 
-    def __init__(self, command: str, *arguments: str) -> None:
-        self._open = ExitStack()
-        # A notebook's stderr is not a file that another program can write to.
-        log = self._open.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
-        self._portal = self._open.enter_context(start_blocking_portal())
-        transport = stdio_client(parameters(command, list(arguments)), errlog=log)
-        client = self._portal.wrap_async_context_manager(
-            Client(transport, read_timeout_seconds=PATIENCE)
-        )
-        try:
-            self._client = self._open.enter_context(client)
-        except Exception as error:
-            log.seek(0)
-            cause = log.read().strip()[-500:] or error
-            self.close()
-            raise CoursekitError(f"The MCP server {command} did not start: {cause}") from None
+    def __init__(self, command: str, *arguments: str, timeout: float = 60) -> None:
+        self._name, self._program = command, parameters(command, list(arguments))
+        self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
+        self._open, self._timeout = ExitStack(), timeout
         atexit.register(self.close)
+        self._session: Any = None
+        self._ask(Client.list_tools)  # A server that cannot start should fail here.
+
+    def tools(self, prefix: str = "") -> list[Tool]:
+        return [self._adopt(tool, prefix + tool.name) for tool in self.list_tools()]
 
     def list_tools(self) -> list[types.Tool]:
-        pages = [self._portal.call(self._client.list_tools)]
-        while cursor := pages[-1].next_cursor:
-            pages.append(self._portal.call(lambda: self._client.list_tools(cursor=cursor)))
-        return [tool for page in pages for tool in page.tools]
+        pages, cursor = dict[str | None, Any](), None
+        while cursor not in pages:  # The last page's cursor is None, like the first one's.
+            pages[cursor] = self._ask(partial(Client.list_tools, cursor=cursor))
+            cursor = pages[cursor].next_cursor
+        return [*{tool.name: tool for page in pages.values() for tool in page.tools}.values()]
 
     def call_tool(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        result: types.CallToolResult = self._portal.call(self._client.call_tool, name, arguments)
-        return result
+        return cast(types.CallToolResult, self._ask(Client.call_tool, name, arguments))
 
     def close(self) -> None:
+        self._session = None  # The next request starts the server again.
         self._open.close()
+
+    def _adopt(self, tool: types.Tool, name: str) -> Tool:
+        if (safe := re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]) != name:  # MCP allows more.
+            name = f"{safe[:55]}_{crc32(name.encode()):08x}"  # so that a.b does not meet a_b
+        schema = {"name": name, "description": tool.description, "parameters": tool.input_schema}
+        acts = not (tool.annotations and tool.annotations.read_only_hint)
+        return Tool(lambda **given: text_of(self.call_tool(tool.name, given)), schema, acts=acts)
+
+    def _ask(self, request: Any, *arguments: Any) -> Any:
+        try:
+            portal, client = self._session = self._session or self._start()
+            return portal.call(request, client, *arguments)
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            self._log.seek(0)
+            words = f"The MCP server {self._name} failed: {error}\n{self._log.read()[-500:]}"
+            raise CoursekitError(redact(words).strip()) from None
+
+    def _start(self) -> tuple[BlockingPortal, Client]:
+        is_url = self._name.startswith(("http://", "https://"))
+        link = self._name if is_url else stdio_client(self._program, errlog=self._log)
+        client = Client(link, read_timeout_seconds=self._timeout, keep_open_on_network_error=is_url)
+        with ExitStack() as stack:
+            portal = stack.enter_context(start_blocking_portal())
+            stack.enter_context(portal.wrap_async_context_manager(client))
+            self._open.push(stack.pop_all())
+        return portal, client
+
+
+def text_of(result: types.CallToolResult) -> Text:
+    text, data = "\n".join(map(line_for, result.content)), result.structured_content
+    if data is not None and not says_it_twice(result, text):
+        text = f"{text}\n{json.dumps(data, ensure_ascii=False)}".removeprefix("\n")
+    if result.is_error:
+        raise ValueError(text or "The tool failed.")
+    return Text(text or "[Empty]")
+
+
+def line_for(part: Any) -> str:
+    part = getattr(part, "resource", part)  # A model gets text, or else is told what was there.
+    facts = part.model_dump_json(exclude={"data", "blob"}, exclude_none=True)
+    return getattr(part, "text", f"[Not shown: {facts}]")
+
+
+def says_it_twice(result: types.CallToolResult, text: str) -> bool:
+    copies = [text, result.model_dump(by_alias=True, exclude_none=True)["content"]]
+    with suppress(ValueError):
+        copies.append(json.loads(text))
+    return any(result.structured_content in (c, {"result": c}, {"content": c}) for c in copies)
 
 
 def parameters(command: str, arguments: list[str]) -> StdioServerParameters:
@@ -57,7 +105,6 @@ def parameters(command: str, arguments: list[str]) -> StdioServerParameters:
         return StdioServerParameters(command=command, args=arguments)
     wanted = ("COURSEKIT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "REQUESTS_CA_", "SSL_CERT_")
     env = {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
-    env.pop("COURSEKIT_SERVER_KEY", None)
-    env["COURSEKIT_OFFLINE"] = str(int(offline()))
+    env |= {"COURSEKIT_SERVER_KEY": "", "COURSEKIT_OFFLINE": str(int(offline()))}
     arguments = ["-P", "-m", "coursekit", *arguments]  # its script may not be on the PATH
     return StdioServerParameters(command=sys.executable, args=arguments, env=env)

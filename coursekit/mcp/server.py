@@ -2,34 +2,25 @@
 
 import json
 import os
-from typing import Any
 
 import anyio
-from mcp import types
+from mcp import stdio_server, types
 from mcp.server import Server
-from mcp.server.stdio import stdio_server
 
-from coursekit.calling import Tool, run_call, toolbox
+from coursekit.calling import run_call, toolbox
 from coursekit.tools import READ_ONLY
 
 TOOLS = toolbox(READ_ONLY)
 
 
-def listing(tool: Tool) -> types.Tool:
-    function = tool.schema["function"]
-    return types.Tool(
-        name=tool.name,
-        description=function["description"],
-        input_schema=function["parameters"],
-        annotations=types.ToolAnnotations(read_only_hint=True),
-    )
+async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
+    schemas = [tool.schema["function"] for tool in TOOLS.values()]
+    hints = types.ToolAnnotations(read_only_hint=True)
+    tools = [types.Tool(**s, input_schema=s["parameters"], annotations=hints) for s in schemas]
+    return types.ListToolsResult(tools=tools)
 
 
-async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[listing(tool) for tool in TOOLS.values()])
-
-
-async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
     """The agent's own dispatch checks the arguments, so an error has the same words in both."""
     function = {"name": params.name, "arguments": json.dumps(params.arguments or {})}
     call = await anyio.to_thread.run_sync(run_call, {"id": "mcp", "function": function}, TOOLS)
@@ -41,6 +32,6 @@ async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types
 async def serve() -> None:
     # The client brings its own model. Having only recordings here is no reason to use samples.
     os.environ["COURSEKIT_PROVIDER"] = "local"
-    server: Server[Any] = Server("coursekit", on_list_tools=list_tools, on_call_tool=call_tool)
+    server = Server("coursekit", on_list_tools=list_tools, on_call_tool=call_tool)
     async with stdio_server() as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())
