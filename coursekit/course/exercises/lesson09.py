@@ -42,7 +42,7 @@ def dropped_tools(render, functions):
     prompt = render([{"role": "user", "content": "Hello"}], functions)
     return [function.__name__ for function in functions if function.__name__ not in prompt]
 """,
-    success="Try dropped_tools(render, functions) now, and again after the next template.",
+    success="Try dropped_tools on this lesson's first template, and later on its second.",
 )
 
 

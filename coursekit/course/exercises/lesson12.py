@@ -68,7 +68,7 @@ def verify_text_of(text_of: Any) -> None:
 
 exercise_2 = Exercise(
     verify_text_of,
-    hint_text='"\\n".join(...) joins strings. The parts are in result.content.',
+    hint_text="The parts are in result.content. Only a part of the type text has a .text.",
     solution_code="""
 def text_of(result):
     text = "\\n".join(part.text for part in result.content if part.type == "text")
