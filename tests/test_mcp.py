@@ -59,6 +59,17 @@ def test_a_server_that_does_not_start_says_why():
         McpClient(sys.executable, "-c", "raise SystemExit('out of ' + 'order')")
 
 
+def test_a_restart_reads_the_file_again_and_reports_only_its_own_failure(tmp_path):
+    file = tmp_path / "server.py"
+    file.write_text("from mcp.server import MCPServer\nMCPServer('empty').run()")
+    client = McpClient(sys.executable, str(file))
+    client.close()
+    for words in ("first", "second"):
+        file.write_text(f"raise SystemExit({words!r})")
+        with pytest.raises(CoursekitError, match=f"Connection closed\n{words}$"):
+            client.tools()
+
+
 def test_a_command_that_does_not_exist_is_named():
     with pytest.raises(CoursekitError, match="no-such-program failed"):
         McpClient("no-such-program")

@@ -25,7 +25,6 @@ class McpClient:
 
     def __init__(self, command: str, *arguments: str, timeout: float = 60) -> None:
         self._name, self._program = command, parameters(command, list(arguments))
-        self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
         self._open, self._timeout = ExitStack(), timeout
         atexit.register(self.close)
         self._session: Any = None
@@ -67,6 +66,7 @@ class McpClient:
             raise CoursekitError(redact(words).strip()) from None
 
     def _start(self) -> tuple[BlockingPortal, Client]:
+        self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
         is_url = self._name.startswith(("http://", "https://"))
         link = self._name if is_url else stdio_client(self._program, errlog=self._log)
         client = Client(link, read_timeout_seconds=self._timeout, keep_open_on_network_error=is_url)
