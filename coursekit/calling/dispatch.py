@@ -15,8 +15,8 @@ from .tool import Tool
 
 NOBODY_TO_ASK = "Not done. This tool needs a person's approval, and there is nobody to ask."
 REFUSED = (
-    "Not done. This was not approved, so nothing was sent or changed. "
-    "Tell the user so, and do not try again."
+    "Not done. This action was not approved, so nothing was sent or changed. "
+    "Tell the user that it was not approved, and ask what they would like instead."
 )
 MOVED_ON = "Not done. The user asked something else instead, so nothing was sent or changed."
 INTERRUPTED = "Interrupted while it ran. It may have taken effect: check before you call it again."
