@@ -5,7 +5,7 @@ import json
 from coursekit.protocol.chat import Refusal, read_request
 from tests.connection.fakes import events, send
 
-HABITS = ["no call", "two calls", "fenced JSON", "null content"]
+HABITS = ["no call", "two calls", "fenced JSON", "null content", "no forced call"]
 RECORD = '{"name": "Ana", "major": "art", "school": "Lakeside", "grades": "A", "club": null}'
 
 
@@ -16,6 +16,8 @@ def contrary(habit):
             request = read_request(json.dumps(body).encode())  # as strict as OpenAI
         except Refusal as refusal:
             return send(400, refusal.body)(handler)
+        if habit == "no forced call" and body.get("tool_choice") not in (None, "auto", "none"):
+            return send(400, {"error": "tool_choice cannot force a call here."})(handler)
         message = message_for(habit, request)
         reason = "tool_calls" if "tool_calls" in message else "stop"
         if body.get("stream"):
