@@ -1,4 +1,4 @@
-"""Build the lessons and the docs into a static site with search.
+"""Build the course's web site: pages to read, and lessons that run in the browser.
 
 python classroom/website.py FOLDER
 """
@@ -10,72 +10,49 @@ import sys
 import tempfile
 from pathlib import Path
 
-import nbformat
+from classroom.web import lite, pages
 
-from coursekit.folder.lessons import lesson_files
-
-ROOT = Path(__file__).resolve().parents[1]
-PICTURES = ROOT / "docs" / "widgets"
-CONFIGURATION = """
-project = html_title = "Function calling"
-extensions = ["myst_nb"]
-html_theme = "furo"
-html_show_copyright = False
-html_static_path, html_css_files = ["_static"], ["course.css"]
-nb_execution_mode = "off"
-myst_heading_anchors = 3
-"""
-STYLE = """
-.cell_output .output.text_html { overflow-x: auto; font-size: 0.9em; }
-.cell_output td, .cell_output th { padding: 0.2em 0.6em; vertical-align: top; }
-"""
-CONTENTS = {"Lessons": "notebooks/*", "Manual": "docs/*\nCHANGELOG", "Teaching": "classroom/*"}
+LEDGER = ".site-files"  # what the last build wrote, and so all that the next one may delete
 
 
-def with_pictures(lesson: Path) -> nbformat.NotebookNode:
-    """A widget needs a running kernel, so a picture of it stands in its place."""
-    notebook = nbformat.read(lesson, 4)
-    cells, pictures = [], iter(sorted(PICTURES.glob(f"{lesson.name[:2]}-*.png")))
-    for cell in notebook.cells:
-        cells.append(cell)
-        outputs = cell.get("outputs", [])
-        others = [out for out in outputs if "(A widget." not in str(out.get("data"))]
-        if others != outputs:
-            cell.outputs, name = others, next(pictures).name
-            alt = f"The {name[5:-4].replace('-', ' ')} widget, as JupyterLab shows it"
-            picture = f"![{alt}](../docs/widgets/{name})\n\n*{alt}. This is only a picture.*"
-            cells.append(nbformat.v4.new_markdown_cell(picture))
-    notebook.cells = cells
-    notebook.metadata.language_info.pygments_lexer = "python"
-    return notebook
+def is_free(folder: Path) -> bool:
+    """Whether the folder is new, holds only the likes of `.git`, or has a site of ours."""
+    if not folder.is_dir():
+        return not folder.exists()
+    return (folder / "_static/course.css").exists() or not any(folder.glob("[!.]*"))
 
 
-def gather(source: Path) -> None:
-    for folder in ("docs", "notebooks/figures"):
-        shutil.copytree(ROOT / folder, source / folder)
-    shutil.copytree(ROOT / "classroom", source / "classroom", ignore=shutil.ignore_patterns(".*"))
-    for name in ("LICENSE", "CHANGELOG.md", ".env.example"):
-        shutil.copyfile(ROOT / name, source / name)
-    for lesson in lesson_files():
-        nbformat.write(with_pictures(lesson), source / "notebooks" / lesson.name)
-    index = (ROOT / "README.md").read_text("utf-8")
-    for caption, pages in CONTENTS.items():
-        index += f"\n```{{toctree}}\n:caption: {caption}\n:hidden:\n:glob:\n\n{pages}\n```\n"
-    (source / "index.md").write_text(index, "utf-8")
-    (source / "conf.py").write_text(CONFIGURATION)
-    (source / "_static").mkdir()
-    (source / "_static" / "course.css").write_text(STYLE)
+def files_in(folder: Path) -> set[str]:
+    return {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
+
+
+def publish(built: Path, folder: Path) -> None:
+    """Copy the new site over the old one, and delete the files that only the old one had."""
+    ledger, new = folder / LEDGER, files_in(built)
+    old = set(ledger.read_text("utf-8").splitlines()) if ledger.exists() else set()
+    shutil.copytree(built, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for stale in (old - new) & files_in(folder):
+        (folder / stale).unlink()
+    ledger.write_text("\n".join(sorted(new)), "utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    site = parser.parse_args().folder
-    with tempfile.TemporaryDirectory() as scratch:
-        source = Path(scratch, "source")
-        gather(source)
-        sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning"]
-        sys.exit(subprocess.call([*sphinx, "--doctree-dir", f"{scratch}/trees", source, site]))
+    folder = parser.parse_args().folder
+    if not is_free(folder):
+        sys.exit(f"{folder} holds something other than this site. Name a new or empty folder.")
+    if not (shutil.which("node") and shutil.which("npm")):
+        sys.exit("The build needs Node.js and npm, to fetch and prepare Python for the browser.")
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch, built = Path(temporary), Path(temporary, "site")
+        try:
+            pages.build(built, scratch)
+            lite.build(built, scratch)
+        except subprocess.CalledProcessError:
+            sys.exit(f"The build failed, for the reason above. {folder} is as it was.")
+        publish(built, folder)
+    print(f"Built. To try it: python -m http.server --bind 127.0.0.1 --directory {folder}")
 
 
 if __name__ == "__main__":

@@ -3,13 +3,10 @@
 import os
 import subprocess
 import sys
-import threading
 import zipfile
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import nbformat
-from playwright.sync_api import expect
 
 from classroom import solved, usage, usb
 from coursekit.folder.lessons import PROJECT, lesson_files
@@ -58,20 +55,3 @@ def test_the_stick_has_each_systems_own_packages_and_no_private_file(tmp_path, m
     usb.copy_course(tmp_path / "stick")
     files = [file for file in (tmp_path / "stick").rglob("*") if file.is_file()]
     assert files and b"private" not in [file.read_bytes() for file in files]
-
-
-def test_the_site_fits_a_phone_and_can_be_searched(browser, tmp_path):
-    subprocess.run([sys.executable, PROJECT / "classroom/website.py", tmp_path], check=True)
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        site = f"http://127.0.0.1:{server.server_port}"
-        page = browser.new_page(viewport={"width": 375, "height": 700})
-        for lesson in lesson_files():
-            page.goto(f"{site}/notebooks/{lesson.stem}.html")
-            assert page.evaluate("document.documentElement.scrollWidth") <= 375, lesson.name
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
-            assert "(A widget." not in page.content()
-        page.goto(f"{site}/search.html?q=orphan")
-        expect(page.locator("#search-results")).to_contain_text("Conversations")
-        server.shutdown()

@@ -1,0 +1,131 @@
+"""Time the way to lesson 03's first tool call: from the link, and from a fresh clone.
+
+python benchmarks/browser.py SITE [--learners 300]
+
+SITE is a folder that classroom/website.py built. Both ways start with empty caches and end in
+Chromium. Then a room's first loads are replayed, all at once, against `python -m http.server`.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+from playwright.sync_api import sync_playwright
+
+from classroom.web.lite import address
+from coursekit.folder.lessons import PROJECT, lesson_named
+
+LESSON, CALL = lesson_named("03"), "search_courses("
+ONLY_LOOPBACK = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+READY = "window.jupyterapp?.shell.currentWidget?.sessionContext?.isReady"
+RUN_UP_TO = """async index => {
+    const notebook = jupyterapp.shell.currentWidget.content;
+    notebook.activeCellIndex = index + 1;
+    await jupyterapp.commands.execute("notebook:run-all-above");
+    return JSON.stringify(notebook.model.cells.get(index).outputs.toJSON());
+}"""
+
+
+def reach_first_call(url: str) -> float:
+    """Seconds from opening `url` in a new browser profile to the call's appearing."""
+    cells = json.loads(LESSON.read_bytes())["cells"]
+    index = next(i for i, cell in enumerate(cells) if CALL in str(cell.get("outputs")))
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
+        browser = playwright.chromium.launch_persistent_context(
+            profile, executable_path=shutil.which("chromium"), args=ONLY_LOOPBACK
+        )
+        page, started = browser.pages[0], time.perf_counter()
+        page.goto(url)
+        page.wait_for_function(READY, timeout=300_000)
+        if CALL not in (output := page.evaluate(RUN_UP_TO, index)):
+            sys.exit(f"The lesson showed no call: {output}")
+        seconds = time.perf_counter() - started
+        browser.close()
+    return seconds
+
+
+@contextmanager
+def started(
+    command: list[str | Path], log: Path, ready: str, env: dict[str, str] | None = None
+) -> Iterator[re.Match[str]]:
+    """Run a server. Gives the match of `ready` in its log, once there is one."""
+    with log.open("w") as file:
+        job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=env)
+    try:
+        while not (match := re.search(ready, log.read_text())):
+            if job.poll() is not None:
+                sys.exit(log.read_text())
+            time.sleep(0.1)
+        yield match
+    finally:
+        job.terminate()
+        job.wait()
+
+
+def from_a_clone(scratch: Path) -> float:
+    clone, began = scratch / "clone", time.perf_counter()
+    subprocess.run(["git", "clone", "--quiet", PROJECT, clone], check=True)
+    env = os.environ | {"PIP_NO_CACHE_DIR": "1", "JUPYTER_CONFIG_DIR": str(scratch)}
+    env |= {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
+    options = ["--no-browser", "--expose-app-in-browser", "--port=0"]
+    command: list[str | Path] = [sys.executable, clone / "start.py", "lab", *options]
+    ready = r"(http://127.0.0.1:[1-9]\d*)/\S*(\?token=\w+)\s"
+    with started(command, scratch / "lab.log", ready, env) as lab:
+        set_up = time.perf_counter() - began
+        return set_up + reach_first_call(f"{lab[1]}/lab/tree/{LESSON.name}{lab[2]}")
+
+
+def first_load(urls: list[str]) -> tuple[float, int]:
+    """Seconds and bytes."""
+    began, size, opener = time.perf_counter(), 0, build_opener(ProxyHandler({}))
+    for url in urls:
+        with opener.open(url, timeout=300) as response:
+            while chunk := response.read(1 << 20):
+                size += len(chunk)
+    return time.perf_counter() - began, size
+
+
+def report_room(urls: list[str], learners: int) -> None:
+    with ThreadPoolExecutor(learners) as room:
+        loads = [room.submit(first_load, urls) for _ in range(learners)]
+    seconds = [load.result()[0] for load in loads if not load.exception()]
+    print(f"{learners} first loads at once: {learners - len(seconds)} failed")
+    if seconds:
+        print(f"  median {statistics.median(seconds):.0f} s, slowest {max(seconds):.0f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("site", type=Path)
+    parser.add_argument("--learners", type=int, default=300)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        log = Path(scratch, "site.log")
+        server = [sys.executable, "-u", "-m", "http.server", "0", "-b", "127.0.0.1", "-d"]
+        with started([*server, options.site], log, r"http://127.0.0.1:\d+") as site:
+            link = reach_first_call(f"{site[0]}/{address(LESSON)}")
+            paths = re.findall(r'"GET (\S+) HTTP/1.1" 200', log.read_text())
+            urls = [site[0] + path for path in paths]
+            megabytes = first_load(urls)[1] / 1e6
+            print(f"From the link: {link:.1f} s, {megabytes:.1f} MB in {len(urls)} requests")
+            report_room(urls, options.learners)
+        clone = from_a_clone(Path(scratch))
+    print(f"From a fresh clone: {clone:.1f} s. The link takes {link / clone:.2f} of that.")
+    if link > clone / 4 or megabytes > 40:
+        sys.exit("That misses the aim: a quarter of the time, and 40 MB.")
+
+
+if __name__ == "__main__":
+    main()

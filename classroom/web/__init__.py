@@ -1,0 +1,1 @@
+"""The parts of the web site. `classroom/website.py` puts them together."""

@@ -1,0 +1,43 @@
+"""Runs under Pyodide during the build. It compiles what most lessons import, which every kernel
+would otherwise do as it starts. To compile the rest too would only lengthen the download."""
+
+import py_compile
+import site
+import sys
+import zipfile
+from importlib import import_module
+from pathlib import Path
+
+PACKAGES, STANDARD = Path("/scratch/packages"), Path("/scratch/standard")
+COMMON = (
+    "piplite",
+    "pyodide_kernel",
+    "ipywidgets",
+    "openai.resources.chat",
+    "coursekit.course",
+    "coursekit.tools",
+)
+
+
+def compile_imported(sources: Path, imported_from: str, used_from: str) -> None:
+    files = {str(getattr(module, "__file__", "")) for module in list(sys.modules.values())}
+    for file in map(Path, files):
+        if file.suffix == ".py" and file.is_relative_to(imported_from):
+            name = file.relative_to(imported_from)
+            py_compile.compile(
+                str(sources / name),
+                cfile=str(sources / name.with_suffix(".pyc")),  # where Python looks in a zip
+                dfile=f"{used_from}/{name}",
+                doraise=True,
+                invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,
+            )
+
+
+standard_zip = next(path for path in sys.path if path.endswith(".zip"))
+sys.path.append(str(PACKAGES))
+for name in COMMON:
+    import_module(name)
+    sys.stderr = sys.__stderr__  # the kernel takes it, and would swallow an error
+zipfile.ZipFile(standard_zip).extractall(STANDARD)
+compile_imported(STANDARD, standard_zip, standard_zip)
+compile_imported(PACKAGES, str(PACKAGES), f"{site.getsitepackages()[0]}/libraries.zip")

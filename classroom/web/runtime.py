@@ -1,0 +1,157 @@
+"""Python for the browser: Pyodide, and one archive with coursekit and all that it needs."""
+
+import hashlib
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
+
+from coursekit.folder.lessons import copy_companions, lesson_files
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
+SITE_PACKAGES = f"/lib/python{PYODIDE_PYTHON_VERSION}/site-packages"
+# The kernel asks a package index for each of these, unless Pyodide has loaded one of that name.
+KERNEL_WANTS = ("comm", "ipykernel", "ipython", "jedi", "micropip", "piplite", "pyodide-kernel")
+
+
+def build(lite: Path, scratch: Path) -> dict[str, Any]:
+    """Put Python in the JupyterLite at `lite`. Returns the settings that make its kernel use it."""
+    pyodide, packages = fetch_pyodide(scratch), scratch / "packages"
+    about = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
+    install_libraries(packages, f"pyemscripten_{about['abi_version']}_wasm32")
+    install_kernel(packages, lite)
+    install_course(packages)
+    subprocess.run(["node", HERE / "compile.mjs", scratch], check=True)
+
+    served = lite / f"pyodide-{PYODIDE_VERSION}"
+    served.mkdir()
+    for name in PYODIDE_FILES:
+        shutil.copyfile(pyodide / name, served / name)
+    standard = zipped(scratch / "standard", served / "python_stdlib.zip")
+    archive = pack(packages, served)
+    write_lock(served, about, archive)
+    return {
+        "pyodideUrl": f"./{served.name}/pyodide.mjs",
+        "disablePyPIFallback": True,
+        "loadPyodideOptions": {
+            "lockFileURL": f"./{served.name}/pyodide-lock.json?{archive.stem}",
+            "stdLibURL": f"./{served.name}/{standard.name}",
+            "packages": ["course", *KERNEL_WANTS],
+            "env": {
+                "HOME": "/home/pyodide",
+                "PYTHONPATH": f"{SITE_PACKAGES}/libraries.zip",
+                "PYTHONSTARTUP": f"{SITE_PACKAGES}/startup.py",
+            },
+        },
+    }
+
+
+def fetch_pyodide(scratch: Path) -> Path:
+    npm = [shutil.which("npm") or "npm", "pack", "--loglevel=error", f"pyodide@{PYODIDE_VERSION}"]
+    subprocess.run(npm, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+    with tarfile.open(scratch / f"pyodide-{PYODIDE_VERSION}.tgz") as download:
+        download.extractall(scratch, filter="data")
+    return scratch / "package"
+
+
+def pinned(name: str) -> str:
+    if "==" in name:
+        return name
+    pins = (ROOT / "requirements.txt").read_text("utf-8")
+    if not (pin := re.search(rf"^{re.escape(name)}==[^\s;]+", pins, re.MULTILINE)):
+        sys.exit(f"requirements.txt has no {name}. Pin it in packages.txt, or take it out there.")
+    return pin[0]
+
+
+def install_libraries(packages: Path, platform: str) -> None:
+    lines = (HERE / "packages.txt").read_text("utf-8").splitlines()
+    names = [name for line in lines if (name := line.partition("#")[0].strip())]
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip += ["--target", str(packages), "--no-deps", "--no-compile", "--only-binary=:all:"]
+    pip += ["--root-user-action=ignore", "--ignore-requires-python"]  # pip would judge by its own
+    browser = ["--platform", platform, "--python-version", PYODIDE_PYTHON_VERSION]
+    subprocess.run([*pip, *browser, *map(pinned, names)], check=True)
+    # Jinja needs MarkupSafe, which has no wheel for a browser but works without its compiled part.
+    subprocess.run([*pip, pinned("markupsafe")], check=True)
+    for compiled in packages.glob("markupsafe/_speedups*"):
+        compiled.unlink()
+    for unused in [packages / "bin", packages / "share", *packages.rglob("tests")]:
+        shutil.rmtree(unused, ignore_errors=True)
+
+
+def install_kernel(packages: Path, lite: Path) -> None:
+    wheels = lite / "extensions/@jupyterlite/pyodide-kernel-extension/static/pypi"
+    for name in ("ipykernel", "piplite", "pyodide_kernel"):
+        with zipfile.ZipFile(next(wheels.glob(f"{name}-*.whl"))) as wheel:
+            wheel.extractall(packages)
+    shutil.copyfile(HERE / "kernel.py", packages / "course_kernel.py")
+    # IPython runs this among the learner's names, so it binds none.
+    (packages / "startup.py").write_text('__import__("course_kernel").start()\n')
+
+
+def install_course(packages: Path) -> None:
+    """As the wheel has it: the lessons are inside the package."""
+    shutil.copytree(ROOT / "coursekit", packages / "coursekit", ignore=private)
+    copy_lessons(packages / "coursekit/notebooks")
+
+
+def copy_lessons(folder: Path) -> None:
+    copy_companions(folder)
+    for lesson in lesson_files():
+        shutil.copy(lesson, folder)
+
+
+def private(_folder: str, names: list[str]) -> list[str]:
+    """What running a clone leaves in it, such as a `.env`, must not be published."""
+    return [name for name in names if name.startswith((".", "__pycache__"))]
+
+
+def pack(packages: Path, served: Path) -> Path:
+    """Pyodide unpacks the archive at each start, so all that Python can import from a zip is in
+    a second zip inside it. That leaves out compiled extensions, and files that are opened."""
+    unpacked = packages.with_name("unpacked")
+    unpacked.mkdir()
+    for entry in list(packages.iterdir()):
+        if entry.name in ("coursekit", "startup.py") or any(entry.rglob("*.so")):
+            entry.rename(unpacked / entry.name)
+    for ignored in list(unpacked.rglob("*.pyc")):
+        ignored.unlink()
+    zipped(packages, unpacked / "libraries.zip", zipfile.ZIP_STORED)  # it shrinks more as a whole
+    archive = zipped(unpacked, served / "course.zip")
+    # The name comes from the contents, so no cache can answer with an older build.
+    return archive.rename(archive.with_stem(f"course-{digest(archive)[:16]}"))
+
+
+def zipped(folder: Path, archive: Path, method: int = zipfile.ZIP_DEFLATED) -> Path:
+    with zipfile.ZipFile(archive, "w") as packed:
+        for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+            undated = zipfile.ZipInfo(file.relative_to(folder).as_posix())
+            packed.writestr(undated, file.read_bytes(), method)
+    return archive
+
+
+def write_lock(served: Path, about: dict[str, str], archive: Path) -> None:
+    """Pyodide's list of packages. What the kernel wants is in the archive, so the rest is empty."""
+    empty = served / "empty.zip"
+    zipfile.ZipFile(empty, "w").close()
+    files = {"course": archive} | dict.fromkeys(KERNEL_WANTS, empty)
+    common = {"version": "1", "install_dir": "site", "package_type": "package"}
+    packages = {
+        name: {"name": name, "file_name": file.name, "sha256": digest(file)}
+        | {"imports": [], "depends": [], **common}
+        for name, file in files.items()
+    }
+    (served / "pyodide-lock.json").write_text(json.dumps({"info": about, "packages": packages}))
+
+
+def digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
