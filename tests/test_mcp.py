@@ -5,6 +5,8 @@ import socket
 import subprocess
 import sys
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 
@@ -51,7 +53,31 @@ def test_a_failure_is_a_result(server, name, arguments, words):
 def test_a_server_gets_no_key(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "a-secret")
     monkeypatch.setenv("COURSEKIT_SERVER_KEY", "a-secret")
-    assert "a-secret" not in str([parameters("coursekit", []), parameters("other", [])])
+    assert "a-secret" not in str(
+        [parameters(command, [], {}) for command in ("coursekit", "other")]
+    )
+
+
+def test_a_server_gets_the_variables_that_it_is_given():
+    say_it = "import os; raise SystemExit(os.environ['GREETING'])"
+    with pytest.raises(CoursekitError, match="good morning"):
+        McpClient(sys.executable, "-c", say_it, env={"GREETING": "good morning"})
+
+
+def test_an_address_gets_the_headers_that_it_is_given():
+    seen = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            seen.append(self.headers["Authorization"])
+            self.send_error(401)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as http:
+        Thread(target=http.serve_forever, daemon=True).start()
+        with pytest.raises(CoursekitError):
+            McpClient(f"http://127.0.0.1:{http.server_port}", headers={"Authorization": "Bearer k"})
+        http.shutdown()
+    assert set(seen) == {"Bearer k"}
 
 
 def test_a_server_that_does_not_start_says_why():

@@ -11,8 +11,10 @@ from functools import partial
 from typing import Any, cast
 from zlib import crc32
 
+import httpx2
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client, types
+from mcp.client.streamable_http import streamable_http_client
 
 from coursekit.calling import Text, Tool
 from coursekit.calling.redact import redact
@@ -23,9 +25,16 @@ from coursekit.tools.services import offline
 class McpClient:
     """Give a server's command, as in `McpClient("coursekit", "mcp")`, or its http(s) address."""
 
-    def __init__(self, command: str, *arguments: str, timeout: float = 60) -> None:
-        self._name, self._program = command, parameters(command, list(arguments))
-        self._open, self._timeout = ExitStack(), timeout
+    def __init__(
+        self,
+        command: str,
+        *arguments: str,
+        env: dict[str, str] | None = None,
+        headers: dict[str, str] | None = None,
+        timeout: float = 60,
+    ) -> None:
+        self._name, self._program = command, parameters(command, list(arguments), env or {})
+        self._open, self._headers, self._timeout = ExitStack(), headers, timeout
         atexit.register(self.close)
         self._session: Any = None
         self._ask(Client.list_tools)  # A server that cannot start should fail here.
@@ -67,11 +76,16 @@ class McpClient:
 
     def _start(self) -> tuple[BlockingPortal, Client]:
         self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
-        is_url = self._name.startswith(("http://", "https://"))
-        link = self._name if is_url else stdio_client(self._program, errlog=self._log)
-        client = Client(link, read_timeout_seconds=self._timeout, keep_open_on_network_error=is_url)
         with ExitStack() as stack:
             portal = stack.enter_context(start_blocking_portal())
+            link: Any = stdio_client(self._program, errlog=self._log)
+            if (url := self._name).startswith(("http://", "https://")):
+                http = httpx2.AsyncClient(headers=self._headers, timeout=None)  # Client has its own
+                stack.callback(portal.call, http.aclose)
+                link = streamable_http_client(
+                    url, http_client=http, keep_open_on_network_error=True
+                )
+            client = Client(link, read_timeout_seconds=self._timeout)
             stack.enter_context(portal.wrap_async_context_manager(client))
             self._open.push(stack.pop_all())
         return portal, client
@@ -99,12 +113,12 @@ def says_it_twice(result: types.CallToolResult, text: str) -> bool:
     return any(result.structured_content in (c, {"result": c}, {"content": c}) for c in copies)
 
 
-def parameters(command: str, arguments: list[str]) -> StdioServerParameters:
+def parameters(command: str, arguments: list[str], given: dict[str, str]) -> StdioServerParameters:
     """A server inherits almost none of the environment, and so no key. Ours gets what it needs."""
     if command != "coursekit":
-        return StdioServerParameters(command=command, args=arguments)
+        return StdioServerParameters(command=command, args=arguments, env=given)
     wanted = ("COURSEKIT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "REQUESTS_CA_", "SSL_CERT_")
     env = {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
     env |= {"COURSEKIT_SERVER_KEY": "", "COURSEKIT_OFFLINE": str(int(offline()))}
     arguments = ["-P", "-m", "coursekit", *arguments]  # its script may not be on the PATH
-    return StdioServerParameters(command=sys.executable, args=arguments, env=env)
+    return StdioServerParameters(command=sys.executable, args=arguments, env=env | given)
