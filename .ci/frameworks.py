@@ -1,5 +1,6 @@
 """Run the samples in docs/frameworks.md as written. That page says how to set up for it."""
 
+import json
 import os
 import re
 import subprocess
@@ -14,20 +15,15 @@ NO_TELEMETRY = {
     "ENABLE_INSTRUMENTATION": "false",
     "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true",
 }
-CATALOG = Path(__file__).parents[1] / "coursekit" / "tools" / "samples"
-
-
-def links_in(text: str) -> set[str]:
-    return set(re.findall(r"/training/(?:modules|paths)/[\w-]+", text))
-
+CATALOG = Path(__file__).parents[1] / "coursekit" / "tools" / "samples" / "catalog.json"
 
 if "OPENAI_BASE_URL" not in os.environ:
     sys.exit("Set OPENAI_BASE_URL and OPENAI_API_KEY to those of a running `coursekit serve`.")
 samples = re.findall(r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.DOTALL | re.MULTILINE)
-real_links = links_in("".join(file.read_text("utf-8") for file in CATALOG.glob("*.json")))
+titles = [module["title"] for module in json.loads(CATALOG.read_bytes())["modules"]]
 env = os.environ | NO_TELEMETRY | {"COURSEKIT_OFFLINE": "1"}
 for package, sample in zip(PACKAGES, samples, strict=True):
     answer = subprocess.check_output([sys.executable, "-c", sample], env=env, text=True)
     print(f"{package} {version(package)}\n{answer}", flush=True)
-    if not links_in(answer) & real_links:
-        sys.exit("That answer has no link from the catalog, so the search did not reach it.")
+    if sum(title in answer for title in titles) < 2:
+        sys.exit("That answer names under two of the catalog's courses: did the search reach it?")
