@@ -6,17 +6,17 @@ from typing import Literal
 
 from openai import AsyncOpenAI, OpenAI
 
-from . import chat, responses
-from .dispatch import MOVED_ON, Approve, Call, error_message, needing_approval, run_calls
-from .history import progress, trim, unanswered
-from .quirks import as_dict, sendable, with_ids
+from . import chat, dispatch, responses
+from .dispatch import Approve, Call
+from .history import calls_so_far, trim, unanswered
+from .quirks import as_dict, sendable, settle
 from .redact import redact
 from .schema import Function, Json, filled
 from .stream import OnText
 from .tool import Tool, toolbox
 
 OnCall = Callable[[Call], object]
-Decisions = Mapping[str, bool] | None
+Policy = Approve | Literal["later"] | None
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Agent:
         stream: bool = False,
         max_steps: int = 8,
         max_messages: int = 20,
-        approve: Approve | Literal["later"] | None = None,
+        approve: Policy = None,
         api: Literal["chat", "responses"] = "chat",
         messages: Iterable[Json] = (),
         options: Json | None = None,
@@ -82,7 +82,8 @@ class Agent:
         self, question: str, *, on_text: OnText | None = None, on_call: OnCall | None = None
     ) -> Reply:
         """Start a turn. `on_text` gets text as it arrives, and `on_call` each finished call."""
-        self.messages += [error_message(call, MOVED_ON) for call in unanswered(self.messages)]
+        for entry in unanswered(self.messages):
+            self.messages.append(dispatch.error_message(entry, dispatch.MOVED_ON))
         if self.messages and self.messages[-1]["role"] == "user":
             self.messages.pop()  # It got no reply, and may be the very thing that a server refuses.
         self.messages.append({"role": "user", "content": question})
@@ -91,27 +92,26 @@ class Agent:
 
     def resume(
         self,
-        decisions: Decisions = None,
+        decisions: Mapping[str, bool] | None = None,
         *,
         on_text: OnText | None = None,
         on_call: OnCall | None = None,
     ) -> Reply:
         """Go on from where the turn stopped. `decisions` has True for each call id that may run."""
-        waiting = {call["id"] for call in unanswered(self.messages)}
-        if not waiting and (not self.messages or self.messages[-1]["role"] not in ("user", "tool")):
-            return Reply("", [], "stop")
-        if decisions and waiting.isdisjoint(decisions):
-            decisions = None  # A second click on an old approval says nothing of the present calls.
+        last = self.messages[-1] if self.messages else {}
+        if last.get("role") not in ("user", "tool") and not last.get("tool_calls"):
+            return Reply("", [], "stop")  # The turn is over.
         try:
-            return self._loop(decisions, on_text, on_call)
+            calls = self._run_calls(self._policy(decisions), on_call)
+            return self._loop(calls, on_text, on_call)
         except BaseException as error:
             error.args = tuple(redact(arg) if isinstance(arg, str) else arg for arg in error.args)
-            if so_far := progress(self.messages):
+            if so_far := calls_so_far(self.messages):
                 error.add_note(f"Calls so far: {so_far}. Resuming does not run them again.")
             raise
 
-    def _loop(self, decisions: Decisions, on_text: OnText | None, on_call: OnCall | None) -> Reply:
-        text, calls = "", self._run_calls(decisions, on_call)  # those left when the turn stopped
+    def _loop(self, calls: list[Call], on_text: OnText | None, on_call: OnCall | None) -> Reply:
+        text = ""
         for _ in range(self.max_steps):
             if unanswered(self.messages):  # A call waits for a person.
                 break
@@ -121,7 +121,7 @@ class Agent:
                 self.messages.append(message)
             if stop_reason != "tool_calls":
                 return self._reply(text, calls, stop_reason)
-            calls += self._run_calls(None, on_call)
+            calls += self._run_calls(self.approve, on_call)
         return self._reply(text, calls, "approval" if unanswered(self.messages) else "max_steps")
 
     def _request(self, on_text: OnText | None) -> tuple[Json, str]:
@@ -131,20 +131,32 @@ class Agent:
         messages = [sendable(m) if m.get("tool_calls") else m for m in recent]
         schemas = [tool.schema for tool in self.tools.values()]
         options = filled(model=self.model, stream=self.stream) | self.options
-        message, stop_reason, tokens = api.request(self.client, messages, schemas, options, on_text)
-        self._usage += Usage(*tokens)
+        raw, finish_reason, usage = api.request(self.client, messages, schemas, options, on_text)
+        self._usage += Usage(*map(usage.get, api.TOKEN_COUNTS))
         used_ids = (m["tool_call_id"] for m in self.messages if "tool_call_id" in m)
-        return with_ids(message, used_ids), stop_reason
+        message, stop_reason = settle(raw, finish_reason, used_ids)
+        if on_text and "content" in message and not self.stream:
+            on_text(message["content"])
+        return message, stop_reason
 
-    def _run_calls(self, decisions: Decisions, on_call: OnCall | None) -> list[Call]:
+    def _run_calls(self, policy: Policy, on_call: OnCall | None) -> list[Call]:
         """Answer the last reply's calls in order, up to the first that must wait for a person."""
-        waiting, approve = unanswered(self.messages), self.approve
-        if decisions is not None:
-            approve = lambda call: decisions.get(call.id)  # noqa: E731
-        elif approve == "later" and (pending := self.pending):
-            waiting = waiting[: [call["id"] for call in waiting].index(pending[0].id)]
-        ask = approve if callable(approve) else None
-        return run_calls(waiting, self.tools, ask, self.messages, self.parallel, on_call)
+        calls, approve = [], None if policy == "later" else policy
+        for batch in dispatch.batches(unanswered(self.messages), self.tools, self.parallel):
+            if policy == "later" and dispatch.needs_approval(batch[0], self.tools):
+                break
+            for call in dispatch.run_batch(batch, self.tools, approve, self.messages):
+                calls.append(call)
+                if on_call:
+                    on_call(call)
+        return calls
+
+    def _policy(self, decisions: Mapping[str, bool] | None) -> Policy:
+        """Who approves the waiting calls. A second click on an older approval decides nothing."""
+        waiting = {entry["id"] for entry in unanswered(self.messages)}
+        if decisions is None or (decisions and waiting.isdisjoint(decisions)):
+            return self.approve
+        return lambda call: decisions.get(call.id)
 
     def _reply(self, text: str, calls: list[Call], stop_reason: str) -> Reply:
         usage, self._usage = self._usage, Usage()
@@ -153,7 +165,8 @@ class Agent:
     @property
     def pending(self) -> list[Call]:
         """The calls that wait for approval."""
-        return needing_approval(unanswered(self.messages), self.tools)
+        waiting = unanswered(self.messages)
+        return [dispatch.as_call(e) for e in waiting if dispatch.needs_approval(e, self.tools)]
 
     @property
     def system(self) -> str | None:

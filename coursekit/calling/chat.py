@@ -4,9 +4,11 @@ from typing import Any
 
 import openai
 
-from .quirks import as_dict, known, settle, until_cut
+from .quirks import as_dict, known
 from .schema import Json, filled
 from .stream import Answer, OnText, merge_chunks
+
+TOKEN_COUNTS = ("prompt_tokens", "completion_tokens")
 
 
 def request(
@@ -17,18 +19,12 @@ def request(
     body = filled(messages=messages, tools=schemas) | options
     if options.get("stream"):
         with open_stream(client, body) as stream:  # Closing a stream stops the generating.
-            message, finish_reason, usage = merge_chunks(until_cut(stream), on_text)
-        message, stop_reason = settle(message, finish_reason)
-    else:
-        completion = client.chat.completions.create(**body)
-        if not getattr(completion, "choices", None):
-            raise ValueError("The server's reply holds no message. Check the client's base URL.")
-        reply = as_dict(completion)
-        choice, usage = reply["choices"][0], reply.get("usage") or {}
-        message, stop_reason = settle(choice.get("message"), choice.get("finish_reason") or "stop")
-        if on_text and "content" in message:
-            on_text(message["content"])
-    return message, stop_reason, (usage.get("prompt_tokens"), usage.get("completion_tokens"))
+            return merge_chunks(stream, on_text)
+    reply = as_dict(client.chat.completions.create(**body))
+    if not reply.get("choices"):
+        raise ValueError("The server's reply holds no message. Check the client's base URL.")
+    choice = reply["choices"][0]
+    return choice.get("message"), choice.get("finish_reason") or "stop", reply.get("usage") or {}
 
 
 def open_stream(client: Any, body: Json) -> Any:

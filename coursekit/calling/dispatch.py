@@ -1,17 +1,17 @@
 """Run the calls that a model asked for. Whatever goes wrong becomes a result that it can read."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import groupby
 from typing import Any
 
-from .arguments import brief, parse_arguments
-from .quirks import as_dict
-from .results import as_content, explain, without_secrets
-from .running import awaited, in_thread, within
+from .quirks import as_dict, parse_arguments
+from .redact import redact
+from .results import as_content, explain
+from .running import awaited, together, within
 from .schema import Json
-from .tool import Tool
+from .tool import Tool, brief
 
 NOBODY_TO_ASK = "Not done. This tool needs a person's approval, and there is nobody to ask."
 REFUSED = (
@@ -40,87 +40,101 @@ class Call:
 
 
 Approve = Callable[[Call], bool | Awaitable[bool] | None]
+Tools = dict[str, Tool]
 
 
-def run_call(call: Any, tools: dict[str, Tool], approve: Approve | None = None) -> Call:
+def run_call(call: Any, tools: Tools, approve: Approve | None = None) -> Call:
     """Check and run one entry of a reply's `tool_calls`."""
-    return prepare(as_dict(call), tools, approve)()
+    entry = as_dict(call)
+    return refusal(entry, tools, approve) or run(entry, tools)
 
 
-def prepare(entry: Json, tools: dict[str, Tool], approve: Approve | None) -> Callable[[], Call]:
-    """Check a call and get its approval. The function that this returns does the rest."""
-    name, text = entry["function"]["name"], entry["function"]["arguments"]
-    call = Call(entry["id"], name, parse_arguments(text) or {}, None)
+def refusal(entry: Json, tools: Tools, approve: Approve | None) -> Call | None:
+    """None if a call only reads, or is approved. Otherwise the call, with the reason why not."""
+    if not is_action(entry, tools):
+        return None
     try:
-        if not (tool := tools.get(name)):
-            raise ValueError(f"There is no tool {brief(name)}. The tools: {as_content([*tools])}.")
-        arguments = tool.check(text)
-        # Only True is a yes: the string "no" is a true value too.
-        if tool.acts and not (approve and awaited(approve(call)) is True):
-            raise PermissionError(REFUSED if approve else NOBODY_TO_ASK)
+        check(entry, tools)  # Nobody is asked about a call that could not run.
+        if approve is None:
+            raise PermissionError(NOBODY_TO_ASK)
+        if awaited(approve(as_call(entry))) is not True:  # The string "no" is a true value too.
+            raise PermissionError(REFUSED)
     except Exception as error:
-        return partial(finished, call, {"error": explain(name, error)})
-    return partial(run, call, tool, arguments)
+        return failed(entry, error)
+    return None
 
 
-def run(call: Call, tool: Tool, arguments: Json) -> Call:
-    outer = running_call_id.set(call.id)
+def run(entry: Json, tools: Tools) -> Call:
+    outer_id = running_call_id.set(entry["id"])
     try:
-        return finished(call, within(tool.timeout, lambda: awaited(tool.function(**arguments))))
+        tool, arguments = check(entry, tools)
+        result = within(tool.timeout, lambda: awaited(tool.function(**arguments)))
+        return finished(entry, result)
     except Exception as error:
-        return finished(call, {"error": explain(call.name, error)})
+        return failed(entry, error)
     finally:
-        running_call_id.reset(outer)
+        running_call_id.reset(outer_id)
 
 
-def finished(call: Call, result: Any) -> Call:
-    result = without_secrets(result)
-    return Call(call.id, call.name, call.arguments, result, as_content(result))
+def check(entry: Json, tools: Tools) -> tuple[Tool, Json]:
+    """A call's tool and its arguments, or a ValueError that tells the model what to mend."""
+    name = entry["function"]["name"]
+    if name not in tools:
+        raise ValueError(f"There is no tool {brief(name)}. The tools: {as_content(list(tools))}.")
+    return tools[name], tools[name].check(entry["function"]["arguments"])
 
 
-def run_calls(
-    entries: list[Json],
-    tools: dict[str, Tool],
-    approve: Approve | None,
-    messages: list[Json],
-    parallel: bool,
-    on_call: Callable[[Call], object] | None,
-) -> list[Call]:
-    """Run a reply's calls, and add their results to `messages`."""
-    calls: list[Call] = []
-    for batch in batches(entries, tools) if parallel else [[entry] for entry in entries]:
-        jobs = [prepare(entry, tools, approve) for entry in batch]
-        # Written before the tool starts, so that not even Ctrl-C can make it run a second time.
-        results = [error_message(entry, INTERRUPTED) for entry in batch]
-        messages += results
-        jobs = [in_thread(job).result for job in jobs] if len(jobs) > 1 else jobs
-        for job, result in zip(jobs, results, strict=True):
-            calls.append(job())
-            result.update(calls[-1].message())
-        if on_call:
-            for call in calls[-len(batch) :]:
-                on_call(call)
-    return calls
+def as_call(entry: Json, result: Any = None, content: str = "") -> Call:
+    arguments = parse_arguments(entry["function"]["arguments"]) or {}
+    return Call(entry["id"], entry["function"]["name"], arguments, result, content)
 
 
-def batches(entries: list[Json], tools: dict[str, Tool]) -> list[list[Json]]:
-    """Neighbours that only read go together. A call that acts goes alone, in its place."""
-    groups: list[list[Json]] = [[]]
-    for entry in entries:
-        if (tool := tools.get(entry["function"]["name"])) and tool.acts:
-            groups += [[entry], []]
-        else:
-            groups[-1].append(entry)
-    return [group for group in groups if group]
+def finished(entry: Json, result: Any) -> Call:
+    if isinstance(result, dict) and isinstance(result.get("error"), str):  # raised or returned
+        result = result | {"error": redact(result["error"])}
+    return as_call(entry, result, as_content(result))
 
 
-def needing_approval(entries: list[Json], tools: dict[str, Tool]) -> list[Call]:
-    """The calls that `approve` would be asked about. None of them is run."""
-    asked: list[Call] = []
-    for entry in entries:
-        prepare(entry, tools, asked.append)
-    return asked
+def failed(entry: Json, error: Exception) -> Call:
+    return finished(entry, {"error": explain(entry["function"]["name"], error)})
 
 
 def error_message(entry: Json, words: str) -> Json:
-    return {"role": "tool", "tool_call_id": entry["id"], "content": as_content({"error": words})}
+    return {"role": "tool", "tool_call_id": entry["id"], "content": f'{{"error": "{words}"}}'}
+
+
+def is_action(entry: Json, tools: Tools) -> bool:
+    name = entry["function"]["name"]
+    return name in tools and tools[name].acts
+
+
+def needs_approval(entry: Json, tools: Tools) -> bool:
+    try:
+        return is_action(entry, tools) and bool(check(entry, tools))
+    except Exception:  # The model will be told, and there is nothing to approve.
+        return False
+
+
+def batches(entries: list[Json], tools: Tools, parallel: bool) -> Iterator[list[Json]]:
+    """Each call alone and in order. With `parallel`, neighbours that only read go together."""
+    for acting, neighbours in groupby(entries, lambda entry: is_action(entry, tools)):
+        if parallel and not acting:
+            yield list(neighbours)
+        else:
+            yield from ([entry] for entry in neighbours)
+
+
+def run_batch(
+    batch: list[Json], tools: Tools, approve: Approve | None, messages: list[Json]
+) -> list[Call]:
+    """Run some reads or one action, and add the results to `messages`."""
+    if refused := refusal(batch[0], tools, approve):
+        messages.append(refused.message())
+        return [refused]
+    # Written before a tool starts, so that not even Ctrl-C can make it run a second time.
+    calls, start = [], len(messages)
+    messages += [error_message(entry, INTERRUPTED) for entry in batch]
+    for place, call in enumerate(together(lambda entry: run(entry, tools), batch), start):
+        messages[place] = call.message()
+        calls.append(call)
+    return calls

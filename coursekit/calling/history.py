@@ -38,11 +38,13 @@ def unanswered(messages: list[Json]) -> list[Json]:
     return []
 
 
-def progress(messages: list[Json]) -> str:
-    """The present turn's calls and how they ended, in words."""
-    turn = list(takewhile(lambda message: message["role"] != "user", reversed(messages)))[::-1]
-    names = {c["id"]: c["function"]["name"] for m in turn for c in m.get("tool_calls") or []}
-    failed = {
-        m["tool_call_id"]: '{"error"' in m["content"][:8] for m in turn if m["role"] == "tool"
-    }
-    return ", ".join(f"{names[id]} ({'error' if failed[id] else 'done'})" for id in failed)
+def calls_so_far(messages: list[Json]) -> str:
+    """How the present turn's calls ended, such as "search (error), send_email (done)"."""
+    names, endings = {}, []
+    for message in trim(messages, max_messages=1):
+        for call in message.get("tool_calls") or []:
+            names[call["id"]] = call["function"]["name"]
+        if message["role"] == "tool":
+            ending = "error" if message["content"].startswith('{"error"') else "done"
+            endings.append(f"{names[message['tool_call_id']]} ({ending})")
+    return ", ".join(endings)

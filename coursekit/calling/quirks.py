@@ -2,15 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from itertools import count, groupby
 from typing import Any
 
-from .arguments import parse_arguments
 from .schema import VALID_NAME, Json, filled
 
+DECODER = json.JSONDecoder(parse_constant=int)  # `int` refuses NaN and Infinity.
 FINISHED = "stop tool_calls function_call completed eos eos_token stop_sequence end_turn tool_use"
 STOP_REASONS = {
     **dict.fromkeys(FINISHED.split(), "stop"),
@@ -19,93 +17,86 @@ STOP_REASONS = {
 }
 
 
-def settle(raw: Json | None, finish_reason: str) -> tuple[Json, str]:
+def settle(raw: Json | None, finish_reason: str, used_ids: Iterable[str]) -> tuple[Json, str]:
     """A reply's message in the plain form, and why it stopped. Only a finished one keeps calls."""
     rest = known(raw, skip=("role", "annotations", "channel"))  # Groq refuses its own `channel`.
     refusal, calls = rest.pop("refusal", ""), rest.pop("tool_calls", [])
     message = {"role": "assistant"} | filled(content=text_of(rest.pop("content", "")) + refusal)
     stop_reason = "refusal" if refusal else STOP_REASONS.get(finish_reason.lower(), "cut_off")
     if stop_reason == "stop" and calls:  # Gemini says "stop" even when it makes calls.
-        return message | rest | {"tool_calls": [plain_call(call) for call in calls]}, "tool_calls"
+        used = set(used_ids)
+        return message | rest | {"tool_calls": [plain_call(c, used) for c in calls]}, "tool_calls"
     return message | (rest if stop_reason == "stop" else {}), stop_reason
 
 
-def plain_call(call: Json) -> Json:
+def plain_call(call: Json, used: set[str]) -> Json:
     """Unknown fields stay: Gemini wants its thought signature back."""
-    name, text = name_and_arguments(call.get("function"))
+    id = call.get("id")
+    if not id or id in used:  # Results and approvals find a call by its id.
+        id = next(f"call_{n}" for n in count(len(used) + 1) if f"call_{n}" not in used)
+    used.add(id)
+    name, text = name_and_arguments(call)
     function = {"name": name, "arguments": text.strip() or "{}"}
-    plain = {"id": call.get("id"), "type": "function", "function": function}
+    plain = {"id": id, "type": "function", "function": function}
     return plain | known(call, skip=("index", *plain))
-
-
-def with_ids(message: Json, used_ids: Iterable[str]) -> Json:
-    """Results and approvals find a call by its id, so no id may be empty or used twice."""
-    used = set(used_ids) if "tool_calls" in message else set()
-    for call in message.get("tool_calls", []):
-        if not call["id"] or call["id"] in used:
-            call["id"] = next(id for n in count(len(used) + 1) if (id := f"call_{n}") not in used)
-        used.add(call["id"])
-    return message
 
 
 def sendable(message: Json) -> Json:
     """A server may refuse a broken call in the history. Its result tells the model what it was."""
     calls = []
     for call in message["tool_calls"]:
-        name, text = call["function"]["name"], call["function"]["arguments"]
+        name, text = name_and_arguments(call)
         name = name if VALID_NAME.fullmatch(name) else "invalid_name"
         text = "{}" if parse_arguments(text) is None else text
         calls.append(call | {"function": {"name": name, "arguments": text}})
     return message | {"tool_calls": calls}
 
 
-@dataclass
 class Draft:
     """A call that is still arriving."""
 
-    id: str = ""
-    name: str = ""
-    texts: list[str] = field(default_factory=list)
-    extras: Json = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.fields: Json = {}  # its id, its name, and whatever a provider adds
+        self.pieces: list[str] = []  # of its arguments
 
-    def is_followed_by(self, id: str, name: str, text: str) -> bool:
-        """Whether a fragment starts another call, although it has the same index."""
-        if not (name and self.name):
+    def take(self, fields: Json, text: str) -> bool:
+        """Add a fragment, unless it starts another call."""
+        name, old_name = fields.get("name"), self.fields.get("name")
+        id, old_id = fields.get("id"), self.fields.get("id")
+        whole = None  # the arguments so far, if they are one object and `text` opens another
+        if text.lstrip().startswith("{") and "".join(self.pieces[-2:]).rstrip().endswith("}"):
+            whole = parse_arguments(join(self.pieces))
+        is_repeat = whole is not None and whole == parse_arguments(text)
+        new_id = id and old_id and id != old_id
+        new_arguments = whole is not None and not (is_repeat and name == old_name)
+        if name and old_name and (new_id or new_arguments):
             return False
-        if id and self.id and id != self.id:
-            return True
-        whole = self.closed_before(text)
-        return whole is not None and (name, parse_arguments(text)) != (self.name, whole)
+        if new_id and self.pieces:  # Some servers give every fragment an id of its own.
+            del fields["id"]
+        if fields:
+            self.fields = grow(self.fields, fields)
+        if text and not is_repeat:
+            self.pieces.append(text)
+        return True
 
-    def closed_before(self, text: str) -> Json | None:
-        """The arguments so far, if they are a whole object and `text` opens another."""
-        meets = text.lstrip()[:1] == "{" and "".join(self.texts[-2:]).rstrip()[-1:] == "}"
-        return parse_arguments(join(self.texts)) if meets else None
-
-    def add(self, id: str, name: str, text: str, extras: Json) -> None:
-        self.id = self.id if self.id and self.texts else grow(self.id, id)
-        self.name, self.extras = grow(self.name, name), grow(self.extras, extras)
-        whole = self.closed_before(text)
-        if text and (whole is None or whole != parse_arguments(text)):  # or it is a repeat
-            self.texts.append(text)
+    def as_call(self) -> Json:
+        function = {"name": self.fields.pop("name", ""), "arguments": join(self.pieces)}
+        return self.fields | {"function": function}
 
 
-def merge_calls(fragments: list[Json]) -> list[Json]:
+def merge_calls(fragments: Iterable[Json]) -> list[Json]:
     """Group fragments by `index`. Some servers give every call the index 0, or none."""
     drafts: dict[int, list[Draft]] = defaultdict(list)
     index = 0
-    for fragment in map(known, fragments):
-        index, id = fragment.pop("index", index), fragment.pop("id", "")
-        name, text = name_and_arguments(fragment.pop("function", None))
-        candidates = [draft for draft in drafts[index] if id and draft.id == id] or drafts[index]
-        if not candidates or (draft := candidates[-1]).is_followed_by(id, name, text):
-            drafts[index].append(draft := Draft())
-        draft.add(id, name, text, fragment)
-    return [
-        {"id": d.id, "function": {"name": d.name, "arguments": join(d.texts)}} | d.extras
-        for index in sorted(drafts)
-        for d in drafts[index]
-    ]
+    for fragment in fragments:
+        name, text = name_and_arguments(fragment)
+        fields = known(fragment | {"name": name or None}, skip=("function",))
+        index, id = fields.pop("index", index), fields.get("id")
+        likely = [d for d in drafts[index] if id and d.fields.get("id") == id] or drafts[index]
+        if not (likely and likely[-1].take(fields, text)):
+            drafts[index].append(Draft())
+            drafts[index][-1].take(fields, text)
+    return [draft.as_call() for index in sorted(drafts) for draft in drafts[index]]
 
 
 def grow(old: Any, new: Any) -> Any:
@@ -117,6 +108,7 @@ def grow(old: Any, new: Any) -> Any:
 
 
 def join(pieces: list[Any]) -> Any:
+    """A field of a message, from its pieces."""
     if all(isinstance(piece, str) for piece in pieces):
         # Through UTF-16, which reunites an emoji that was cut in two.
         return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -140,15 +132,22 @@ def join_block(parts: list[Any]) -> Any:
     return block | filled(**texts)
 
 
-def until_cut(stream: Iterable[Any]) -> Iterator[Any]:
-    with suppress(UnicodeDecodeError):  # how the SDK reports a stream that ends inside a character
-        yield from stream
+def name_and_arguments(call: Json) -> tuple[str, str]:
+    """Either may be null, and the arguments may be an object instead of its text."""
+    function = call.get("function") or {}
+    name, text = function.get("name") or "", function.get("arguments")
+    if text is None or isinstance(text, str):
+        return name, text or ""
+    return name, json.dumps(text, ensure_ascii=False)
 
 
-def name_and_arguments(function: Json | None) -> tuple[str, str]:
-    function = known(function)
-    name, text = function.get("name", ""), function.get("arguments", "")
-    return name, text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
+def parse_arguments(text: str) -> Json | None:
+    """The arguments as a dict, or None if they are not one JSON object."""
+    try:
+        arguments = DECODER.decode(text.strip() or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return arguments if isinstance(arguments, dict) else None
 
 
 def text_of(content: str | list[Json] | None) -> str:
@@ -163,4 +162,6 @@ def known(fields: Json | None, skip: tuple[str, ...] = ()) -> Json:
 
 def as_dict(item: Any) -> Json:
     """An SDK object as the JSON that the server sent, even where that breaks the SDK's types."""
+    if isinstance(item, str):  # how the SDK hands over a web page
+        raise ValueError("The server's reply is not JSON. Check the client's base URL.")
     return item if isinstance(item, dict) else item.to_dict(warnings=False)

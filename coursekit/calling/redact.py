@@ -1,6 +1,5 @@
 """Keep credentials out of an error's text, which a model reads and a notebook stores."""
 
-import io
 import os
 import re
 from contextlib import suppress
@@ -25,17 +24,13 @@ def redact(text: str) -> str:
 
 def secrets() -> set[str]:
     """What is named like a secret, and whatever else in a `.env` has a digit, as keys do."""
-    saved = [(name.upper(), value or "") for name, value in env_file_entries()]
-    found = [v for name, v in [*saved, *os.environ.items()] if SECRET_NAME.search(name.upper())]
-    found += [v for name, v in saved if re.search(r"\d", v) and not PUBLIC_NAME.search(name)]
-    return {value.strip() for value in found if len(value.strip()) >= SHORTEST}
-
-
-def env_file_entries() -> list[tuple[str, str | None]]:
+    found = [value for name, value in os.environ.items() if SECRET_NAME.search(name.upper())]
     folders = [Path.cwd(), *Path.cwd().parents, Path(os.environ.get("COURSEKIT_PROJECT", ""))]
-    named, entries = os.environ.get("COURSEKIT_ENV_FILE"), []
+    named = os.environ.get("COURSEKIT_ENV_FILE")
     for path in [Path(named)] if named else [folder / ".env" for folder in folders]:
-        with suppress(OSError):
-            text = path.read_text(encoding="utf-8-sig", errors="replace")
-            entries += list(dotenv_values(stream=io.StringIO(text)).items())
-    return entries
+        with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+            for name, value in dotenv_values(stream=file).items():
+                like_a_key = re.search(r"\d", value or "") and not PUBLIC_NAME.search(name.upper())
+                if value and (like_a_key or SECRET_NAME.search(name.upper())):
+                    found.append(value)
+    return {value.strip() for value in found if len(value.strip()) >= SHORTEST}

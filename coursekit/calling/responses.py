@@ -1,17 +1,19 @@
 """One request to the Responses API, translated to and from chat messages."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import httpx2
 import openai
 
-from .quirks import as_dict, settle, until_cut
+from .quirks import as_dict
 from .schema import Json, filled
 from .stream import Answer, OnText
 
 # The provider stores nothing, so the model's reasoning travels in the messages, encrypted.
 STATELESS = {"store": False, "include": ["reasoning.encrypted_content"]}
+TOKEN_COUNTS = ("input_tokens", "output_tokens")
 
 
 def request(
@@ -19,23 +21,16 @@ def request(
 ) -> Answer:
     items = [item for message in messages for item in as_items(message)]
     body = filled(input=items, tools=[flat(schema) for schema in schemas]) | STATELESS | options
-    reply = client.responses.create(**body)
-    if isinstance(reply, str):
-        raise ValueError("The server's reply holds no output. Check the client's base URL.")
     if options.get("stream"):
-        with reply:
-            response = merge_events(until_cut(reply), on_text)
+        with client.responses.create(**body) as stream:
+            response = merge_events(stream, on_text)
     else:
-        response = as_dict(reply)
+        response = as_dict(client.responses.create(**body))
     if (error := response.get("error") or {}) or response.get("status") == "failed":
         words = f"The response failed: {error.get('message') or 'the server gave no reason.'}"
         raise openai.APIError(words, httpx2.Request("POST", client.base_url), body=error)
     cause = (response.get("incomplete_details") or {}).get("reason") or response.get("status")
-    message, stop_reason = settle(as_message(response.get("output") or []), cause or "stop")
-    if on_text and "content" in message and not options.get("stream"):
-        on_text(message["content"])
-    usage = response.get("usage") or {}
-    return message, stop_reason, (usage.get("input_tokens"), usage.get("output_tokens"))
+    return as_message(response.get("output") or []), cause or "stop", response.get("usage") or {}
 
 
 def flat(schema: Json) -> Json:
@@ -69,16 +64,17 @@ def as_message(items: list[Json]) -> Json:
 def merge_events(events: Iterable[Any], on_text: OnText | None) -> Json:
     """The response that a stream spells out. Each call is taken whole, once it is done."""
     items, parts = [], []
-    for event in map(as_dict, events):
-        match event["type"]:
-            case "response.output_text.delta" | "response.refusal.delta":
-                parts.append({"text": event["delta"]})
-                if on_text:
-                    on_text(event["delta"])
-            case "response.output_item.done":
-                items.append(event["item"])
-            case "response.completed" | "response.incomplete" | "response.failed":
-                return dict(event["response"]) | filled(output=items)
-            case "error":
-                return {"error": event}
+    with suppress(UnicodeDecodeError):  # how the SDK reports a stream that ends inside a character
+        for event in map(as_dict, events):
+            match event["type"]:
+                case "response.output_text.delta" | "response.refusal.delta":
+                    parts.append({"text": event["delta"]})
+                    if on_text:
+                        on_text(event["delta"])
+                case "response.output_item.done":
+                    items.append(event["item"])
+                case "response.completed" | "response.incomplete" | "response.failed":
+                    return dict(event["response"]) | filled(output=items)
+                case "error":
+                    return {"error": event}
     return {"status": "cut_off", "output": [{"type": "message", "content": parts}]}

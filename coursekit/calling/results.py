@@ -8,7 +8,7 @@ from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from traceback import TracebackException
-from typing import Any
+from typing import Any, NoReturn
 
 from pydantic_core import to_jsonable_python
 
@@ -28,8 +28,8 @@ class Text(str):
 def as_content(result: Any) -> str:
     try:
         text = result if isinstance(result, Text) else json.dumps(plain(result), ensure_ascii=False)
-    except RecursionError:
-        raise unsendable(result) from None
+    except (RecursionError, ValueError):  # It holds itself, or bytes that are not text.
+        unsendable(result)
     text = text.encode(errors="backslashreplace").decode()  # Half an emoji cannot be sent.
     return text if len(text) <= MAX_RESULT else text[: MAX_RESULT - len(CUT_MARK)] + CUT_MARK
 
@@ -57,15 +57,12 @@ def plain(value: Any) -> Any:
         return None
     if is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
-    try:
-        return plain(to_jsonable_python(value))  # models, dates, decimals, enums and the like
-    except ValueError:
-        raise unsendable(value) from None
+    return plain(to_jsonable_python(value, fallback=unsendable))  # models, dates, enums and so on
 
 
-def unsendable(value: Any) -> TypeError:
+def unsendable(value: Any) -> NoReturn:
     kind = type(value).__name__
-    return TypeError(f"The tool ran, but its {kind} cannot be sent. Return text, a list or a dict.")
+    raise TypeError(f"The tool ran, but its {kind} cannot be sent. Return text, a list or a dict.")
 
 
 def explain(name: str, error: Exception) -> str:
@@ -81,9 +78,3 @@ def explain(name: str, error: Exception) -> str:
     if isinstance(error, KeyError):  # Its message is only the key.
         return f"Not found: {error}"
     return str(error) or type(error).__name__
-
-
-def without_secrets(result: Any) -> Any:
-    """An error is an error, whether the tool raised it or returned it."""
-    is_error = isinstance(result, dict) and isinstance(result.get("error"), str)
-    return result | {"error": redact(result["error"])} if is_error else result

@@ -3,11 +3,11 @@
 import asyncio
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from threading import Thread, current_thread
 from typing import Any
 
@@ -18,6 +18,13 @@ def within(seconds: float | None, job: Callable[[], Any]) -> Any:
     if not wait([future := in_thread(job)], seconds).done:
         raise TimeoutError(f"No result after {seconds:g} s. The tool may still finish.")
     return future.result()
+
+
+def together(job: Callable[[Any], Any], items: list[Any]) -> Iterable[Any]:
+    """The job's result for each item, in order. A single item needs no thread."""
+    if len(items) == 1:
+        return map(job, items)
+    return map(Future.result, [in_thread(partial(job, item)) for item in items])
 
 
 def in_thread(job: Callable[[], Any]) -> Future[Any]:

@@ -36,21 +36,19 @@ STRICT_FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".sp
 def tool_schema(function: Function, *, strict: bool = False) -> Json:
     """An entry for `tools=`, from a function's type hints and docstring."""
     inner, _ = unbind(function)
-    name = valid_name(getattr(function, "__name__", getattr(inner, "__name__", "This")))
+    name = getattr(function, "__name__", getattr(inner, "__name__", "This"))
     documented = inner if function.__doc__ == partial.__doc__ else function
     try:
         hints, signature = read_hints(function), inspect.signature(inner).parameters
         text, notes = read_docstring(inspect.getdoc(documented) or "")
-        for stray in notes.keys() - signature:
-            warnings.warn(f"{name} has no parameter `{stray}`. Mend its docstring.", stacklevel=2)
         written = get_type_hints(inner, include_extras=True)
         properties = {key: describe(hints[key], written[key], notes.get(key, "")) for key in hints}
-    except (TypeError, NameError, json.JSONDecodeError) as error:
-        remedy = {
-            NameError: f"{error}. Define or import it at the top level.",
-            json.JSONDecodeError: 'write choices as a JSON list: (choices: ["a", "b"]).',
-        }.get(type(error), error)
-        raise TypeError(f"{name} cannot be a tool: {remedy}") from None
+    except NameError as error:
+        raise TypeError(f"{name} cannot be a tool: {error}. Define or import it first.") from None
+    except TypeError as error:
+        raise TypeError(f"{name} cannot be a tool: {error}") from None
+    for stray in notes.keys() - signature:
+        warnings.warn(f"{name} has no parameter `{stray}`. Mend its docstring.", stacklevel=2)
     required = [key for key in hints if signature[key].default is inspect.Parameter.empty]
     parameters = {"type": "object", "properties": properties} | filled(required=required)
     body = filled(name=name, description=text, parameters=parameters)
@@ -109,7 +107,10 @@ def describe(adapter: TypeAdapter[Any], hint: Any, note: str) -> Json:
     schema = compact(full, full.get("$defs", {}))
     if match := CHOICES.search(note):
         target = schema.setdefault("items", {}) if "array" in types(schema) else schema
-        target["enum"] = json.loads(match[1])
+        try:
+            target["enum"] = json.loads(match[1])
+        except ValueError:
+            raise TypeError('write choices as a JSON list: (choices: ["a", "b"]).') from None
         target |= or_null(target) if "null" in types(target) else {}
     return with_texts(schema, [CHOICES.sub("", note), *texts_in(hint)])
 
@@ -131,13 +132,12 @@ class SchemaWriter(GenerateJsonSchema):
 
     def generate_inner(self, schema: Any) -> Json:
         written = super().generate_inner(schema)
-        if "cls" in schema:  # a model, a dataclass or a TypedDict
+        if "cls" in schema:  # a model, a dataclass or a TypedDict, whose fields may have texts
             with suppress(NameError, RuntimeError):
+                hints = get_type_hints(schema["cls"], include_extras=True)
                 fields = self.resolve_ref_schema(written).get("properties", {})
-                for key, hint in get_type_hints(schema["cls"], include_extras=True).items():
-                    fields |= (
-                        {key: with_texts(fields[key], texts_in(hint))} if key in fields else {}
-                    )
+                for key in fields:
+                    fields[key] = with_texts(fields[key], texts_in(hints.get(key)))
         return written
 
 
@@ -159,6 +159,8 @@ def compact(schema: Json, definitions: Json) -> Json:
 
 def acceptable(body: Json, strict: bool = False, without: Collection[str] = ()) -> Json:
     """A tool's description in a form that OpenAI accepts, less the parameters in `without`."""
+    if not VALID_NAME.fullmatch(name := body.get("name", "")):
+        raise ValueError(f"{name!r} cannot name a tool. Use 1 to 64 ASCII letters, digits or _.")
     body = {key: value for key, value in body.items() if value is not None}
     if "parameters" not in body and not strict:
         return body
@@ -170,8 +172,7 @@ def acceptable(body: Json, strict: bool = False, without: Collection[str] = ()) 
         return body | {"parameters": schema | {"properties": fields}}
     # A strict call cannot leave an argument out, so null stands for that.
     fields = {key: rule if key in required else or_null(rule) for key, rule in fields.items()}
-    schema = make_strict(schema | {"properties": fields}, body["name"])
-    return body | {"parameters": schema, "strict": True}
+    return body | {"parameters": make_strict(schema | {"properties": fields}, name), "strict": True}
 
 
 def with_items(schema: Json) -> Json:
@@ -223,12 +224,6 @@ def or_null(schema: Json) -> Json:
 def types(schema: Json) -> list[str]:
     kind = schema.get("type", [])
     return [kind] if isinstance(kind, str) else list(kind)
-
-
-def valid_name(name: str) -> str:
-    if not VALID_NAME.fullmatch(name):
-        raise ValueError(f"{name!r} cannot name a tool. Use 1 to 64 ASCII letters, digits or _.")
-    return name
 
 
 def filled(**fields: Any) -> Json:

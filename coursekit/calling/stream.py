@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
-from .quirks import as_dict, join, known, merge_calls, settle, text_of, with_ids
+from .quirks import as_dict, join, merge_calls, settle, text_of
 from .schema import Json
 
 OnText = Callable[[str], object]
-Answer = tuple[Json, str, tuple[int | None, int | None]]  # message, stop reason, tokens in and out
+Answer = tuple[Json, str, Json]  # a reply as the server gave it: message, finish reason and usage
 
 
 def merge_stream(
@@ -16,23 +17,24 @@ def merge_stream(
 ) -> tuple[Json, str]:
     """The assistant's message and why it stopped. An unfinished message loses its calls."""
     message, finish_reason, _ = merge_chunks(chunks, on_text)
-    message, stop_reason = settle(message, finish_reason)
-    return with_ids(message, used_ids), stop_reason
+    return settle(message, finish_reason, used_ids)
 
 
-def merge_chunks(chunks: Iterable[Any], on_text: OnText | None) -> tuple[Json, str, Json]:
-    """The message, the finish reason and the usage."""
+def merge_chunks(chunks: Iterable[Any], on_text: OnText | None) -> Answer:
+    """Gather the pieces of every field, known or not: DeepSeek wants its reasoning back."""
     pieces: dict[str, list[Any]] = defaultdict(list)
-    fragments, finish_reason, usage = [], "", Json()
-    for chunk in map(as_dict, chunks):
-        usage = chunk.get("usage") or usage
-        for choice in chunk.get("choices") or []:
-            finish_reason = choice.get("finish_reason") or finish_reason
-            delta = known(choice.get("delta"))
-            fragments += delta.pop("tool_calls", [])
-            for key, piece in delta.items():  # Unknown keys too: DeepSeek wants its reasoning back.
-                pieces[key].append(text_of(piece) if key == "content" else piece)
-            if on_text and (text := text_of(delta.get("content")) or delta.get("refusal")):
-                on_text(text)
+    finish_reason, usage = "", Json()
+    with suppress(UnicodeDecodeError):  # how the SDK reports a stream that ends inside a character
+        for chunk in map(as_dict, chunks):
+            usage = chunk.get("usage") or usage
+            for choice in chunk.get("choices") or []:
+                finish_reason = choice.get("finish_reason") or finish_reason
+                delta = choice.get("delta") or {}
+                for key, piece in delta.items():
+                    if piece is not None:
+                        pieces[key].append(text_of(piece) if key == "content" else piece)
+                if on_text and (text := text_of(delta.get("content")) or delta.get("refusal")):
+                    on_text(text)
+    calls = merge_calls(fragment for piece in pieces.pop("tool_calls", []) for fragment in piece)
     message = {key: join(parts) for key, parts in pieces.items()}
-    return message | {"tool_calls": merge_calls(fragments)}, finish_reason, usage
+    return message | {"tool_calls": calls}, finish_reason, usage

@@ -1,12 +1,19 @@
-"""A tool is a function, with the schema that describes it to a model."""
+"""A tool is a function with a schema, which describes it to a model and checks its arguments."""
 
 import inspect
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar
 
-from .arguments import check_arguments, closed, named_in, validator_for
-from .schema import Function, Json, acceptable, read_hints, tool_schema, unbind, valid_name
+from pydantic import ValidationError
+from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+from .quirks import parse_arguments
+from .schema import Function, Json, acceptable, map_children, read_hints, tool_schema, unbind
 
 F = TypeVar("F", bound=Function)
 
@@ -33,36 +40,49 @@ class Tool:
             raise TypeError("A tool is a function. Pair a schema with one: Tool(function, schema).")
         inner, bound = unbind(function)
         entry = schema or tool_schema(function)
-        body = entry.get("function", entry)
-        self.function, self.name, self.timeout = function, valid_name(body.get("name", "")), timeout
+        body = acceptable(entry.get("function", entry), without=bound)
+        self.function, self.name, self.timeout = function, body["name"], timeout
+        self.schema: Json = {"type": "function", "function": acceptable(body, strict)}
         self.acts = acts or any(getattr(f, "acts", False) for f in (function, inner))
-        self.schema: Json = {
-            "type": "function",
-            "function": acceptable(body, strict, without=bound),
-        }
-        self.parameters = acceptable(body, without=bound).get(
-            "parameters", closed({"properties": {}})
-        )
-        self.hints = {} if schema else read_hints(function)
+        self._rules = body.get("parameters") or closed({"properties": {}})
+        self._hints = {} if schema else read_hints(function)
         signature = inspect.signature(inner).parameters
         if next(iter(signature), None) in {"self", "cls"} - bound:
             raise TypeError(f"{self.name} needs its object. Pass `my_object.{self.name}`.")
         # A model may not set what is bound, nor an optional parameter that the schema leaves out.
         optional = {name for name, p in signature.items() if p.default is not p.empty}
-        self._hidden = bound | optional - named_in(self.parameters)
-        self._takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.values())
-        self._takes = set(signature)
+        hidden = bound | (optional - named_in(self._rules))
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.values())
+        self._allows = lambda name: name not in hidden and (takes_any or name in signature)
 
     def check(self, text: str) -> Json:
         """The arguments as the function wants them, or a ValueError that lists the faults."""
-        return check_arguments(text, self._validator, self.hints, self._allows)
+        if (arguments := parse_arguments(text)) is None:
+            raise ValueError(f"The arguments must be one valid JSON object, not {brief(text)}.")
+        if errors := list(self._validator.iter_errors(arguments)):
+            nulls = {e.path[0] for e in errors if e.instance is None and len(e.path) == 1}
+            for name in nulls:  # Models send null for "leave it out".
+                del arguments[name]
+            errors = list(self._validator.iter_errors(arguments))
+        faults = [words for error in errors for words in in_our_words(error)]
+        faults += [unknown(name, self._rules) for name in arguments if not self._allows(name)]
+        if faults:
+            raise ValueError(" ".join([*dict.fromkeys(faults), "Correct this and call again."]))
+        return {name: self._convert(name, value) for name, value in arguments.items()}
 
-    def _allows(self, name: str) -> bool:
-        return name not in self._hidden and (self._takes_any or name in self._takes)
+    def _convert(self, name: str, value: Any) -> Any:
+        """By its type hint, a dict becomes a pydantic model, and a string a date or an Enum."""
+        try:
+            return self._hints[name].validate_json(json.dumps(value)) if self._hints else value
+        except ValidationError as error:
+            cause = error.errors()[0].get("ctx", {}).get("error")
+            if isinstance(cause, Exception):  # from a validator that the tool's author wrote
+                raise ValueError(f"{name}: {cause}") from None
+            raise ValueError(mismatch(value, self._rules["properties"][name], name)) from None
 
     @cached_property
     def _validator(self) -> Any:
-        return validator_for(closed(self.parameters) if self.hints else self.parameters)
+        return validator_for(closed(self._rules) if self._hints else self._rules)
 
 
 def toolbox(tools: Iterable[Function | Tool]) -> dict[str, Tool]:
@@ -73,3 +93,72 @@ def toolbox(tools: Iterable[Function | Tool]) -> dict[str, Tool]:
             raise ValueError(f"Two tools are named {tool.name}. Rename or remove one.")
         box[tool.name] = tool
     return box
+
+
+def in_our_words(error: Any) -> list[str]:
+    """One of jsonschema's errors. Its own words change with its version, and recordings cannot."""
+    path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in error.path).lstrip(".")
+    prefix, value, rule = path and f"{path}.", error.instance, error.schema
+    if error.validator == "required":
+        return [f"{prefix}{key} is missing." for key in rule["required"] if key not in value]
+    if error.validator == "additionalProperties" and "patternProperties" not in rule:
+        return [unknown(prefix + k, rule) for k in value if k not in rule.get("properties", {})]
+    return [mismatch(value, rule or {"not": {}}, path)]
+
+
+def unknown(path: str, schema: Json) -> str:
+    return f"{brief(path)} is unknown: use only [{', '.join(schema.get('properties', {}))}]."
+
+
+def mismatch(value: Any, schema: Json, path: str) -> str:
+    rule = {key: item for key, item in schema.items() if key != "description"}
+    need = "be one of" if "enum" in rule else "match"
+    wanted = json.dumps(rule.get("enum", rule), ensure_ascii=False)
+    return f"{path or 'The arguments'} cannot be {brief(value)}: it must {need} {wanted}."
+
+
+def brief(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 200 else text[:200] + "..."
+
+
+def closed(schema: Json) -> Json:
+    """The schema with no room for unknown fields, which pydantic would drop in silence."""
+    schema = map_children(schema, closed)
+    others = schema.get("additionalProperties", False)
+    return schema | {"additionalProperties": others} if "properties" in schema else schema
+
+
+def named_in(schema: Json) -> set[str]:
+    parts = [part for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, [])]
+    return set(schema.get("properties", {})).union(*map(named_in, parts))
+
+
+def validator_for(schema: Json) -> Any:
+    """A validator of the draft that a schema names, or else of the newest that it obeys."""
+    from jsonschema import exceptions  # slow to import, so not before a tool is called
+    from jsonschema import validators as v
+    from referencing import Registry
+
+    def pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
+        if isinstance(value, str) and not matches(pattern, value):
+            yield exceptions.ValidationError(pattern)
+
+    def multiple_of(_: Any, step: float, value: Any, __: Any) -> Iterator[Exception]:
+        if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
+            yield exceptions.ValidationError(str(step))  # In floats, 0.07 is no multiple of 0.01.
+
+    ours = {"pattern": pattern, "multipleOf": multiple_of}
+    drafts = [v.Draft202012Validator, v.Draft7Validator, v.Draft4Validator]
+    obeyed = next((d for d in drafts if d(d.META_SCHEMA).is_valid(schema)), drafts[0])
+    draft = v.extend(v.validator_for(schema, default=obeyed), ours)  # type: ignore[no-untyped-call]
+    return draft(schema, registry=Registry())  # With an empty registry, no `$ref` is fetched.
+
+
+def matches(pattern: str, text: str) -> bool:
+    r"""Pydantic's engine knows `\p{L}`, and Python's knows look-aheads."""
+    with suppress(SchemaError):
+        return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python(text)
+    with suppress(re.error):
+        return bool(re.search(pattern, text))
+    return True
