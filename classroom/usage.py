@@ -57,16 +57,25 @@ def recordings_used(lesson: Path) -> list[dict[str, Any]]:
     return [json.loads(Path(file).read_bytes()) for file in files]
 
 
+def tokens_in(recording: dict[str, Any]) -> tuple[int, int] | None:
+    """Tokens read and written, on either API. A stream's count is in one of its last events."""
+    for part in recording.get("events") or [recording["reply"]]:
+        if isinstance(part, dict) and (usage := part.get("response", part).get("usage")):
+            read = usage.get("prompt_tokens") or usage["input_tokens"]
+            return read, usage["total_tokens"] - read
+    return None
+
+
 def counts(recordings: list[dict[str, Any]]) -> list[int]:
-    usages = [r["reply"]["usage"] for r in recordings if "usage" in r.get("reply", {})]
-    tokens = [sum(usage[key] for usage in usages) for key in ("prompt_tokens", "completion_tokens")]
-    return [len(recordings), len(recordings) - len(usages), *tokens]
+    counted = list(filter(None, map(tokens_in, recordings)))
+    read, written = (sum(tokens[side] for tokens in counted) for side in (0, 1))
+    return [len(recordings), len(recordings) - len(counted), read, written]
 
 
 def main() -> None:
     rows = {lesson.name[:2]: counts(recordings_used(lesson)) for lesson in lesson_files()}
     rows["All"] = [sum(column) for column in zip(*rows.values(), strict=True)]
-    print("| Lesson | Requests | Of those, streamed | Tokens read | Tokens written |")
+    print("| Lesson | Requests | Of those, with no count | Tokens read | Tokens written |")
     print("|---|---|---|---|---|")
     for name, row in rows.items():
         print("|", " | ".join([name, *(f"{number:,}" for number in row)]), "|")
