@@ -94,5 +94,5 @@ def split(cases):
     tune = [case for number, case in enumerate(cases, 1) if number % 4 != 0]
     return tune, cases[3::4]
 """,
-    success="The list is sorted by tool, so every fourth case gives each tool its share.",
+    success="QUESTIONS is sorted by tool, so every fourth case gives each tool its share.",
 )

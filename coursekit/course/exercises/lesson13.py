@@ -253,7 +253,9 @@ def verify_ask(ask: Any) -> None:
         require(requests and requests[0].get("tools"), "Right tool: offer TOOLS to the model.")
         whole = ["user", "assistant", "tool", "tool", "assistant"]
         require(
-            roles(messages) == whole, "Add the calls, each result and the answer to `messages`."
+            roles(messages) == whole,
+            "Add the calls, each result and the answer to `messages`. After two calls and an "
+            f"answer, its roles were {roles(messages)}, and should be {whole}.",
         )
         client, messages = scripted_client(asks_for(BOOK))[0], [dict(QUESTION)]
         with suppress(Mistake):  # the second request fails
