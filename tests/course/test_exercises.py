@@ -290,7 +290,11 @@ SLIPS = {
         ("json.dumps", "str", "not a JSON object"),
         ("failed})", "failed}, indent=2)", "more than one line"),
     ],
-    "16.1": [("? AND", "? OR", "one of his two"), (".rowcount == 1", " is not None", "give False")],
+    "16.1": [
+        ("? AND", "? OR", "one of his two"),
+        (".rowcount == 1", " is not None", "give False"),
+        ("delete, [booking_id, ", 'delete.replace("?", str(booking_id), 1), [', "with a ?"),
+    ],
     "16.2": [
         ("user = ? AND", "? IS NOT NULL AND", "Maya with Noah's"),
         ("secrets.token_hex()", "ticket", "same ticket again"),
@@ -334,6 +338,7 @@ ALSO_RIGHT = [
     ("15.1", "if seconds == 1", "if not agent.messages"),
     ("15.2", "/ 1_000_000", "* 1e-6"),
     ("15.3", "list(call.arguments)", "sorted(call.arguments)"),
+    ("16.1", "[booking_id,", "[int(booking_id),"),
     ("16.2", "cursor.rowcount == 1", "cursor.rowcount > 0"),
     ("16.3", "< 60", "<= 60"),
 ]

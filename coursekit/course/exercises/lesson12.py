@@ -47,7 +47,7 @@ exercise_1 = Exercise(
     given=NEXT_ITEMS,
     hint_text="A call has two ids. And a reply can hold more than calls.",
     solution_code=NEXT_ITEMS.replace('call["id"]', 'call["call_id"]').replace("calls +", "reply +"),
-    success="The built-in model does not reason, so the second bug would show only at work.",
+    success="The built-in model sends no reasoning items, so it would hide one of these bugs.",
 )
 
 

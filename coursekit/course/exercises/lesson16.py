@@ -1,10 +1,17 @@
 """Lesson 16: whose record it is, a ticket that counts once, and a limit for each user."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from coursekit.course.exercise import Exercise, expect, require, run
+
+
+def bookings() -> sqlite3.Connection:
+    database = sqlite3.connect(":memory:", isolation_level=None)
+    database.execute("CREATE TABLE bookings (id INTEGER PRIMARY KEY, student_id INTEGER)")
+    database.execute("INSERT INTO bookings VALUES (1, 7), (2, 7), (3, 42)")
+    return database
 
 
 def verify_cancel_booking(cancel_booking: Any) -> None:
@@ -14,9 +21,7 @@ def verify_cancel_booking(cancel_booking: Any) -> None:
         (42, 3, [1, 2], "Maya and her own booking"),
         (7, 99, [1, 2, 3], "Noah and a booking that does not exist"),
     ]:
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
-            database.execute("CREATE TABLE bookings (id INTEGER PRIMARY KEY, student_id INTEGER)")
-            database.execute("INSERT INTO bookings VALUES (1, 7), (2, 7), (3, 42)")
+        with closing(bookings()) as database:
             result = run(cancel_booking, database, student, booking, given=given, returns=bool)
             found = [id for (id,) in database.execute("SELECT id FROM bookings ORDER BY id")]
         require(
@@ -26,6 +31,14 @@ def verify_cancel_booking(cancel_booking: Any) -> None:
         )
         done = len(left) < 3
         require(result == done, f"Given {given}, it gave {result!r}, and it should give {done}.")
+    for trick in ("0 OR id = 3 OR 0", "0' OR id = 3 OR '0"):
+        with closing(bookings()) as database:
+            with suppress(Exception):  # To refuse such an id is right too.
+                cancel_booking(database, 7, trick)
+            require(
+                database.execute("SELECT id FROM bookings WHERE id = 3").fetchone() is not None,
+                f"Noah cancelled Maya's booking with the id {trick!r}. Pass each value with a ?.",
+            )
 
 
 exercise_1 = Exercise(
