@@ -8,7 +8,7 @@ from openai import AsyncOpenAI, OpenAI
 
 from . import chat, dispatch, responses
 from .dispatch import Approve, Call
-from .history import calls_so_far, trim, unanswered
+from .history import progress, trim, unanswered
 from .quirks import as_dict, sendable, settle
 from .redact import redact
 from .schema import Function, Json, filled
@@ -106,7 +106,7 @@ class Agent:
             return self._loop(calls, on_text, on_call)
         except BaseException as error:
             error.args = tuple(redact(arg) if isinstance(arg, str) else arg for arg in error.args)
-            if so_far := calls_so_far(self.messages):
+            if so_far := progress(self.messages):
                 error.add_note(f"Calls so far: {so_far}. Resuming does not run them again.")
             raise
 

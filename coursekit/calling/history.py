@@ -38,7 +38,7 @@ def unanswered(messages: list[Json]) -> list[Json]:
     return []
 
 
-def calls_so_far(messages: list[Json]) -> str:
+def progress(messages: list[Json]) -> str:
     """How the present turn's calls ended, such as "search (error), send_email (done)"."""
     names, endings = {}, []
     for message in trim(messages, max_messages=1):
