@@ -79,11 +79,13 @@ function addDownloadButton(app) {
   document.body.append(button);
 }
 
-function warnThatWorkIsNotKept() {
+function warnThatWorkIsNotKept(app) {
   const dialog = document.createElement("dialog");
   dialog.style = "max-width: 32em; font: 1rem/1.5 sans-serif";
   dialog.innerHTML = `<p>${NOT_KEPT}</p><form method="dialog"><button>Go on</button></form>`;
   document.body.append(dialog);
+  // A lesson that opens behind the dialog cannot take the focus, and the menus need it there.
+  dialog.onclose = () => [...app.shell.widgets("main")].find((tab) => tab.isVisible)?.activate();
   dialog.showModal();
 }
 
@@ -97,6 +99,6 @@ if (navigator.serviceWorker && !navigator.serviceWorker.controller) {
 startedApp().then((app) => {
   keepSaving(app);
   addDownloadButton(app);
-  if (!navigator.serviceWorker) warnThatWorkIsNotKept();
+  if (!navigator.serviceWorker) warnThatWorkIsNotKept(app);
   navigator.storage?.persist(); // or a browser that is short of space may clear the work
 });
