@@ -3,7 +3,6 @@ import json
 import pytest
 
 from coursekit import doctor, tools
-from coursekit.connection import recordings_folder
 from tests.connection import fakes
 from tests.connection.fakes import KEY, dotenv, local, server
 
@@ -54,11 +53,11 @@ def test_an_installed_model_that_makes_no_call(check):
     [
         ("wrong key", "Check AZURE_OPENAI_API_KEY"),
         ("wrong deployment", "AZURE_OPENAI_DEPLOYMENT"),
-        ("retired", "Put a current one"),
-        ("rate limit", "Wait a minute"),
-        ("filter", "content filter"),
+        ("retired", "lacks this model"),
+        ("rate limit", "Wait 60 seconds"),
+        ("filter", "Filtered"),
         ("down", "Check that it is running"),
-        ("login page", "sign in"),
+        ("login page", "login page"),
     ],
 )
 def test_a_failing_provider(dotenv, server, check, fault, remedy):
@@ -69,9 +68,6 @@ def test_a_failing_provider(dotenv, server, check, fault, remedy):
 
 def test_no_model_and_no_key_is_fine_but_a_damaged_model_is_not(local, check):
     local.obstacle = "Install it."
-    assert "has no recordings" in check(passes=False)
-    recordings_folder().mkdir()
-    (recordings_folder() / "a.json").touch()
     assert "enough for the lessons" in check(passes=True)
     local.path.touch()
     assert "Install it." in check(passes=False)

@@ -2,24 +2,16 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, ClassVar, TypeVar, get_args
 
 import httpx2
 import openai
 
+from coursekit.connection import providers
 from coursekit.connection.explain import explained
-from coursekit.connection.providers import (
-    IN_BROWSER,
-    KEY,
-    LOOPBACK,
-    OPENAI_URL,
-    Provider,
-    choose,
-    introduce,
-    signs_in,
-)
-from coursekit.connection.replay import BuiltInTransport, NoModelError
+from coursekit.connection.providers import IN_BROWSER, KEY, LOOPBACK, OPENAI_URL, Provider, signs_in
+from coursekit.connection.replay import BuiltInTransport
 from coursekit.errors import CoursekitError
 from coursekit.notices import notify
 from coursekit.recorded_calls import awaited
@@ -34,10 +26,10 @@ def connect(provider: str | None = None) -> tuple[openai.OpenAI, str]:
     `provider` is "azure", "openai", "local" (always generate), "recorded" (never generate) or
     "built-in" (generate what has no recording). By default the settings decide.
     """
-    chosen = choose(provider)
-    (model, introduction), client = introduce(chosen), make_client(chosen)
+    chosen = providers.choose(provider)
+    model, introduction = providers.introduce(chosen)
     print(introduction)
-    return client, model
+    return make_client(chosen), model
 
 
 class Client(openai.OpenAI):
@@ -81,6 +73,8 @@ class Client(openai.OpenAI):
 
 
 class Stream(openai.Stream[Chunk]):
+    """Gives the same short errors after a reply has begun."""
+
     def __init__(self, *, client: Client, **parts: Any) -> None:
         super().__init__(client=client, **parts)
         self.client = client
@@ -168,19 +162,11 @@ def _http_client(provider: Provider) -> Http:
         ) from None
 
 
-def _entra_tokens(service: str) -> Callable[[], str]:
+def _entra_tokens(service: str) -> Any:
+    """A function that the SDK calls for a fresh sign-in token."""
     try:
-        from azure.core.exceptions import AzureError
         from azure.identity import DefaultAzureCredential, get_bearer_token_provider
     except ImportError:
         raise CoursekitError("To sign in, run in a cell: %pip install azure-identity") from None
     scope = f"https://{service}.azure.com/.default"
-    fetch = get_bearer_token_provider(DefaultAzureCredential(), scope)
-
-    def token() -> str:
-        try:
-            return str(fetch())
-        except AzureError as error:
-            raise NoModelError("You are not signed in to Azure. Run: az login") from error
-
-    return token
+    return get_bearer_token_provider(DefaultAzureCredential(), scope)

@@ -24,6 +24,8 @@ SETTINGS = {
 KEY = {"azure": "AZURE_OPENAI_API_KEY", "openai": "OPENAI_API_KEY"}
 MODEL = {"azure": "AZURE_OPENAI_DEPLOYMENT", "openai": "OPENAI_MODEL"}
 ADDRESS = {"azure": "AZURE_OPENAI_ENDPOINT", "openai": "OPENAI_BASE_URL"}
+# Where a pasted address goes on past the part that we need. Azure's portal shows many such forms.
+TAIL = {"azure": "/(openai|models|api/projects)(/|$)", "openai": "/chat/completions"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Provider:
     label: str = "The model on this computer"
     url: str = "http://127.0.0.1/v1"  # The local transport puts in the server's real address.
     place: str = ""
-    values: Mapping[str, str] = field(default_factory=dict, repr=False)
+    values: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def is_local(self) -> bool:
@@ -48,8 +50,9 @@ def choose(choice: str | None = None) -> Provider:
     if choice and choice not in SETTINGS:
         return Provider(choice)
     in_file, file = settings.file_settings(), settings.env_file()
-    if not any(settings_of(kind, in_file) for kind in SETTINGS):
-        _refuse_notepad_name()
+    misnamed = settings.own_file().with_name(".env.txt")  # Notepad adds that ending
+    if misnamed.is_file() and not any(settings_of(kind, in_file) for kind in SETTINGS):
+        raise CoursekitError(f"{misnamed} is not read: its name ends in .txt. Rename it to .env.")
     try:
         return _choose_among(choice, in_file, str(file))
     except CoursekitError:
@@ -101,16 +104,18 @@ def settings_of(kind: str, source: Mapping[str, str]) -> dict[str, str]:
     return {name: source[name].strip() for name in names if settings.is_filled(source[name])}
 
 
-def hosted_provider(kind: str, values: Mapping[str, str], place: str) -> Provider:
+def hosted_provider(kind: str, values: dict[str, str], place: str) -> Provider:
     """Check one provider's settings. No message quotes a value, since any might be a key."""
-    if values.get("AZURE_OPENAI_AUTH", "key").lower() not in ("key", "entra"):
-        raise CoursekitError(f"AZURE_OPENAI_AUTH in {place} must be entra or key.")
     if missing := " and ".join(_missing(kind, values)):
         raise CoursekitError(f"The settings in {place} lack {missing}. Fill in what is missing.")
     for name, value in values.items():
         if re.search("[^ -~]|[\"']", value):
             raise CoursekitError(f"{name} in {place} has a quote or an odd character. Retype it.")
-    url = address(kind, values, place)
+    if not (url := address(kind, values)):
+        raise CoursekitError(
+            f"{ADDRESS[kind]} in {place} is not a plain web address. It must start with https:// "
+            "(or http://, but not for Azure), and hold no spaces, user name or password."
+        )
     label = f"{'Azure OpenAI' if kind == 'azure' else 'The server'} at {url.split('/')[2]}"
     return Provider(kind, "OpenAI" if url == OPENAI_URL else label, url, place, values)
 
@@ -126,35 +131,15 @@ def _missing(kind: str, values: Mapping[str, str]) -> list[str]:
     return [name for name in needed if name not in values]
 
 
-def address(kind: str, values: Mapping[str, str], place: str) -> str:
-    """Where requests go. Azure's portal shows many longer forms of a resource's address."""
-    if kind == "azure":
-        text = values.get(name := ADDRESS[kind], "")
-        is_bare_host = "." in text and "://" not in text
-        url = _parse_url(f"https://{text}" if is_bare_host else text, name, place)
-        if url.scheme == "http" and url.host not in LOOPBACK:
-            raise CoursekitError(f"{name} in {place} must start with https://.")
-        gateway_path = re.split(r"/(?:openai|models|api/projects)(?:/|$)", url.path)[0]
-        return f"{url.scheme}://{url.netloc.decode()}{gateway_path.rstrip('/')}"
-    urls = set()
-    for name in values.keys() & {"OPENAI_BASE_URL", "OPENAI_API_BASE"}:
-        if (url := _parse_url(values[name], name, place)).query:
-            raise CoursekitError(f"{name} in {place} cannot have a ? part. Remove that part.")
-        urls.add(str(url).rstrip("/").removesuffix("/chat/completions"))
-    if len(urls) > 1:
-        raise CoursekitError(f"OPENAI_BASE_URL and OPENAI_API_BASE in {place} differ. Remove one.")
-    return urls.pop() if urls else OPENAI_URL
-
-
-def _parse_url(text: str, name: str, place: str) -> httpx2.URL:
+def address(kind: str, values: Mapping[str, str]) -> str | None:
+    """Where requests go, or None if the setting is not a plain web address."""
+    text = values.get(ADDRESS[kind]) or values.get("OPENAI_API_BASE", OPENAI_URL)
+    if kind == "azure" and "." in text and "://" not in text:
+        text = f"https://{text}"
     with suppress(httpx2.InvalidURL):
         url = httpx2.URL(text)
-        if url.scheme in ("http", "https") and url.host and not (url.userinfo or " " in text):
-            return url
-    rule = "It must start with https:// or http://, and hold no spaces, user name or password."
-    raise CoursekitError(f"{name} in {place} is not a plain web address. {rule}")
-
-
-def _refuse_notepad_name() -> None:
-    if (file := settings.own_file().with_name(".env.txt")).is_file():  # Notepad adds that ending
-        raise CoursekitError(f"{file} is not read, as its name ends in .txt. Rename it to .env.")
+        schemes = ["https"] if kind == "azure" and url.host not in LOOPBACK else ["https", "http"]
+        if url.scheme in schemes and url.host and not (url.userinfo or " " in text):
+            path = re.split(TAIL[kind], url.path)[0].rstrip("/")
+            return f"{url.scheme}://{url.netloc.decode()}{path}"
+    return None

@@ -3,9 +3,6 @@
 import hashlib
 import json
 import os
-import threading
-from collections.abc import Iterator
-from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,20 +13,19 @@ import openai
 from coursekit.connection.explain import reconnect
 from coursekit.connection.providers import obstacle
 from coursekit.errors import CoursekitError
+from coursekit.files import write_whole
 from coursekit.local import models
 from coursekit.notices import notify
 from coursekit.recorded_calls import awaited
 
 PACKAGED = Path(__file__).with_name("recordings")
-PATIENCE = 3.0  # seconds of silence before the learner is told that the model is working
 REPLAYED = "Replayed from a recording of the built-in model."
-WORKING = "The model is working on this computer. This can take a minute."
+WORKING = "The local model answers this live, which can take a minute."
 ONLY_REPLAYS = (
     'This request has no recording, and the provider "recorded" only replays the '
     "lessons' own requests. Undo your change, or ask a live model: use connect() "
     'with no provider="recorded", and no COURSEKIT_PROVIDER=recorded in your settings.'
 )
-# What differs between two runs that say the same thing.
 CLOCKS = ("created", "created_at", "completed_at")
 NOISE = ("timings", "system_fingerprint", "cached_tokens")
 ENVELOPES = ("response", "usage", "prompt_tokens_details", "input_tokens_details")
@@ -44,40 +40,29 @@ class BuiltInTransport(httpx2.BaseTransport):
         self.kind = kind
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        file, recording = file_for(request), os.environ.get("COURSEKIT_RECORD")
+        file = file_for(request)
         replays = self.kind == "recorded" or (self.kind != "local" and models.current().is_built_in)
-        if replays and recording:
+        if replays and os.environ.get("COURSEKIT_RECORD"):
             if not file.is_file() and (failure := _record(file, request)):
                 return failure
             file.touch()  # Marks it as used, so that the others can be pruned.
         if replays and file.is_file():
+            recording = json.loads(file.read_bytes())
             if self.kind == "recorded" or obstacle():
-                awaited.set(_call_ids(file))
+                awaited.set(frozenset(_call_ids(recording.get("reply") or recording["events"])))
             notify(REPLAYED)
-            return load(file)
+            return _as_response(recording)
         if self.kind == "recorded":
             raise NoModelError(ONLY_REPLAYS)
         if cause := obstacle():
             miss = "This request has no recording. " if replays else ""
             remedy = f"To use a hosted model instead, add a key in lesson 00. {reconnect()}"
             raise NoModelError(f"{miss}{cause} {remedy}")
+        notify(WORKING)
         return _generate(request)
 
 
 def _generate(request: httpx2.Request) -> httpx2.Response:
-    # The timer's thread needs this context to find a widget that is collecting notices.
-    timer = threading.Timer(PATIENCE, copy_context().run, [notify, WORKING])
-    if not os.environ.get("COURSEKIT_RECORD"):  # or a lesson's stored output would hold the notice
-        timer.start()
-    try:
-        return _send(request)
-    except (httpx2.NetworkError, httpx2.RemoteProtocolError):
-        return _send(request)  # The server died before it replied; this starts another.
-    finally:
-        timer.cancel()
-
-
-def _send(request: httpx2.Request) -> httpx2.Response:
     from coursekit.local import launch  # It needs processes, which a browser lacks.
 
     try:
@@ -88,29 +73,13 @@ def _send(request: httpx2.Request) -> httpx2.Response:
     headers = {"authorization": f"Bearer {server.key}", "content-type": "application/json"}
     forwarded = httpx2.Request(request.method, url, headers=headers, content=request.content)
     forwarded.extensions = request.extensions  # These carry the time-outs.
-    response = _network().handle_request(forwarded)
-    return httpx2.Response(response.status_code, headers=response.headers, stream=_Begun(response))
+    return _network().handle_request(forwarded)
 
 
 @cache
 def _network() -> httpx2.HTTPTransport:
     """A bare transport knows no proxy. With no idle connections, none can go stale."""
     return httpx2.HTTPTransport(trust_env=False, limits=httpx2.Limits(max_keepalive_connections=0))
-
-
-class _Begun(httpx2.SyncByteStream):
-    """A body whose first bytes have come. Headers alone are no reply: a stream's come at once."""
-
-    def __init__(self, response: httpx2.Response) -> None:
-        self.response, self.rest = response, response.iter_raw()
-        self.first = next(self.rest, b"")
-
-    def __iter__(self) -> Iterator[bytes]:
-        yield self.first
-        yield from self.rest
-
-    def close(self) -> None:
-        self.response.close()
 
 
 def recordings_folder() -> Path:
@@ -124,8 +93,7 @@ def file_for(request: httpx2.Request) -> Path:
     return recordings_folder() / f"{hashlib.sha256(canonical.encode()).hexdigest()[:16]}.json"
 
 
-def load(file: Path) -> httpx2.Response:
-    recording = json.loads(file.read_bytes())
+def _as_response(recording: dict[str, Any]) -> httpx2.Response:
     if "events" not in recording:
         return httpx2.Response(recording["status"], json=recording["reply"])
     data = [event if event == "[DONE]" else json.dumps(event) for event in recording["events"]]
@@ -133,18 +101,12 @@ def load(file: Path) -> httpx2.Response:
     return httpx2.Response(200, headers={"content-type": "text/event-stream"}, text=stream)
 
 
-def _call_ids(file: Path) -> frozenset[str]:
-    """The ids of the calls that a recorded reply makes, on either API."""
-    ids = set()
-
-    def note(item: dict[str, Any]) -> dict[str, Any]:
-        if item.get("type") in ("function", "function_call"):
-            ids.add(item.get("call_id") or item.get("id", ""))
-        return item
-
-    recording = json.loads(file.read_bytes())
-    json.loads(json.dumps(recording.get("reply") or recording["events"]), object_hook=note)
-    return frozenset(ids)
+def _call_ids(part: Any) -> list[str]:
+    """The ids of the calls anywhere in a reply, on either API."""
+    if isinstance(part, dict) and part.get("type") in ("function", "function_call"):
+        return [part.get("call_id") or part.get("id", "")]
+    inside = part.values() if isinstance(part, dict) else part if isinstance(part, list) else []
+    return [call_id for item in inside for call_id in _call_ids(item)]
 
 
 def _record(file: Path, request: httpx2.Request) -> httpx2.Response | None:
@@ -163,10 +125,7 @@ def _record(file: Path, request: httpx2.Request) -> httpx2.Response | None:
             return response
     else:
         recording["reply"] = _steady(response.json())
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_suffix(f".{os.getpid()}.tmp")  # Another kernel may be reading the folder.
-    draft.write_bytes(json.dumps(recording, indent=1, ensure_ascii=False).encode() + b"\n")
-    draft.replace(file)
+    write_whole(file, json.dumps(recording, indent=1, ensure_ascii=False).encode() + b"\n")
     return None
 
 
@@ -191,6 +150,7 @@ def _canonical(value: Any, keep_order: bool = False) -> Any:
 
 
 def _steady(reply: Any) -> Any:
+    """Without what differs between two runs that say the same thing."""
     if not isinstance(reply, dict):
         return reply
     return {

@@ -1,13 +1,11 @@
 """Write a provider's settings into the course's own `.env`."""
 
 import os
-from contextlib import suppress
 
 import dotenv
 
 from coursekit import settings
-from coursekit.connection import providers
-from coursekit.connection.providers import KEY, SETTINGS, address, settings_of, signs_in
+from coursekit.connection.providers import KEY, SETTINGS, address, hosted_provider, settings_of
 from coursekit.errors import CoursekitError
 
 CHOICE = "COURSEKIT_PROVIDER"
@@ -15,52 +13,49 @@ CHOICE = "COURSEKIT_PROVIDER"
 
 def save_provider(kind: str, typed: dict[str, str]) -> str:
     """Choose this provider, and say what was done. "built-in" leaves all keys as they are."""
-    saved, note = settings.file_settings(), ""
-    changes = {CHOICE: kind}
-    if kind in SETTINGS:
-        old, new = settings_of(kind, saved), settings_of(kind, typed)
-        if _same_address(kind, old, new):
-            if KEY[kind] in new and signs_in(old):  # or the typed key would never be used
-                new["AZURE_OPENAI_AUTH"] = "key"
-            new = old | new
-        elif key := old.get(KEY[kind]):  # A key never follows to another address, nor is it lost.
-            changes[f"OLD_{KEY[kind]}"] = key
-            note = f" The other address's key is no longer used. It is kept as OLD_{KEY[kind]}."
-        changes |= dict.fromkeys(old, "") | new
-        providers.hosted_provider(kind, new, "the form")  # refuses what connect() would
-    if not settings.own_file().is_file():  # The new file will hide an outside one, options and all.
-        paths = filter(saved.get, ("COURSEKIT_HOME", "COURSEKIT_LOCAL_MODEL"))
-        options = {name: value for name, value in saved.items() if name.startswith("COURSEKIT_")}
-        changes = options | {name: str(settings.path_option(name)) for name in paths} | changes
-    _write(changes)
+    saved, file = settings.file_settings(), settings.own_file()
+    # A new file hides an outside one, so it takes over that file's options.
+    options = {} if file.is_file() else _options_of(saved)
+    note = _save_hosted(kind, saved, typed) if kind in SETTINGS else ""
+    _write(options | {CHOICE: kind})
     if os.environ.get(CHOICE) == saved.get(CHOICE):  # a copy that load_dotenv() left in this kernel
         os.environ.pop(CHOICE, None)
-    if (winner := settings.env_file()) != settings.own_file() or settings.option(CHOICE) != kind:
-        winner_name = f"{CHOICE} in the environment" if os.environ.get(CHOICE) else winner
-        return f"Saved, but {winner_name} wins. Remove it, and restart JupyterLab."
-    return f"Saved in {winner}.{note} In each notebook, run again from the cell with connect()."
+    if settings.env_file() != file or settings.option(CHOICE) != kind:
+        winner = f"{CHOICE} in the environment" if os.environ.get(CHOICE) else settings.env_file()
+        return f"Saved, but {winner} wins. Remove it, and restart JupyterLab."
+    return f"Saved in {file}.{note} In each notebook, run again from the cell with connect()."
 
 
-def _same_address(kind: str, old: dict[str, str], new: dict[str, str]) -> bool:
-    with suppress(CoursekitError):
-        return address(kind, old, "") == address(kind, new, "")
-    return False
+def _save_hosted(kind: str, saved: dict[str, str], typed: dict[str, str]) -> str:
+    old, new, key = settings_of(kind, saved), settings_of(kind, typed), KEY[kind]
+    if key in new and "AZURE_OPENAI_AUTH" in old:  # or the typed key would never be used
+        new["AZURE_OPENAI_AUTH"] = "key"
+    if address(kind, old) == address(kind, new):
+        _write(hosted_provider(kind, old | new, "the form").values)
+        return ""
+    provider = hosted_provider(kind, new, "the form")  # refuses what connect() would
+    # A key never follows to another address, so it is put aside before that is written.
+    put_aside = {f"OLD_{key}": old[key], key: ""} if key in old else {}
+    _write(put_aside | dict.fromkeys(old, ""))
+    _write(provider.values)
+    return f" The other address's key is kept, unused, as OLD_{key}." if put_aside else ""
+
+
+def _options_of(saved: dict[str, str]) -> dict[str, str]:
+    options = {name: value for name, value in saved.items() if name.startswith("COURSEKIT_")}
+    paths = options.keys() & {"COURSEKIT_HOME", "COURSEKIT_LOCAL_MODEL"}
+    return options | {name: str(settings.path_option(name)) for name in paths}
 
 
 def _write(changes: dict[str, str]) -> None:
-    """By way of a private draft, so that nobody reads a new address beside an old key."""
     file = settings.own_file().resolve()
-    draft = file.with_name(f".env.{os.getpid()}")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(0o600)
-        draft.write_text(file.read_text("utf-8-sig") if file.is_file() else "", "utf-8")
-        spellings = [name for name in dotenv.dotenv_values(draft) if name.upper() in changes]
-        for name in dict.fromkeys([*spellings, *changes]):
-            dotenv.set_key(draft, name, changes[name.upper()])
-        draft.replace(file)
+        file.touch()
+        file.chmod(0o600)
+        for name, value in changes.items():
+            spellings = [other for other in dotenv.dotenv_values(file) if other.upper() == name]
+            for spelling in spellings or [name]:
+                dotenv.set_key(file, spelling, value)
     except OSError as error:
         raise CoursekitError(f"{file} cannot be written: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()

@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from coursekit.errors import CoursekitError
-from coursekit.folder.copies import LEDGER, content_of, fingerprint, read_ledger, write_whole
+from coursekit.files import write_whole
+from coursekit.folder.copies import LEDGER, content_of, fingerprint, read_ledger
 from coursekit.folder.lessons import HIDDEN, visible_files
 from coursekit.folder.progress import FILE
 

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 
 from coursekit.errors import CoursekitError
+from coursekit.files import write_whole
 from coursekit.folder import lessons
 
 LEDGER = ".handed-out.json"  # each file's name, and its fingerprint when it was handed out
@@ -79,11 +79,3 @@ def read_ledger(content: bytes) -> dict[str, str]:
 
 def content_of(file: Path) -> bytes:
     return file.read_bytes() if file.is_file() else b""
-
-
-def write_whole(file: Path, content: bytes) -> None:
-    """Under another name until it is whole: half a lesson would count as the learner's work."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{os.getpid()}.partial")
-    partial.write_bytes(content)
-    partial.replace(file)

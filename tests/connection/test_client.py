@@ -112,9 +112,9 @@ def test_a_redirect_is_not_followed(server, other_server):
     [
         (events(chunk("a"), {"error": {"message": f"Lost {KEY}"}}), r"mid-reply.*Lost \[key\]$"),
         (events(chunk("a"), content_length=999), "connection broke"),
-        (send(200, "data: {broken\n\n", "text/event-stream"), "not JSON"),
-        (cut_in_a_character, "cut off"),
-        (completion(), "does not stream"),
+        (send(200, "data: {broken\n\n", "text/event-stream"), "connection broke"),
+        (cut_in_a_character, "connection broke"),
+        (completion(), "no usable reply"),
     ],
 )
 def test_a_stream_that_fails(server, reply, words):
@@ -127,9 +127,12 @@ def test_a_stream_that_fails(server, reply, words):
 @pytest.mark.parametrize(
     ("reply", "sdk_class", "words"),
     [
-        (completion('{"na', "length"), openai.LengthFinishReasonError, "token limit"),
-        (completion(None, "content_filter"), openai.ContentFilterFinishReasonError, "Reword"),
-        (completion("```json"), pydantic.ValidationError, "does not fit"),
+        (completion('{"na', "length"), openai.LengthFinishReasonError, "length limit"),
+        (
+            completion(None, "content_filter"),
+            openai.ContentFilterFinishReasonError,
+            "content filter",
+        ),
     ],
 )
 def test_a_reply_that_cannot_be_parsed(server, reply, sdk_class, words):

@@ -1,16 +1,15 @@
 import json
 import os
 import signal
-import socket
 import sys
 import threading
-from types import SimpleNamespace
 
 import openai
 import pytest
 
 from coursekit import CoursekitError, connect, notices
-from coursekit.connection import providers, recordings_folder, replay
+from coursekit.connection import providers, replay
+from coursekit.connection.replay import recordings_folder
 from tests.connection import fakes
 from tests.connection.fakes import BUILT_IN, ask, chunk, completion, events, failure
 
@@ -53,7 +52,7 @@ def test_any_other_request_goes_to_the_model_with_its_key(record, server):
     record(completion("recorded"))
     with notices.collect() as said:
         assert text(ask(*connect(), temperature=0.5)) == "live"
-    assert replay.REPLAYED not in said
+    assert said == [replay.WORKING]
     assert server.seen[0].path == "/v1/chat/completions"
     assert server.seen[0].headers["authorization"] == "Bearer local-server-key"
     assert len(recorded_files()) == 1
@@ -178,22 +177,10 @@ def test_regenerating_marks_what_it_uses_and_refuses_other_models(record, local,
         ask(*connect("recorded"), seed=1)
 
 
-def test_a_dead_server_is_started_again(local):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        dead = SimpleNamespace(url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1", key="old")
-    local.ensure_server = iter([dead, local.ensure_server()]).__next__
-    assert text(ask(*connect("local"))) == "Hi"
-
-
-@pytest.mark.parametrize("drop", [fakes.hang_up, events(content_length=99)])
-def test_a_dropped_request_is_sent_again_only_once(server, drop):
-    server.replies = [drop, completion()]
-    assert text(ask(*connect("local"))) == "Hi"
-    server.replies, server.seen = [drop], []
+def test_a_server_that_dies_is_named(server):
+    server.replies = [fakes.hang_up]
     with pytest.raises(openai.APIConnectionError, match="on this computer stopped"):
         ask(*connect("local"))
-    assert len(server.seen) == 2
 
 
 def test_a_slow_model_is_not_asked_twice(server):
@@ -202,22 +189,6 @@ def test_a_slow_model_is_not_asked_twice(server):
         ask(*connect("local"), timeout=0.3)
     assert server.client_left.wait(20)
     assert len(server.seen) == 1
-
-
-def test_a_wait_is_announced_even_when_the_headers_come_at_once(server, monkeypatch):
-    monkeypatch.setattr(replay, "PATIENCE", 0.05)
-    announced = threading.Event()
-    monkeypatch.setattr(replay, "notify", lambda text: (notices.notify(text), announced.set()))
-
-    def slow(handler):
-        handler.wfile.write(b"HTTP/1.0 200 OK\r\ncontent-type: text/event-stream\r\n\r\n")
-        announced.wait(20)
-        handler.wfile.write(b"data: [DONE]\n\n")
-
-    server.replies = [slow]
-    with notices.collect() as said:
-        ask(*connect("local"), stream=True).close()
-    assert said == [replay.WORKING]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
@@ -241,7 +212,6 @@ def test_a_browser_replays_and_is_not_told_to_install(record, local, monkeypatch
     record(completion("recorded"))
     local.obstacle = NOT_INSTALLED
     monkeypatch.setattr(providers, "IN_BROWSER", True)
-    monkeypatch.delattr(threading, "Timer")
     client, model = connect()
     assert text(ask(client, model)) == "recorded"
     with pytest.raises(CoursekitError, match="no recording.*browser.*add a key") as raised:
