@@ -10,11 +10,9 @@ from typing import Any
 
 import click
 
-from coursekit import settings
 from coursekit.errors import CoursekitError
-from coursekit.folder.lessons import PROJECT
+from coursekit.folder.lessons import IS_CLONE, PROJECT
 from coursekit.local import models
-from coursekit.notices import command
 
 PASS_ON = {"ignore_unknown_options": True}
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -78,7 +76,7 @@ def report(paths: tuple[str, ...], csv_file: Path | None) -> None:
 @click.argument("pytest_options", nargs=-1, type=click.UNPROCESSED)
 def test(pytest_options: tuple[str, ...]) -> None:
     """Run the unit tests and every lesson, on recordings and samples."""
-    if not (PROJECT / "coursekit").is_dir() or not (PROJECT / "tests").is_dir():
+    if not IS_CLONE:
         raise CoursekitError("The tests are not installed. Run this in a clone of the course.")
     pytest = [sys.executable, "-m", "pytest", "--nbval", *pytest_options]
     sys.exit(subprocess.call(pytest, cwd=PROJECT))
@@ -137,10 +135,8 @@ def install(source: str | None) -> None:
         click.echo(f"{models.BUILT_IN}: {models.DOWNLOAD_SIZE}")
     installed = install(source)
     click.echo(f"{installed.name} is installed.")
-    if installed.path.name == models.RETIRED_FILE:
-        click.echo(f"It is retired, and will not answer. Run {command('model install')}.")
-    elif settings.option("COURSEKIT_LOCAL_MODEL") and models.current() != installed:
-        click.echo("To use it, remove COURSEKIT_LOCAL_MODEL from your settings.")
+    if models.current() != installed:
+        click.echo("It is not in use: COURSEKIT_LOCAL_MODEL names another, or it is retired.")
 
 
 @model.command()
@@ -148,7 +144,8 @@ def remove() -> None:
     """Delete the installed models and unfinished downloads."""
     from coursekit.local.install import remove
 
-    click.echo(f"Freed {remove() / 1e9:.1f} GB.")
+    remove()
+    click.echo("The models are removed.")
 
 
 def origin_of(address: str) -> str:
@@ -196,6 +193,6 @@ def serve(host: str, port: int, api_key: str | None, queue: int, origins: list[s
 @click.argument("lessons", nargs=-1)
 def record(lessons: tuple[str, ...]) -> None:
     """For authors: record what is missing and store the outputs, for all LESSONS or some (03)."""
-    from coursekit.course.record import record
+    from coursekit.course.lessons import record
 
     record(lessons)

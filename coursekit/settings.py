@@ -23,8 +23,9 @@ def own_file() -> Path:
 
 def env_file() -> Path | None:
     """The `.env` to read: the working folder's, else the course's own, else the nearest above."""
-    files = [Path.cwd() / ".env", own := own_file(), *_nearby()]
-    return next(filter(os.path.isfile, [own] if os.getenv("COURSEKIT_ENV_FILE") else files), None)
+    is_named = os.environ.get("COURSEKIT_ENV_FILE")
+    files = [own_file()] if is_named else [Path.cwd() / ".env", own_file(), *_nearby()]
+    return next(filter(os.path.isfile, files), None)
 
 
 def _nearby() -> list[Path]:
@@ -82,8 +83,10 @@ def option(name: str) -> str | None:
 
 def path_option(name: str) -> Path | None:
     """A relative path in `.env` starts at that file, so it means the same from every folder."""
-    value, file = option(name), None if os.environ.get(name, "").strip() else env_file()
-    return (file.parent if file else Path.cwd()) / Path(value).expanduser() if value else None
+    if not (value := option(name)):
+        return None
+    file = None if value == os.environ.get(name, "").strip() else env_file()
+    return (file.parent if file else Path.cwd()) / Path(value).expanduser()
 
 
 def home() -> Path:

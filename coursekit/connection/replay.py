@@ -59,7 +59,10 @@ class BuiltInTransport(httpx2.BaseTransport):
             remedy = f"To use a hosted model instead, add a key in lesson 00. {reconnect()}"
             raise NoModelError(f"{miss}{cause} {remedy}")
         notify(WORKING)
-        return _generate(request)
+        try:
+            return _generate(request)
+        except (httpx2.NetworkError, httpx2.RemoteProtocolError):
+            return _generate(request)  # The server died before it replied; this starts another.
 
 
 def _generate(request: httpx2.Request) -> httpx2.Response:

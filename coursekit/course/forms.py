@@ -14,7 +14,7 @@ from coursekit.connection.saving import save_provider
 from coursekit.course.display import table
 from coursekit.course.widgets import Panel, button
 from coursekit.folder.lessons import lesson_files
-from coursekit.folder.progress import FILE, Progress, read_progress
+from coursekit.folder.progress import Progress, read_progress
 from coursekit.local import models
 
 FIELDS = {
@@ -125,14 +125,9 @@ class ProgressTable(Panel):
         self.refresh()
 
     def refresh(self) -> None:
-        try:
-            progress = read_progress(Path.cwd())
-        except CoursekitError as error:
-            self.page.value = escape(str(error))
-            return
+        progress = read_progress(Path.cwd())
         html = table(progress_row(lesson, progress) for lesson in lesson_files()).html
-        damage = f"Part of {FILE} is damaged. This is the rest." if progress.damaged_lines else ""
-        self.page.value = f'<div class="jp-RenderedHTMLCommon">{html}</div>{damage}'
+        self.page.value = f'<div class="jp-RenderedHTMLCommon">{html}</div>{progress.fault}'
 
 
 def progress_row(lesson: Path, progress: Progress) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from coursekit.errors import CoursekitError
@@ -13,6 +13,7 @@ from coursekit.folder.lessons import HIDDEN, visible_files
 from coursekit.folder.progress import FILE
 
 MAX_BYTES, MAX_FILES = 50_000_000, 5_000
+TOP = "my-lessons/"
 
 
 def pack(folder: Path) -> bytes:
@@ -20,37 +21,40 @@ def pack(folder: Path) -> bytes:
     with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
         for name in [LEDGER, *visible_files(folder)]:
             if (folder / name).is_file() and not (folder / name).is_symlink() and is_work(name):
-                archive.writestr(f"my-lessons/{name}", (folder / name).read_bytes())
+                archive.writestr(TOP + name, (folder / name).read_bytes())
     return content.getvalue()
 
 
 def unpack(path: Path, folder: Path) -> list[Path]:
     """Add a zip's work to `folder`. Returns the files that went beside other work."""
-    files = read_zip(path, is_work)
-    homes = [name.rpartition("/")[0] for name in files if name.endswith((FILE, ".ipynb"))]
-    if not homes:
-        raise CoursekitError(f"There are no lessons in {path}.")
-    home = min(homes, key=lambda name: (not name.endswith("my-lessons"), len(name)))
-    inside = (name for name in files if PurePosixPath(name).is_relative_to(home))
-    files = {name.removeprefix(f"{home}/"): files[name] for name in inside}
+    files = work_in(path)
     if not all((folder / name).resolve().is_relative_to(folder.resolve()) for name in files):
         raise CoursekitError(f"{path} has a file that would land outside {folder}.")
-    ours, theirs = read_ledger(content_of(folder / LEDGER)), read_ledger(files.pop(LEDGER, b""))
-    beside = []
+    checks = content_of(folder / FILE).splitlines() + files.pop(FILE, b"").splitlines()
+    if checks:
+        write_whole(folder / FILE, b"\n".join(dict.fromkeys(checks)))  # each line once
+    ledger = read_ledger(content_of(folder / LEDGER))
+    handed_out_there, beside = read_ledger(files.pop(LEDGER, b"")), []
     for name, content in files.items():
-        file, mark = folder / name, fingerprint(content)
-        if name == FILE:
-            lines = [*content_of(file).splitlines(), *content.splitlines()]
-            write_whole(file, b"\n".join(dict.fromkeys(lines)))
-        elif not file.exists() or fingerprint(content_of(file)) == ours.get(name):
+        file = folder / name
+        here, there = fingerprint(content_of(file)), fingerprint(content)
+        if not file.exists() or here == ledger.get(name):  # no work here, so the zip's copy wins
             write_whole(file, content)
-            ours |= {name: theirs[name]} if name in theirs else {}
-        elif mark not in (theirs.get(name), fingerprint(content_of(file))):
-            beside.append(file.with_stem(f"{file.stem}.from-zip-{mark[:6]}"))
-            if not beside[-1].exists():
-                write_whole(beside[-1], content)
-    write_whole(folder / LEDGER, json.dumps(ours, indent=1).encode())
+            if name in handed_out_there:
+                ledger[name] = handed_out_there[name]
+        elif there not in (here, handed_out_there.get(name)):  # other work there, so keep both
+            beside.append(second := file.with_stem(f"{file.stem}.from-zip-{there[:6]}"))
+            if not second.exists():
+                write_whole(second, content)
+    write_whole(folder / LEDGER, json.dumps(ledger, indent=1).encode())
     return beside
+
+
+def work_in(path: Path) -> dict[str, bytes]:
+    files = read_zip(path, lambda name: TOP in name and is_work(name))
+    if len({name.partition(TOP)[0] for name in files}) != 1:
+        raise CoursekitError(f"{path} must hold exactly one folder named my-lessons.")
+    return {name.partition(TOP)[2]: content for name, content in files.items()}
 
 
 def is_work(name: str) -> bool:

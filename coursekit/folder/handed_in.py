@@ -4,73 +4,71 @@ import os
 import re
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 
 from coursekit.errors import CoursekitError
 from coursekit.folder.archive import read_zip
 from coursekit.folder.lessons import visible_files
 from coursekit.folder.progress import Progress, parse, read_file
 
+# Browsers and mail programs rename files: progress (1).jsonl, progress.jsonl.txt.
 WANTED = re.compile(r"(?i)(^|/)(?!\.)[^/]*(\.jsonl|\.zip|progress[^/]*\.(json|txt))$")
-NOBODY = re.compile(r"(?i)(progress|my-lessons|work|.+-main|.+-master)( \(?\d+\)?)?")
+ENDINGS = re.compile(r"(?i)(\.(zip|jsonl?|txt))+$")
+NOBODYS_NAME = re.compile(r"(?i)(progress|my-lessons|work|.+-main|.+-master)( \(?\d+\)?)?")
 
 
-class Learner(NamedTuple):
-    name: str
-    progress: Progress
-    note: str  # what could not be read
-
-
-def read_learners(paths: list[Path]) -> list[Learner]:
+def read_learners(paths: list[Path]) -> list[tuple[str, Progress]]:
     paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (it follows no link)
-    if len(paths) == 1 and not [*paths[0].glob("my-lessons"), *paths[0].glob("*.ipynb")]:
-        whole_class = (p for p in paths[0].glob("[!._]*") if p.is_dir() or WANTED.search(p.name))
-        paths = sorted(whole_class) or paths
-    found: dict[Path, tuple[Progress, str]] = {}
+    if len(paths) == 1 and not is_one_learners(paths[0]):  # then it holds the whole class
+        inside = sorted(paths[0].glob("[!._]*"))
+        paths = [path for path in inside if path.is_dir() or WANTED.search(path.name)] or paths
+    found: dict[Path, Progress] = {}
     for path in paths:
-        found |= search(path) or {path: (Progress(), "No progress file was found.")}
-    pairs = zip(names(list(found)), found.values(), strict=True)
-    return [Learner(printable(name), progress, printable(note)) for name, (progress, note) in pairs]
+        found |= search(path) or {path: Progress(fault="No progress file was found.")}
+    return list(zip(names(list(found)), found.values(), strict=True))
 
 
-def search(path: Path) -> dict[Path, tuple[Progress, str]]:
-    if os.path.isdir(path):  # noqa: PTH112 (this one forgives a locked folder)
-        path = next(path.glob("my-lessons"), path)
-        files = (path / name for name in visible_files(path) if WANTED.search(name))
-        return {name: result for file in files for name, result in search(file).items()}
+def is_one_learners(folder: Path) -> bool:
+    return any(folder.glob("my-lessons")) or any(folder.glob("*.ipynb"))
+
+
+def search(path: Path) -> dict[Path, Progress]:
+    """The progress files in a folder, a zip or a file. A lesson's own log is not one."""
+    found: dict[Path, Progress] = {}
+    if path.is_dir():
+        folder = next(path.glob("my-lessons"), path)
+        for name in filter(WANTED.search, visible_files(folder)):
+            found |= search(folder / name)
+        return found
     try:
-        if path.suffix.lower() != ".zip" or not os.path.isfile(path):  # noqa: PTH113
-            found = {path: parse(read_file(path))}
-        else:
-            found = {
-                path / name: parse(data) for name, data in read_zip(path, WANTED.search).items()
-            }
+        for file, content in contents(path).items():
+            if file.suffix.lower() == ".zip":
+                found[file] = Progress(fault="This is a zip inside a zip. Unpack the outer one.")
+            elif (progress := parse(content)).last_active or "progress" in file.name.lower():
+                found[file] = progress
     except CoursekitError as error:
-        return {path: (Progress(), str(error))}
-    return {file: (progress, note(file, progress)) for file, progress in found.items()
-            if progress.last_active or re.search(r"(?i)progress|\.zip$", file.name)}  # fmt: skip
+        found[path] = Progress(fault=str(error))
+    return found
 
 
-def note(file: Path, progress: Progress) -> str:
-    if file.suffix.lower() == ".zip":
-        return "This is a zip inside a zip. Unpack the outer one."
-    if not progress.last_active:
-        return f"{file.name} is empty or damaged, or is not saved as UTF-8."
-    return f"Damaged lines left out: {progress.damaged_lines}." if progress.damaged_lines else ""
+def contents(file: Path) -> dict[Path, bytes]:
+    if file.suffix.lower() == ".zip" and file.is_file():
+        return {file / name: content for name, content in read_zip(file, WANTED.search).items()}
+    return {file: read_file(file)}
 
 
 def names(files: list[Path]) -> list[str]:
     """What sets each path apart. Namesakes get their whole path, for they may be two people."""
-    stems = [[re.sub(r"(?i)(\.(zip|jsonl?|txt))+$", "", p) for p in file.parts] for file in files]
-    short = distinct([[part for part in parts if not NOBODY.fullmatch(part)] for parts in stems])
-    counts, whole = Counter(short), distinct([list(file.parts) for file in files])
+    short = without_shared_start([personal_parts(file) for file in files])
+    whole = without_shared_start([list(file.parts) for file in files])
+    counts = Counter(short)
     return [name if counts[name] == 1 else path for name, path in zip(short, whole, strict=True)]
 
 
-def distinct(paths: list[list[str]]) -> list[str]:
-    shared = len(os.path.commonprefix([parts[:-1] for parts in paths]))
-    return ["/".join(parts[shared:]) for parts in paths]
+def personal_parts(file: Path) -> list[str]:
+    stems = [ENDINGS.sub("", part) for part in file.parts]
+    return [stem for stem in stems if not NOBODYS_NAME.fullmatch(stem)]
 
 
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in text)
+def without_shared_start(paths: list[list[str]]) -> list[str]:
+    shared = os.path.commonprefix([parts[:-1] for parts in paths])
+    return ["/".join(parts[len(shared) :]) for parts in paths]

@@ -10,12 +10,9 @@ from jupyter_server_terminals.terminalmanager import TerminalManager
 from jupyterlab.labapp import LabApp
 from traitlets.config import Config
 
-from coursekit import settings
-from coursekit.errors import CoursekitError
 from coursekit.folder.archive import unpack
 from coursekit.folder.copies import UPDATES, content_of, hand_out
 from coursekit.folder.lessons import PROJECT, lesson_files
-from coursekit.local import models
 
 NEWS = "@jupyterlab/apputils-extension:announcements"  # it would pop up over the first lesson
 
@@ -27,29 +24,7 @@ def open_lab(folder: Path, work: Path | None, jupyter_options: list[str]) -> Non
             click.echo(f"You have worked on this here too, so the zip's copy is {file.name!r}.")
         notices = hand_out(folder)
     is_news = notices and content_of(folder / UPDATES) != seen
-    try:
-        offer_model()
-    except CoursekitError as error:
-        click.echo(f"{error}\nThe lessons still run, on recordings.", err=True)
     start_jupyter(folder, UPDATES if is_news else lesson_files()[0].name, jupyter_options)
-
-
-def offer_model() -> None:
-    """Ask once for each built-in model, and only where someone can answer."""
-    asked = settings.home() / f"{models.BUILT_IN}-offered"
-    if asked.exists() or not sys.stdin.isatty():
-        return
-    if not models.has_engine() or models.current().path.exists():
-        return
-    click.echo("The lessons run at once on recorded replies. For questions of your own, you need")
-    click.echo(f"a key or the built-in model. {models.DOWNLOAD_SIZE}")
-    wanted = click.confirm("Install it now? (Lesson 00 has a button for later.)", default=False)
-    asked.parent.mkdir(parents=True, exist_ok=True)
-    asked.touch()
-    if wanted:
-        from coursekit.local.install import install
-
-        install()
 
 
 def start_jupyter(folder: Path, first_page: str, options: list[str]) -> None:

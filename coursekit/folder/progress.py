@@ -27,7 +27,7 @@ class Progress:
     passed: set[str] = field(default_factory=set)
     misses: Counter[str] = field(default_factory=Counter)  # of exercises not passed, latest last
     last_active: str = ""
-    damaged_lines: int = 0
+    fault: str = ""  # what could not be read
 
 
 def save_check(exercise: str, passed: bool) -> None:
@@ -44,13 +44,15 @@ def read_progress(folder: Path) -> Progress:
 
 
 def parse(content: bytes) -> Progress:
-    progress = Progress()
-    for line in content.decode(errors="replace").replace("\ufeff", "").splitlines():
+    progress, damaged = Progress(), 0
+    lines = content.decode(errors="replace").replace("\ufeff", "").splitlines()
+    for line in filter(str.strip, lines):
         try:
             check = Check.model_validate_json(line)
             when = f"{check.at.astimezone():%Y-%m-%d %H:%M}"
         except (ValueError, OverflowError, OSError):  # not a check, or not a time
-            progress.damaged_lines += bool(line.strip())
+            damaged += 1
+            progress.fault = f"Damaged lines left out: {damaged}."
             continue
         progress.last_active = max(progress.last_active, when)
         misses = progress.misses.pop(check.exercise, 0)
@@ -58,6 +60,8 @@ def parse(content: bytes) -> Progress:
             progress.passed.add(check.exercise)
         elif check.exercise not in progress.passed:
             progress.misses[check.exercise] = misses + 1
+    if not progress.last_active:
+        progress.fault = "The progress file is empty or damaged, or is not saved as UTF-8."
     return progress
 
 

@@ -26,7 +26,6 @@ REVISION = "fcdab600285a1a9288ed2b08a38e2499bb9cca79"  # the weights that made t
 SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"]
 PEAK_MB = 6500  # the first shard, beside its converted tensors
 SPARE_MB = 200
-MORE_SPACE = "Free some space, or set COURSEKIT_HOME to a folder on another disk."
 
 in_hub_cache = partial(hub.try_to_load_from_cache, REPOSITORY, revision=REVISION)
 
@@ -41,12 +40,10 @@ def install(source: str | None = None) -> models.Model:
     return models.Model(path)
 
 
-def remove() -> int:
-    """Delete the installed models and unfinished downloads. Returns the bytes freed."""
+def remove() -> None:
+    """Delete the installed models and unfinished downloads."""
     with sole_use_of_folder():
-        freed = bytes_in(models.folder())
         shutil.rmtree(models.folder())
-    return freed
 
 
 @contextmanager
@@ -63,8 +60,6 @@ def sole_use_of_folder() -> Iterator[Path]:
             f"The download failed: {(str(error) or 'no reply').splitlines()[0]}\n"
             "Check the model's name and your connection, then try again: it goes on where it was."
         ) from None
-    except OSError as error:
-        raise CoursekitError(f"Could not finish: {error}. Disk full? {MORE_SPACE}") from None
 
 
 def install_built_in(work: Path) -> Path:
@@ -74,7 +69,7 @@ def install_built_in(work: Path) -> Path:
     to_do = [shard for shard in SHARDS if not (work / f"{shard}.converted").exists()]
     needs_first_shard = SHARDS[0] in to_do and not in_hub_cache(SHARDS[0])
     peak_mb = PEAK_MB if needs_first_shard else 2 * models.BUILT_IN_MB  # tensors, and their file
-    need_space(peak_mb * 1e6 - bytes_in(work))
+    need_space(peak_mb * 1e6 - sum(file.stat().st_size for file in work.glob("*")))
     work.mkdir(exist_ok=True)
     config = json.loads(fetch("config.json", work).read_bytes())
     for shard in to_do:
@@ -117,10 +112,9 @@ def install_gguf(source: str, work: Path) -> Path:
 
 
 def only_one(names: list[str], source: str) -> str:
-    if not names:
-        raise CoursekitError(f"{source} has no .gguf file. Look for a name that ends in -GGUF.")
-    if len(names) > 1:
-        raise CoursekitError("\n  ".join([f"{source} has several models. Name one:", *names]))
+    if len(names) != 1:
+        count = f"{source} has {len(names)} .gguf files. Name one, or a place that has just one."
+        raise CoursekitError("\n  ".join([count, *names]))
     return names[0]
 
 
@@ -148,12 +142,10 @@ def download(repository: str, name: str, path: Path, revision: str | None = None
     return path
 
 
-def bytes_in(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-
-
 def need_space(size: float) -> None:
     needed, free = size + SPARE_MB * 1e6, shutil.disk_usage(models.folder()).free
     if free < needed:
-        lack = f"needs {needed / 1e9:.1f} GB in {models.folder()}, and {free / 1e9:.1f} GB is free"
-        raise CoursekitError(f"The install {lack}. {MORE_SPACE}")
+        raise CoursekitError(
+            f"The install needs {needed / 1e9:.1f} GB in {models.folder()}, and {free / 1e9:.1f} "
+            "GB is free. Free some space, or set COURSEKIT_HOME to a folder on another disk."
+        )

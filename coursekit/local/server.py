@@ -4,10 +4,10 @@ import json
 import os
 import secrets
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler
-from itertools import count
 from socketserver import ThreadingTCPServer
 
 from coursekit.calling.schema import Json
@@ -85,12 +85,13 @@ class Handler(BaseHTTPRequestHandler):
         if path == "/v1/chat/completions":
             request = chat.read_request(sent)
             body = steering.chat_settings(request, engine.model.is_smollm3, ask)
-            mend = partial(chat.mend, bool(request.functions))
+            mend: Callable[[Json], Json] = partial(chat.mend, bool(request.functions))
         else:
             asked = responses.ResponsesRequest.read(sent).model_dump(exclude_none=True)
             body = steering.chat_settings(responses.as_chat(asked), engine.model.is_smollm3, ask)
             body = responses.from_chat(body)
-            mend = partial(responses.mend, asked, body["max_tokens"], [], count())
+            mender = responses.Mender(asked, body["max_tokens"])
+            mend = mender.event if body.get("stream") else mender.response
         with engine.send(self.connection, path, body) as response:
             if not body.get("stream"):
                 return self.send_json(mend(json.load(response)))

@@ -2,11 +2,13 @@
 
 import json
 import time
-from collections.abc import Iterator
+from itertools import count
 
 from coursekit.calling.responses import as_items, flat
 from coursekit.calling.schema import Json
 from coursekit.protocol.chat import Body, Refusal, Request, read_request
+
+USUAL = {"model": "", "output": [], "tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
 
 
 class ResponsesRequest(Body):
@@ -18,10 +20,11 @@ class ResponsesRequest(Body):
 def as_chat(asked: Json) -> Request:
     if asked.get("previous_response_id") or asked.get("conversation"):
         raise Refusal("This server stores no responses. Send the conversation in 'input'.", "input")
-    items, system = asked["input"], asked.get("instructions")
-    items = items if isinstance(items, list) else [{"role": "user", "content": items}]
-    items = [{"role": "system", "content": system}, *items] if system else items
-    chat = {"messages": as_messages(items), "max_tokens": asked.get("max_output_tokens")}
+    items = asked["input"]
+    messages = as_messages(items if type(items) is list else [{"role": "user", "content": items}])
+    if system := asked.get("instructions"):
+        messages.insert(0, {"role": "system", "content": system})
+    chat = {"messages": messages, "max_tokens": asked.get("max_output_tokens")}
     chat["tools"] = [nested(tool) for tool in asked.get("tools", [])]
     if isinstance(choice := asked.get("tool_choice"), dict):
         chat["tool_choice"] = nested(choice)
@@ -63,21 +66,29 @@ def from_chat(chat: Json) -> Json:
     return chat | {"input": items, "tools": [flat(tool) for tool in chat.get("tools", [])]}
 
 
-def mend(asked: Json, limit: int, ids: list[str], numbers: Iterator[int], event: Json) -> Json:
-    """A response, or one event. llama.cpp leaves fields out, and calls a cut reply complete."""
-    if (whole := event.get("response", event)).get("object") == "response":
-        usual = {"model": "", "tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
-        for name, value in (usual | {"output": [], "created_at": int(time.time())}).items():
-            whole.setdefault(name, asked.get(name, value))
-    if usage := whole.get("usage"):
-        usage["input_tokens_details"]["cache_write_tokens"] = 0
-        usage["output_tokens_details"] = {"reasoning_tokens": 0}
-        if usage["output_tokens"] >= limit:
-            whole.update(status="incomplete", incomplete_details={"reason": "max_output_tokens"})
-    if item_id := event.get("item_id") or event.get("item", {}).get("id"):
-        ids += [] if item_id in ids else [item_id]
-        event.update(output_index=ids.index(item_id), content_index=0, logprobs=[])
-        event.get("part", {}).setdefault("annotations", [])
-    if usage and "type" in event:
-        event["type"] = f"response.{whole['status']}"
-    return event | {"sequence_number": next(numbers)} if "type" in event else event
+class Mender:
+    """Fills in what llama.cpp leaves out of one response, or of its events."""
+
+    def __init__(self, asked: Json, token_limit: int) -> None:
+        self.asked, self.token_limit = asked, token_limit
+        self.numbers, self.positions = count(), dict[str, int]()
+
+    def response(self, whole: Json) -> Json:
+        for name, usual in (USUAL | {"created_at": int(time.time())}).items():
+            whole.setdefault(name, self.asked.get(name, usual))
+        if usage := whole.get("usage"):
+            usage["input_tokens_details"]["cache_write_tokens"] = 0
+            usage["output_tokens_details"] = {"reasoning_tokens": 0}
+            if usage["output_tokens"] >= self.token_limit:  # llama.cpp calls this complete
+                whole["status"] = "incomplete"
+                whole["incomplete_details"] = {"reason": "max_output_tokens"}
+        return whole
+
+    def event(self, event: Json) -> Json:
+        if "response" in event and self.response(event["response"]).get("status") == "incomplete":
+            event["type"] = "response.incomplete"
+        if item_id := event.get("item_id") or event.get("item", {}).get("id"):
+            position = self.positions.setdefault(item_id, len(self.positions))
+            event.update(output_index=position, content_index=0, logprobs=[])
+            event.get("part", {}).setdefault("annotations", [])
+        return event | {"sequence_number": next(self.numbers)}

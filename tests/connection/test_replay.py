@@ -177,10 +177,13 @@ def test_regenerating_marks_what_it_uses_and_refuses_other_models(record, local,
         ask(*connect("recorded"), seed=1)
 
 
-def test_a_server_that_dies_is_named(server):
-    server.replies = [fakes.hang_up]
+def test_a_dropped_request_is_sent_again_only_once(server):
+    server.replies = [fakes.hang_up, completion()]
+    assert text(ask(*connect("local"))) == "Hi"
+    server.replies, server.seen = [fakes.hang_up], []
     with pytest.raises(openai.APIConnectionError, match="on this computer stopped"):
         ask(*connect("local"))
+    assert len(server.seen) == 2
 
 
 def test_a_slow_model_is_not_asked_twice(server):

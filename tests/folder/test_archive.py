@@ -67,8 +67,8 @@ def test_a_zip_of_the_whole_course_gives_only_the_learners_folder(mine):
 
 
 @pytest.mark.parametrize("name", ["../out", "a/../../out", "{here}/out", "a\\..\\..\\out"])
-@pytest.mark.parametrize("home", ["", "my-lessons/"])
-def test_nothing_lands_outside_the_folder(mine, tmp_path, home, name):
+def test_nothing_lands_outside_the_folder(mine, tmp_path, name):
+    home = "my-lessons/"
     try:
         unpack(zip_of({home + FIRST: "", home + name.format(here=tmp_path): ""}), mine)
     except CoursekitError as error:
@@ -78,10 +78,11 @@ def test_nothing_lands_outside_the_folder(mine, tmp_path, home, name):
 
 def test_a_zip_that_cannot_be_used_says_why(mine):
     with pytest.raises(CoursekitError, match="over 50 MB"):
-        unpack(zip_of({FIRST: bytes(MAX_BYTES + 1)}), mine)
+        unpack(zip_of({"my-lessons/a": bytes(MAX_BYTES + 1)}), mine)
     with pytest.raises(CoursekitError, match="compression"):
-        unpack(zip_of({FIRST: ""}, zipfile.ZIP_BZIP2), mine)
-    with pytest.raises(CoursekitError, match="no lessons"):
-        unpack(zip_of({"holiday.png": ""}), mine)
+        unpack(zip_of({"my-lessons/a": ""}, zipfile.ZIP_BZIP2), mine)
+    for names in (["holiday.png"], ["ann/my-lessons/a", "ben/my-lessons/a"]):
+        with pytest.raises(CoursekitError, match="exactly one folder"):
+            unpack(zip_of(dict.fromkeys(names, "")), mine)
     with pytest.raises(CoursekitError, match="not a zip"):
         unpack(mine / FIRST, mine)

@@ -89,7 +89,7 @@ def test_a_folder_from_the_first_release_is_brought_up_to_date(course):
     assert all((old / name).read_bytes() == fresh(name) for name in (FIRST, SECOND))
     assert {name: (old / name).read_bytes() for name in work} == work
     progress = read_progress(old)
-    assert (progress.passed, progress.misses, progress.damaged_lines) == ({"02.1"}, {"02.2": 1}, 0)
+    assert (progress.passed, progress.misses, progress.fault) == ({"02.1"}, {"02.2": 1}, "")
 
 
 @pytest.mark.parametrize("name", ["00", "0", FIRST])

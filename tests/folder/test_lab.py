@@ -4,29 +4,12 @@ import subprocess
 import sys
 import time
 
-import pytest
 import requests
 import zmq
 from requests.adapters import HTTPAdapter, Retry
 
 from coursekit.folder import lab
-from coursekit.local import models
 from tests.folder.conftest import FIRST, change, cli
-
-
-@pytest.mark.parametrize(("is_terminal", "times_asked"), [(True, 1), (False, 0)])
-def test_the_download_is_offered_once_and_only_in_a_terminal(
-    is_terminal, times_asked, tmp_path, monkeypatch, capsys
-):
-    monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path))
-    monkeypatch.setattr(models, "has_engine", lambda: True)
-    monkeypatch.setattr(sys.stdin, "isatty", lambda: is_terminal)
-    monkeypatch.setattr(lab.click, "confirm", lambda _, default: default)
-    (tmp_path / "model-offered").touch()  # the offer of an earlier model
-    lab.offer_model()
-    lab.offer_model()
-    assert capsys.readouterr().out.count("6.2 GB") == times_asked
-    assert not models.folder().exists()
 
 
 def hears(connection, *, with_key):

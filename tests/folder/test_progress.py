@@ -34,7 +34,7 @@ def test_a_torn_line_costs_the_learner_only_that_line():
     Path(FILE).write_text(STORED + STORED[:20])
     save_check("04.1", True)
     assert read_progress(Path()).passed == {"03.2", "04.1"}
-    assert "damaged" in ProgressTable().page.value
+    assert "Damaged lines" in ProgressTable().page.value
 
 
 def test_two_kernels_at_once_lose_nothing():

@@ -142,7 +142,7 @@ def test_a_stopped_conversion_holds_one_shard_and_fetches_none_twice(
             fill_the_disk()
         save(path, data)
 
-    with monkeypatch.context() as patch, pytest.raises(CoursekitError, match="No space left"):
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space left"):
         patch.setattr(np, "save", save_until_full)
         install.install()
     assert files_kept() & set(SHARDS) == {shard_left}
@@ -152,7 +152,7 @@ def test_a_stopped_conversion_holds_one_shard_and_fetches_none_twice(
 
 
 def test_a_half_written_file_does_not_count_as_installed(monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(CoursekitError, match="No space left"):
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space left"):
         patch.setattr(gguf.GGUFWriter, "write_tensor_data", fill_the_disk)
         install.install()
     assert "not installed" in models.obstacle()
@@ -198,7 +198,8 @@ def test_the_install_replaces_the_old_model(old_model):
 
 
 def test_remove_frees_the_old_model(old_model):
-    assert install.remove() >= len(b"GGUF old") and not old_model.exists()
+    install.remove()
+    assert not old_model.exists()
 
 
 @pytest.fixture
@@ -212,8 +213,8 @@ def test_any_gguf_can_be_installed_and_removed(source, other, hub, monkeypatch):
     install.install({"folder": str(other.parent), "file": str(other)}.get(source, source))
     monkeypatch.delenv("COURSEKIT_PROVIDER")
     assert connect()[1] == "other"
-    assert install.remove() >= other.stat().st_size  # and so the original is still there
-    assert files_kept() == set() and models.current().is_built_in
+    install.remove()
+    assert other.exists() and files_kept() == set() and models.current().is_built_in
 
 
 @pytest.mark.parametrize("length", [0, 3, 1000, -100])
@@ -226,7 +227,7 @@ def test_a_file_that_is_cut_off_is_not_installed(other, length):
 
 @pytest.mark.parametrize(
     ("source", "words"),
-    [("owner/name", "several models"), ("owner/name/c.gguf", "404"), ("/no/such place", "neither")],
+    [("owner/name", "2 .gguf files"), ("owner/name/c.gguf", "404"), ("/no/such place", "neither")],
 )
 def test_a_source_that_names_no_single_model_is_explained(source, words, hub):
     hub.files |= {"a.gguf": b"", "b.gguf": b""}
