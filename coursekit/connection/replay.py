@@ -47,11 +47,11 @@ class BuiltInTransport(httpx2.BaseTransport):
                 return failure
             file.touch()  # Marks it as used, so that the others can be pruned.
         if replays and file.is_file():
-            recording = json.loads(file.read_bytes())
             if self.kind == "recorded" or obstacle():
-                awaited.set(frozenset(_call_ids(recording.get("reply") or recording["events"])))
+                recorded = json.loads(file.read_bytes())
+                awaited.set(frozenset(_call_ids(recorded.get("reply") or recorded["events"])))
             notify(REPLAYED)
-            return _as_response(recording)
+            return load(file)
         if self.kind == "recorded":
             raise NoModelError(ONLY_REPLAYS)
         if cause := obstacle():
@@ -96,7 +96,8 @@ def file_for(request: httpx2.Request) -> Path:
     return recordings_folder() / f"{hashlib.sha256(canonical.encode()).hexdigest()[:16]}.json"
 
 
-def _as_response(recording: dict[str, Any]) -> httpx2.Response:
+def load(file: Path) -> httpx2.Response:
+    recording = json.loads(file.read_bytes())
     if "events" not in recording:
         return httpx2.Response(recording["status"], json=recording["reply"])
     data = [event if event == "[DONE]" else json.dumps(event) for event in recording["events"]]

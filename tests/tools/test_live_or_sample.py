@@ -122,8 +122,14 @@ def test_use_samples_holds_for_its_block_alone_even_after_an_error(service):
 
 
 def test_a_check_uses_samples(service):
-    exercise = Exercise(lambda answer: require(answer() == SAMPLE_TEMPERATURE, "live"), "", "", "")
-    assert exercise.mistake_in(lambda: get_current_weather("Oslo")["temperature"]) is None
+    seen = []
+
+    def verify(answer):
+        seen.append(get_current_weather("Oslo")["temperature"])
+        require(answer is not ..., "blank")
+
+    Exercise(verify, "", "", "").check(...)
+    assert seen == [SAMPLE_TEMPERATURE]
     assert not service.seen
 
 
