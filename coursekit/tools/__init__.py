@@ -3,20 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from coursekit.tools.calculate import calculator, multiply
-from coursekit.tools.class_list import get_completed, open_class_list
-from coursekit.tools.clock import current_time
-from coursekit.tools.courses import get_course_details, search_courses
-from coursekit.tools.errors import ToolError
-from coursekit.tools.health import check_services
-from coursekit.tools.outbox import OUTBOX, send_email
-from coursekit.tools.services import CATALOG_URL, live_session, sample_session, session, use_samples
-from coursekit.tools.weather import (
-    get_current_temperature,
-    get_current_weather,
-    get_current_wind_speed,
-)
-from coursekit.tools.wikipedia import search_web
+from .calculate import calculator, multiply
+from .class_list import get_completed, open_class_list
+from .clock import current_time
+from .courses import get_course_details, search_courses
+from .errors import ToolError
+from .health import check_services
+from .outbox import OUTBOX, send_email
+from .services import CATALOG_URL, live_session, sample_session, session, use_samples
+from .weather import get_current_temperature, get_current_weather, get_current_wind_speed
+from .wikipedia import search_web
 
 READ_ONLY: list[Callable[..., Any]] = [
     search_courses,

@@ -16,7 +16,7 @@ from coursekit.settings import home, option
 from coursekit.tools import samples
 from coursekit.tools.errors import ServiceError
 from coursekit.tools.services import CATALOG_URL, announce_sample, fetch, samples_in_use
-from coursekit.tools.words import keywords, plain, terms
+from coursekit.tools.words import plain, terms
 
 ON_DISK_SECONDS, IN_MEMORY_SECONDS = 86_400, 600
 
@@ -77,10 +77,6 @@ class Catalog:
         self.courses = courses = [course(module) for module in listing.modules]
         self.courses_with = Counter(term for course in courses for term in course.terms)
         self.mean_length = {f: fmean(len(c.fields[f]) for c in courses) for f in courses[0].fields}
-
-    @cached_property
-    def title_words(self) -> dict[str, None]:
-        return dict.fromkeys(keywords(" ".join(course.module.title for course in self.courses)))
 
     @cached_property
     def by_name(self) -> dict[str, Module]:

@@ -2,26 +2,17 @@
 
 import sqlite3
 from contextlib import closing
+from importlib.resources import files
 from typing import Any
 
+from coursekit.tools import samples
 from coursekit.tools.errors import ToolError
-
-CLASS_LIST = """
-CREATE TABLE students (id INTEGER PRIMARY KEY, name TEXT);
-CREATE TABLE completed (student_id INTEGER REFERENCES students, course TEXT);
-INSERT INTO students VALUES (7, 'Noah'), (15, 'Amara'), (42, 'Maya'), (58, 'Kenji');
-INSERT INTO completed VALUES
-    (7, 'Introduction to Git'),
-    (15, 'Describe Azure storage services'),
-    (42, 'Describe cloud computing'),
-    (42, 'Describe cloud service types');
-"""
 
 
 def open_class_list() -> sqlite3.Connection:
     """A fresh copy in memory, so no query can do lasting harm."""
     database = sqlite3.connect(":memory:")
-    database.executescript(CLASS_LIST)
+    database.executescript(files(samples).joinpath("class_list.sql").read_text("utf-8"))
     return database
 
 

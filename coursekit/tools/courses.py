@@ -1,16 +1,15 @@
 """The course finder's two tools, on the Microsoft Learn catalog."""
 
 from dataclasses import replace
-from difflib import get_close_matches
-from heapq import nlargest
+from heapq import nsmallest
 from typing import Any
 
 from coursekit.calling.schema import filled
 from coursekit.tools.catalog import Catalog, Course, Module, load, page_name
 from coursekit.tools.errors import ToolError, check_length
 from coursekit.tools.query import Query, read_query
-from coursekit.tools.ranking import best, fitting, rarity, role_share
-from coursekit.tools.words import nearest, plain, terms
+from coursekit.tools.ranking import fitting, rank, rarity, role_share
+from coursekit.tools.words import plain, terms
 
 MAX_COURSES = 3  # A model reads every word of a result while its user waits.
 
@@ -62,13 +61,11 @@ def get_course_details(course: str) -> dict[str, Any]:
 
 
 def other_titles(text: str, catalog: Catalog) -> str:
-    wanted, its_terms = plain(text).rstrip("."), terms(text)
-    # Comparing spellings is slow, so compare only the titles that share most of its words.
-    likely = set(nlargest(200, catalog.courses, key=lambda c: len(c.fields["title"] & its_terms)))
-    titles = {plain(c.module.title): c.module.title for c in catalog.courses if c in likely}
-    close = [title for title in titles if wanted and wanted in title][:3]
-    options = "; ".join(titles[title] for title in close or get_close_matches(wanted, titles))
-    return f"The nearest titles are: {options}." if options else "Use search_courses to find one."
+    wanted = terms(text)
+    alike = [course for course in catalog.courses if course.fields["title"] & wanted]
+    nearest = nsmallest(3, alike, key=lambda course: len(course.fields["title"] ^ wanted))
+    titles = "; ".join(course.module.title for course in nearest)
+    return f"The nearest titles are: {titles}." if titles else "Use search_courses to find one."
 
 
 def compact(module: Module) -> dict[str, Any]:
@@ -78,17 +75,11 @@ def compact(module: Module) -> dict[str, Any]:
 
 def search(query: Query, catalog: Catalog) -> tuple[list[Course], list[str]]:
     """The best courses, and a sentence for each way in which they fall short of the query."""
-    covered = covered_part(query, catalog)
     # A word that no course has is never dropped: "Google Cloud" does not mean any cloud.
-    unknown = [word for term, word in query.subject.items() if term not in catalog.courses_with]
-    if unknown:
-        remarks = [f"I found no {Query(query.subject)}."]
-        if spelling := nearest(unknown[0], catalog.title_words):
-            remarks.append(f"Did you mean {spelling}?")
-        elif covered.subject:
-            remarks.append(f"There are {Query(covered.subject)}.")
-        return [], remarks
-    courses = best(covered, catalog, MAX_COURSES)
+    if not query.subject.keys() <= catalog.courses_with.keys():
+        return [], [f"I found no {Query(query.subject)}."]
+    covered = covered_part(query, catalog)
+    courses = nsmallest(MAX_COURSES, fitting(covered, catalog), lambda c: rank(c, covered, catalog))
     if not courses:
         return [], [f"I found no {query}.", what_to_loosen(covered, catalog)]
     remarks = []

@@ -1,18 +1,14 @@
 """Read a search as a model words it ("teacher", "advanced Python"), and say how it was read."""
 
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from coursekit.tools.catalog import Catalog
 from coursekit.tools.errors import ToolError, check_length
-from coursekit.tools.words import WORD, keywords, nearest, plain, stem, terms
+from coursekit.tools.words import LISTS, WORD, keywords, plain, stem, terms
 
-NO_PREFERENCE = {"", "*", "all", "any", "anyone", "anything", "general", "n/a", "none", "null"}
-NO_PREFERENCE |= {"not specified", "unknown", "unspecified"}
-LEVELS = {
-    "beginner": "beginner basic easy entry intro introductory new novice",
-    "intermediate": "intermediate medium mid",
-    "advanced": "advanced expert",
-}
+LEVELS = {level: " ".join(words) for level, words in LISTS["levels"].items()}
+TYPO = 0.8  # How alike two spellings must be for one to pass as the other.
 
 
 @dataclass
@@ -49,7 +45,8 @@ def read_query(arguments: dict[str, str | None], catalog: Catalog) -> tuple[Quer
     query, notes = Query(), []
     for name, text in arguments.items():
         check_length(name, text or "")
-        if not text or is_no_preference(name, text):
+        bare = plain(text or "").removesuffix(f" {name}s").removesuffix(f" {name}")  # "any level"
+        if not text or bare in LISTS["no_preference"]:
             continue
         part = readers[name](text, catalog)
         query.add(part)
@@ -58,10 +55,6 @@ def read_query(arguments: dict[str, str | None], catalog: Catalog) -> tuple[Quer
         elif not is_word_for_word(name, text, part):
             notes.append(f"I took '{text}' to mean {part}.")
     return query, notes
-
-
-def is_no_preference(name: str, text: str) -> bool:
-    return plain(text).removesuffix(f" {name}s").removesuffix(f" {name}") in NO_PREFERENCE
 
 
 def is_word_for_word(name: str, text: str, part: Query) -> bool:
@@ -104,4 +97,7 @@ def mend(word: str, catalog: Catalog) -> str:
     if stem(word) in catalog.courses_with:
         return word
     names = " ".join([*catalog.products.values(), *catalog.roles.values(), *LEVELS.values()])
-    return nearest(word, keywords(names)) or word
+    typed = word.casefold()  # A typo seldom changes the first letter.
+    known = {name.casefold(): name for name in keywords(names) if name.casefold()[0] == typed[0]}
+    close = get_close_matches(typed, known, n=1, cutoff=TYPO)
+    return known[close[0]] if close else word

@@ -1,6 +1,5 @@
 """Choose the courses that fit a query, and put the best first."""
 
-from heapq import nsmallest
 from math import log, prod
 
 from coursekit.tools.catalog import Catalog, Course
@@ -32,16 +31,8 @@ def role_share(course: Course, query: Query) -> float:
     return sum(role in query.roles for role in roles) / max(len(roles), 1)
 
 
-def best(query: Query, catalog: Catalog, count: int) -> list[Course]:
-    def order(course: Course) -> tuple[float, int, str]:
-        # Systems differ in a logarithm's last digit, and the order must not.
-        rounded = round(score(course, query, catalog), 6)
-        return -rounded, len(course.fields["title"]), course.module.uid
-
-    return nsmallest(count, fitting(query, catalog), key=order)
-
-
-def score(course: Course, query: Query, catalog: Catalog) -> float:
+def rank(course: Course, query: Query, catalog: Catalog) -> tuple[float, int, str]:
+    """A key that sorts the best course first."""
     relevance = sum(bm25(term, course, catalog) for term in query.subject) or 1
     only_this_product = bool(query.subject) and course.fields["products"] == query.subject.keys()
     merits = [
@@ -50,7 +41,9 @@ def score(course: Course, query: Query, catalog: Catalog) -> float:
         "beginner" in course.module.levels,
         course.module.popularity or 0,
     ]
-    return relevance * prod(1 + merit for merit in merits)
+    # Systems differ in a logarithm's last digit, and the order must not.
+    score = round(relevance * prod(1 + merit for merit in merits), 6)
+    return -score, len(course.fields["title"]), course.module.uid
 
 
 def bm25(term: str, course: Course, catalog: Catalog) -> float:
