@@ -160,11 +160,12 @@ def bare_sdk(url, case):
 
 
 def coursekit(url, case):
-    client, history = OpenAI(base_url=url, api_key="none"), case.history()
+    client = OpenAI(base_url=url, api_key="none")
     agent = Agent(client, "m", case.tools(), stream=case.stream, max_messages=case.sent + 3)
+    agent.messages = case.history()
 
     def turn():
-        agent.messages = list(history)
+        del agent.messages[case.stored :]  # the turn before
         return agent.ask(QUESTION).text
 
     return turn

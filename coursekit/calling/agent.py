@@ -98,11 +98,14 @@ class Agent:
         on_call: OnCall | None = None,
     ) -> Reply:
         """Go on from where the turn stopped. `decisions` has True for each call id that may run."""
-        last = self.messages[-1] if self.messages else {}
-        if last.get("role") not in ("user", "tool") and not last.get("tool_calls"):
+        waiting = {entry["id"] for entry in unanswered(self.messages)}
+        if not waiting and (not self.messages or self.messages[-1]["role"] not in ("user", "tool")):
             return Reply("", [], "stop")  # The turn is over.
+        # A second click on an older approval says nothing of the calls that wait now.
+        is_stale = decisions and waiting.isdisjoint(decisions)
+        policy = self.approve if decisions is None or is_stale else lambda c: decisions.get(c.id)
         try:
-            calls = self._run_calls(self._policy(decisions), on_call)
+            calls = self._run_calls(policy, on_call) if waiting else []
             return self._loop(calls, on_text, on_call)
         except BaseException as error:
             error.args = tuple(redact(arg) if isinstance(arg, str) else arg for arg in error.args)
@@ -150,13 +153,6 @@ class Agent:
                 if on_call:
                     on_call(call)
         return calls
-
-    def _policy(self, decisions: Mapping[str, bool] | None) -> Policy:
-        """Who approves the waiting calls. A second click on an older approval decides nothing."""
-        waiting = {entry["id"] for entry in unanswered(self.messages)}
-        if decisions is None or (decisions and waiting.isdisjoint(decisions)):
-            return self.approve
-        return lambda call: decisions.get(call.id)
 
     def _reply(self, text: str, calls: list[Call], stop_reason: str) -> Reply:
         usage, self._usage = self._usage, Usage()

@@ -1,5 +1,6 @@
 """One request to the Chat Completions API."""
 
+from inspect import ismethod
 from typing import Any
 
 import openai
@@ -20,7 +21,7 @@ def request(
     if options.get("stream"):
         with open_stream(client, body) as stream:  # Closing a stream stops the generating.
             return merge_chunks(stream, on_text)
-    reply = as_dict(client.chat.completions.create(**body))
+    reply = as_dict(create(client, body))
     if not reply.get("choices"):
         raise ValueError("The server's reply holds no message. Check the client's base URL.")
     choice = reply["choices"][0]
@@ -30,8 +31,20 @@ def request(
 def open_stream(client: Any, body: Json) -> Any:
     """A stream has token counts only if they are asked for, and some servers refuse the asking."""
     try:
-        return client.chat.completions.create(**{"stream_options": {"include_usage": True}} | body)
+        return create(client, {"stream_options": {"include_usage": True}} | body)
     except openai.APIStatusError as error:
         if "stream_options" not in f"{error} {error.body}":
             raise
-    return client.chat.completions.create(**body)
+    return create(client, body)
+
+
+def create(client: Any, body: Json) -> Any:
+    """The SDK's `create`, as plain JSON: its typed objects take longer to build than our work."""
+    method = client.chat.completions.create
+    if not (ismethod(method) and method.__module__.startswith("openai.")):
+        return method(**body)  # Someone's wrapper or mock, which expects the usual call.
+    raw = client.chat.completions.with_raw_response.create(**body)
+    if body.get("stream"):
+        stream_class: Any = type(raw.parse())  # A client may have its own.
+        return raw.parse(to=stream_class[object])
+    return raw.parse(to=object)

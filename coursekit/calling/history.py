@@ -1,6 +1,6 @@
 """Memory is the message list. It also tells where a turn stands."""
 
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from .schema import Json
@@ -15,13 +15,13 @@ def trim(messages: list[Json], max_messages: int, min_turns: int = 1) -> list[Js
         return list(messages)
     opening = takewhile(lambda message: role(message) != "user", messages)
     system = [message for message in opening if role(message) in ("system", "developer")]
-    starts = (i for i in reversed(range(len(messages))) if role(messages[i]) == "user")
-    kept = None
-    for turns, start in enumerate(starts, 1):  # From the end, so that old turns cost no time.
-        if turns > min_turns and len(system) + len(messages) - start > max_messages:
-            break
-        kept = start
-    return list(messages) if kept is None else system + messages[kept:]
+    start = len(messages) + len(system) - max_messages  # The messages from here on would fit.
+    while start < len(messages) and role(messages[start]) != "user":
+        start += 1
+    questions = (i for i in reversed(range(len(messages))) if role(messages[i]) == "user")
+    if not (latest := list(islice(questions, max(min_turns, 1)))):
+        return list(messages)
+    return system + messages[min(start, *latest) :]
 
 
 def role(message: Any) -> str:

@@ -59,11 +59,10 @@ class Tool:
         """The arguments as the function wants them, or a ValueError that lists the faults."""
         if (arguments := parse_arguments(text)) is None:
             raise ValueError(f"The arguments must be one valid JSON object, not {brief(text)}.")
-        if errors := list(self._validator.iter_errors(arguments)):
-            nulls = {e.path[0] for e in errors if e.instance is None and len(e.path) == 1}
-            for name in nulls:  # Models send null for "leave it out".
-                del arguments[name]
-            errors = list(self._validator.iter_errors(arguments))
+        errors = list(self._validator.iter_errors(arguments))
+        if nulls := {e.path[0] for e in errors if e.instance is None and len(e.path) == 1}:
+            # Models send null for "leave it out".
+            return self.check(json.dumps({k: v for k, v in arguments.items() if k not in nulls}))
         faults = [words for error in errors for words in in_our_words(error)]
         faults += [unknown(name, self._rules) for name in arguments if not self._allows(name)]
         if faults:

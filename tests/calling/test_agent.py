@@ -1,5 +1,6 @@
 import ast
 import json
+from contextlib import closing
 from pathlib import Path
 
 import httpx2
@@ -145,6 +146,17 @@ def test_an_interrupt_closes_the_stream(server, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         Agent(server.client, "m", stream=True).ask("Go", on_text=interrupt)
     assert closed
+
+
+def test_a_stream_that_a_tracer_has_wrapped_is_read_through_the_tracer(server, monkeypatch):
+    create, seen = server.client.chat.completions.create, []
+
+    def traced(**body):
+        return closing(seen.append(item) or item for item in create(**body))
+
+    monkeypatch.setattr(server.client.chat.completions, "create", traced)
+    server.script.append([chunk(content="a"), chunk(content="b", finish="stop")])
+    assert Agent(server.client, "m", stream=True).ask("Go").text == "ab" and len(seen) == 2
 
 
 @pytest.mark.parametrize("step", ["<html>Sign in</html>", {"choices": []}])
