@@ -51,9 +51,9 @@ class Tool:
             raise TypeError(f"{self.name} needs its object. Pass `my_object.{self.name}`.")
         # A model may not set what is bound, nor an optional parameter that the schema leaves out.
         optional = {name for name, p in signature.items() if p.default is not p.empty}
-        hidden = bound | (optional - named_in(self._rules))
+        self._hidden = bound | (optional - named_in(self._rules))
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.values())
-        self._allows = lambda name: name not in hidden and (takes_any or name in signature)
+        self._takes = None if takes_any else set(signature)
 
     def check(self, text: str) -> Json:
         """The arguments as the function wants them, or a ValueError that lists the faults."""
@@ -64,7 +64,9 @@ class Tool:
             # Models send null for "leave it out".
             return self.check(json.dumps({k: v for k, v in arguments.items() if k not in nulls}))
         faults = [words for error in errors for words in in_our_words(error)]
-        faults += [unknown(name, self._rules) for name in arguments if not self._allows(name)]
+        for name in arguments:
+            if name in self._hidden or (self._takes is not None and name not in self._takes):
+                faults.append(unknown(name, self._rules))
         if faults:
             raise ValueError(" ".join([*dict.fromkeys(faults), "Correct this and call again."]))
         return {name: self._convert(name, value) for name, value in arguments.items()}

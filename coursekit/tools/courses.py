@@ -1,7 +1,8 @@
 """The course finder's two tools, on the Microsoft Learn catalog."""
 
 from dataclasses import replace
-from heapq import nsmallest
+from difflib import get_close_matches
+from heapq import nlargest, nsmallest
 from typing import Any
 
 from coursekit.calling.schema import filled
@@ -61,11 +62,13 @@ def get_course_details(course: str) -> dict[str, Any]:
 
 
 def other_titles(text: str, catalog: Catalog) -> str:
-    wanted = terms(text)
-    alike = [course for course in catalog.courses if course.fields["title"] & wanted]
-    nearest = nsmallest(3, alike, key=lambda course: len(course.fields["title"] ^ wanted))
-    titles = "; ".join(course.module.title for course in nearest)
-    return f"The nearest titles are: {titles}." if titles else "Use search_courses to find one."
+    wanted, its_terms = plain(text).rstrip("."), terms(text)
+    # Comparing spellings is slow, so compare only the titles that share most of its words.
+    likely = set(nlargest(200, catalog.courses, key=lambda c: len(c.fields["title"] & its_terms)))
+    titles = {plain(c.module.title): c.module.title for c in catalog.courses if c in likely}
+    close = [title for title in titles if wanted and wanted in title][:3]
+    options = "; ".join(titles[title] for title in close or get_close_matches(wanted, titles))
+    return f"The nearest titles are: {options}." if options else "Use search_courses to find one."
 
 
 def compact(module: Module) -> dict[str, Any]:
