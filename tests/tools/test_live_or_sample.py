@@ -135,9 +135,9 @@ def test_a_check_uses_samples(service):
 
 def test_an_mcp_server_gets_samples_only_if_they_are_asked_for():
     leave_a_replay_unanswered()
-    assert parameters("coursekit", []).env["COURSEKIT_OFFLINE"] == "0"
+    assert parameters("coursekit", [], {}).env["COURSEKIT_OFFLINE"] == "0"
     with use_samples():
-        assert parameters("coursekit", []).env["COURSEKIT_OFFLINE"] == "1"
+        assert parameters("coursekit", [], {}).env["COURSEKIT_OFFLINE"] == "1"
 
 
 def test_the_samples_need_no_thread_and_no_socket():
