@@ -74,7 +74,7 @@ def _why_refused(error: openai.APIError, status: int, provider: Provider) -> str
     if isinstance(error, openai.RateLimitError):
         wait = error.response.headers.get("retry-after", "")
         return f"has too many requests. Wait {wait if wait.isdigit() else 60} seconds."
-    if status >= 500:
+    if status >= 500 and status != 511:  # 511 is a network's login page
         return f"has a fault of its own (error {status}). Try again in a moment."
     if status < 400 or WEB_PAGE.match(clues):
         return "sent no usable reply: perhaps a login page or a redirect. Check the address."

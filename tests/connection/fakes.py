@@ -197,6 +197,7 @@ FAULTS = {
     "no credit": (failure(429, "Quota", "insufficient_quota"), openai.RateLimitError, "no credit"),
     "filter": (failure(400, "Filtered", "content_filter"), openai.BadRequestError, "Filtered"),
     "overloaded": (send(502, LOGIN_PAGE, "text/html"), openai.InternalServerError, "Try again"),
+    "guest network": (send(511, LOGIN_PAGE, "text/html"), openai.InternalServerError, "login"),
     "down": (hang_up, openai.APIConnectionError, "cannot be reached.*AZURE_OPENAI_ENDPOINT"),
     "login page": (send(200, LOGIN_PAGE, "text/html"), openai.APIResponseValidationError, "login"),
     "mislabelled page": (send(200, LOGIN_PAGE), openai.APIResponseValidationError, "login"),
