@@ -14,13 +14,6 @@ from tests.course.contrary import HABITS, contrary
 from tests.course.running import code_cells, run, run_lesson
 
 every_lesson = pytest.mark.parametrize("lesson", lesson_files(), ids=lambda path: path.name[:2])
-# These do not yet pass the tests that are marked `most_lessons`.
-LEFT_OUT = ("09", "11", "12", "14", "16")
-most_lessons = pytest.mark.parametrize(
-    "lesson",
-    [lesson for lesson in lesson_files() if lesson.name[:2] not in LEFT_OUT],
-    ids=lambda path: path.name[:2],
-)
 
 
 def answer_with(habit, server, monkeypatch):
@@ -82,7 +75,7 @@ def test_a_lesson_survives_a_contrary_model(lesson, habit, server, monkeypatch):
     assert server.seen, "every lesson asks the learner's own model something"
 
 
-@most_lessons
+@every_lesson
 @pytest.mark.parametrize("solved", [False, True], ids=["untouched", "solved"])
 def test_every_cell_runs_twice_and_a_learner_can_go_back(lesson, solved, run_cell):
     cells = sources(lesson, solved=solved)
@@ -93,7 +86,7 @@ def test_every_cell_runs_twice_and_a_learner_can_go_back(lesson, solved, run_cel
         run_cell(cell)
 
 
-@most_lessons
+@every_lesson
 def test_going_back_does_not_change_who_answers(lesson, run_cell, server, monkeypatch):
     """A cell that promises a recording must not start to spend the learner's money."""
     answer_with("no call", server, monkeypatch)
@@ -108,7 +101,7 @@ def test_going_back_does_not_change_who_answers(lesson, run_cell, server, monkey
     assert set(filter(asks_own_model, reversed(cells))) == going_down
 
 
-@most_lessons
+@every_lesson
 def test_a_lesson_says_how_to_go_on_after_a_break(lesson):
     opening = nbformat.read(lesson, 4).cells[0].source
     assert "**Back after a break?** Click the cell where you stopped" in opening
