@@ -108,7 +108,8 @@ def in_our_words(error: Any) -> list[str]:
 
 
 def unknown(path: str, schema: Json) -> str:
-    return f"{brief(path)} is unknown: use only [{', '.join(schema.get('properties', {}))}]."
+    names = ", ".join(schema.get("properties", {}))
+    return f"{brief(path)} is unknown: {f'use only [{names}]' if names else 'leave it out'}."
 
 
 def mismatch(value: Any, schema: Json, path: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, TypeVar, get_args
 
 import httpx2
@@ -11,7 +11,7 @@ import openai
 from coursekit.connection import providers
 from coursekit.connection.explain import explained
 from coursekit.connection.providers import IN_BROWSER, KEY, LOOPBACK, OPENAI_URL, Provider, signs_in
-from coursekit.connection.replay import BuiltInTransport
+from coursekit.connection.replay import BuiltInTransport, NoModelError
 from coursekit.errors import CoursekitError
 from coursekit.notices import notify
 from coursekit.recorded_calls import awaited
@@ -162,11 +162,20 @@ def _http_client(provider: Provider) -> Http:
         ) from None
 
 
-def _entra_tokens(service: str) -> Any:
+def _entra_tokens(service: str) -> Callable[[], str]:
     """A function that the SDK calls for a fresh sign-in token."""
     try:
+        from azure.core.exceptions import AzureError
         from azure.identity import DefaultAzureCredential, get_bearer_token_provider
     except ImportError:
         raise CoursekitError("To sign in, run in a cell: %pip install azure-identity") from None
     scope = f"https://{service}.azure.com/.default"
-    return get_bearer_token_provider(DefaultAzureCredential(), scope)
+    fetch = get_bearer_token_provider(DefaultAzureCredential(), scope)
+
+    def token() -> str:
+        try:
+            return str(fetch())
+        except AzureError as error:
+            raise NoModelError("You are not signed in to Azure. Run: az login") from error
+
+    return token

@@ -61,12 +61,16 @@ def _why_no_reply(error: openai.APIConnectionError, provider: Provider) -> str:
 
 
 def _why_refused(error: openai.APIError, status: int, provider: Provider) -> str | None:
-    """Only where the remedy lies in our settings, or the status alone would mislead."""
+    """The remedy, where the server's own words would not give it."""
     kind, place, clues = provider.kind, provider.place, str(error.body).lower()
     if status == 401 and not signs_in(provider.values):
         return f"did not accept the key. Check {KEY[kind]} in {place}. {reconnect()}"
     if status == 402 or "insufficient_quota" in clues:
         return "says that the account has no credit left. Add some, or use another provider."
+    if error.code in ("content_filter", "content_policy_violation", "data_inspection_failed"):
+        return "has a content filter, which blocked this request or its reply. Reword the request."
+    if status == 400 and "tool_choice" in clues:
+        return 'refused this tool_choice. Some servers cannot force a call: use "auto" there.'
     if "v1/responses" in clues or error.param == "reasoning_effort":
         return 'needs the Responses API for this. Choose another model, or use api="responses".'
     if status in (404, 410):
@@ -101,5 +105,5 @@ def _words(body: Any) -> str:
 def _fit_to_show(words: str, key: str) -> str:
     """One short line, without the key or sign-in token that a server may repeat."""
     own_key = re.escape(key) if len(key) >= 8 else rf"\b{re.escape(key or 'no-key')}\b"
-    words = re.sub(rf"{own_key}|\beyJ[\w.-]+", "[key]", " ".join(words.split()))
+    words = re.sub(rf"{own_key}|\b(sk-|eyJ)[\w.*-]{{8,}}", "[key]", " ".join(words.split()))
     return "".join(filter(str.isprintable, words[:600]))

@@ -106,6 +106,8 @@ def settings_of(kind: str, source: Mapping[str, str]) -> dict[str, str]:
 
 def hosted_provider(kind: str, values: dict[str, str], place: str) -> Provider:
     """Check one provider's settings. No message quotes a value, since any might be a key."""
+    if values.get("AZURE_OPENAI_AUTH", "key").lower() not in ("key", "entra"):
+        raise CoursekitError(f"AZURE_OPENAI_AUTH in {place} must be entra or key.")
     if missing := " and ".join(_missing(kind, values)):
         raise CoursekitError(f"The settings in {place} lack {missing}. Fill in what is missing.")
     for name, value in values.items():
@@ -114,8 +116,10 @@ def hosted_provider(kind: str, values: dict[str, str], place: str) -> Provider:
     if not (url := address(kind, values)):
         raise CoursekitError(
             f"{ADDRESS[kind]} in {place} is not a plain web address. It must start with https:// "
-            "(or http://, but not for Azure), and hold no spaces, user name or password."
+            "(or http://, but not for Azure), and hold no spaces, user name, password or ? part."
         )
+    if (older := values.get("OPENAI_API_BASE")) and url != address(kind, {ADDRESS[kind]: older}):
+        raise CoursekitError(f"OPENAI_BASE_URL and OPENAI_API_BASE in {place} differ. Remove one.")
     label = f"{'Azure OpenAI' if kind == 'azure' else 'The server'} at {url.split('/')[2]}"
     return Provider(kind, "OpenAI" if url == OPENAI_URL else label, url, place, values)
 
@@ -139,7 +143,8 @@ def address(kind: str, values: Mapping[str, str]) -> str | None:
     with suppress(httpx2.InvalidURL):
         url = httpx2.URL(text)
         schemes = ["https"] if kind == "azure" and url.host not in LOOPBACK else ["https", "http"]
-        if url.scheme in schemes and url.host and not (url.userinfo or " " in text):
+        extras = url.userinfo or (url.query and kind != "azure")  # Its portal adds a version there.
+        if url.scheme in schemes and url.host and not (extras or " " in text):
             path = re.split(TAIL[kind], url.path)[0].rstrip("/")
             return f"{url.scheme}://{url.netloc.decode()}{path}"
     return None

@@ -45,7 +45,7 @@ def test_openai(dotenv, shell, capsys):
 
 
 @pytest.mark.parametrize("name", ["OPENAI_BASE_URL", "OPENAI_API_BASE"])
-@pytest.mark.parametrize("path", ["/v1", "/v1/", "/v1/chat/completions", "/v1?key=k"])
+@pytest.mark.parametrize("path", ["/v1", "/v1/", "/v1/chat/completions"])
 def test_a_compatible_server_needs_no_key(dotenv, server, name, path):
     dotenv(**{name: server.url + path}, OPENAI_MODEL="qwen")
     ask(*connect())
@@ -98,7 +98,9 @@ def test_entra_signs_in_for_each_request(dotenv, server, monkeypatch, version, s
         DefaultAzureCredential=object,
         get_bearer_token_provider=lambda credential, scope: scopes.append(scope) or tokens.pop,
     )
+    exceptions = SimpleNamespace(AzureError=IndexError)  # raised when the tokens run out
     monkeypatch.setitem(sys.modules, "azure.identity", identity)
+    monkeypatch.setitem(sys.modules, "azure.core.exceptions", exceptions)
     dotenv(**azure(server, AZURE_OPENAI_AUTH="Entra", AZURE_OPENAI_API_VERSION=version))
     client, model = connect()
     ask(client, model)
@@ -106,6 +108,8 @@ def test_entra_signs_in_for_each_request(dotenv, server, monkeypatch, version, s
     assert [r.headers["authorization"] for r in server.seen] == ["Bearer first", "Bearer second"]
     assert KEY not in str(server.seen[0].headers)
     assert scopes == [f"https://{scope}.azure.com/.default"]
+    with pytest.raises(CoursekitError, match="az login"):
+        ask(client, model)
 
 
 def test_entra_without_its_package(dotenv, server, monkeypatch):
@@ -190,8 +194,11 @@ def test_two_providers_need_a_choice(dotenv, shell, server):
         ({**OPENAI, "OPENAI_BASE_URL": "localhost:11434/v1"}, "must start with"),
         ({**OPENAI, "OPENAI_BASE_URL": "http://localhost:port/v1"}, "not a plain"),
         ({**OPENAI, "OPENAI_BASE_URL": f"https://me:{KEY}@x.example"}, "password"),
+        ({**OPENAI, "OPENAI_BASE_URL": f"https://x.example?key={KEY}"}, r"\? part"),
+        ({**OPENAI, "OPENAI_BASE_URL": "http://a", "OPENAI_API_BASE": "http://b"}, "differ"),
         (azure(SimpleNamespace(url=KEY)), "AZURE_OPENAI_ENDPOINT.*not a plain"),
         (azure(SimpleNamespace(url="http://x.example")), "https://"),
+        ({"AZURE_OPENAI_AUTH": KEY}, "entra or key"),
     ],
 )
 def test_a_bad_value_is_named_and_never_shown(dotenv, values, named):
