@@ -28,6 +28,11 @@ def role(message: Any) -> str:
     return str(message["role"] if isinstance(message, dict) else message.role)
 
 
+def this_turn(messages: list[Json]) -> list[Json]:
+    """The messages after the last question."""
+    return [*takewhile(lambda message: message["role"] != "user", reversed(messages))][::-1]
+
+
 def unanswered(messages: list[Json]) -> list[Json]:
     """The calls of the last reply that have no result yet."""
     answered = set()
@@ -41,7 +46,7 @@ def unanswered(messages: list[Json]) -> list[Json]:
 def progress(messages: list[Json]) -> str:
     """How the present turn's calls ended, such as "search (error), send_email (done)"."""
     names, endings = {}, []
-    for message in trim(messages, max_messages=1):
+    for message in this_turn(messages):
         for call in message.get("tool_calls") or []:
             names[call["id"]] = call["function"]["name"]
         if message["role"] == "tool":

@@ -1,8 +1,8 @@
-"""Show conversations, tables and trouble. What a model or a tool wrote always stays text."""
+"""Show conversations and tables. What a model or a tool wrote always stays text."""
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
@@ -12,7 +12,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
-from coursekit.calling import Agent, Call, Reply, history
+from coursekit.calling import Call
 from coursekit.calling.schema import Json
 
 # Red, green and blue of a tint. Text keeps the page's own colour, so both themes read well.
@@ -27,12 +27,6 @@ STYLES = {
     "<p>": '<p style="margin:0.3em 0">',
     "<pre>": '<pre style="white-space:pre-wrap">',
     "<table>": '<table border="1" cellpadding="4" style="border-collapse:collapse">',
-}
-ENDINGS = {
-    "cut_off": "The reply broke off before its end.",
-    "length": "The reply reached its length limit before its end.",
-    "content_filter": "The provider's filter stopped the reply.",
-    "max_steps": "The model kept calling tools, and gave no answer.",
 }
 
 
@@ -147,20 +141,3 @@ def spelled_out(call: Call) -> str:
     pairs = (f"  {key} = {json.dumps(v, ensure_ascii=False)}" for key, v in call.arguments.items())
     visible = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in p) for p in pairs)
     return "\n".join([f"The model wants to run {call.name}", *visible])
-
-
-def attempt(agent: Agent, step: Callable[..., Reply], write: Any, note: Any) -> tuple[Reply, str]:
-    """Run the agent's `ask` or `resume`. Returns its reply and, in plain words, any trouble."""
-    try:
-        reply = step(on_text=write, on_call=note)
-        empty = "" if reply.text.strip() or reply.pending else "The model's reply was empty."
-        trouble = ENDINGS.get(reply.stop_reason, empty)
-    except (Exception, KeyboardInterrupt) as error:
-        reply, trouble = Reply("", [], "error"), str(error) or "Stopped."
-    if trouble and (ran := history.progress(agent.messages)):
-        trouble += f"\nCalls so far: {ran}. Trying again does not repeat them."
-    return reply, trouble
-
-
-def can_go_on(agent: Agent) -> bool:
-    return any(m["role"] in ("user", "tool") or "tool_calls" in m for m in agent.messages[-1:])

@@ -1,6 +1,5 @@
 """Lesson 00's widgets: install the built-in model, add a key, and see your progress."""
 
-import asyncio
 import sys
 import threading
 from html import escape
@@ -12,7 +11,7 @@ from coursekit import CoursekitError, settings
 from coursekit.connection.providers import IN_BROWSER, obstacle
 from coursekit.connection.saving import save_provider
 from coursekit.course.display import table
-from coursekit.course.widgets import Panel, button
+from coursekit.course.widgets import Panel, button, on_enter
 from coursekit.folder.lessons import lesson_files
 from coursekit.folder.progress import Progress, read_progress
 from coursekit.local import models
@@ -78,9 +77,7 @@ class KeyForm(Panel):
         key_box.observe(lambda _: self.take_key(key_box), "value")
         self.fields.children = [*boxes, key_box]
         for box in self.fields.children:
-            box.continuous_update = False
-            # A box's one message is Enter, and it comes just before the text.
-            box.on_msg(lambda *_: asyncio.get_running_loop().call_later(0.3, self.save))
+            on_enter(box, self.save)
 
     def take_key(self, box: ui.Password) -> None:
         """A notebook can store its widgets' values, so the key leaves its box at once."""

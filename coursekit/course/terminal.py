@@ -10,7 +10,8 @@ import click
 
 from coursekit import Agent, connect, tools
 from coursekit.calling import Call
-from coursekit.course.display import attempt, can_go_on, spelled_out
+from coursekit.course.display import spelled_out
+from coursekit.course.trouble import attempt, can_go_on
 
 
 def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
@@ -27,7 +28,7 @@ def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
             write("There is nothing to try again.\n")
         elif line:
             step = agent.resume if line == "/retry" else partial(agent.ask, line)
-            _, trouble = attempt(agent, step, write, write_call)
+            _, trouble = attempt(agent, partial(step, on_text=write, on_call=write_call))
             advice = "Type /retry to try again.\n" if can_go_on(agent) else ""
             write(f"\n{trouble}\n{advice}" if trouble else "\n", "red")
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import takewhile
 from signal import SIGINT, default_int_handler, signal
 from time import monotonic
 from typing import Any
@@ -14,8 +13,10 @@ import ipywidgets as ui
 from IPython.display import display
 
 from coursekit.calling import Agent, Reply
+from coursekit.calling.history import this_turn
 from coursekit.connection.reading_ahead import read_ahead
 from coursekit.course import display as draw
+from coursekit.course.trouble import attempt, can_go_on
 from coursekit.notices import collect
 
 FIT = "<style>.fit {white-space: normal; height: auto; max-width: 97%}</style>"  # on a phone
@@ -41,6 +42,20 @@ def button(label: str, action: Callable[[], object], width: str = "auto") -> ui.
     return widget
 
 
+def on_enter(box: ui.Text, action: Callable[[], object]) -> None:
+    """A box's one message is Enter, and it comes just before the text."""
+    box.continuous_update = False
+    box.on_msg(lambda *_: asyncio.get_running_loop().call_later(0.3, action))
+
+
+def interruptible() -> ExitStack:
+    """A kernel ignores Interrupt in a timer, unless told not to."""
+    afterwards = ExitStack()
+    with suppress(ValueError):  # Only the main thread can hear it.
+        afterwards.callback(signal, SIGINT, signal(SIGINT, default_int_handler))
+    return afterwards
+
+
 def offer(box: ui.Box, labels: list[str], action: Callable[[str], object]) -> None:
     def choose(label: str) -> None:
         # The second half of a double click meets an old button, or one that has only just come.
@@ -58,13 +73,14 @@ class Chat(Panel):
 
     def __init__(self, agent: Agent, questions: Sequence[str] = ()) -> None:
         self.agent, self.questions = agent, list(questions)
-        self.cards, self.live, self.notes, self.choices = ui.VBox(), ui.HTML(), ui.HTML(), ui.Box()
+        self.cards = ui.VBox()  # finished messages, each sent to the browser once
+        self.live = ui.HTML()  # the reply that is being written, or the call that waits
+        self.notes, self.choices = ui.HTML(), ui.Box()
         self.offers = ui.VBox(layout={"align_items": "flex-start"})
-        self.box = ui.Text(placeholder="Ask your own question", continuous_update=False)
-        # A box's one message is Enter, and it comes just before the text.
-        self.box.on_msg(lambda *_: asyncio.get_running_loop().call_later(0.3, self.send))
-        row = [button("Ask", self.send), button("New conversation", self.reset), ui.HTML(FIT)]
-        controls = ui.Box([self.box.add_class("fit"), *row], layout={"flex_flow": "wrap"})
+        self.box = ui.Text(placeholder="Ask your own question").add_class("fit")
+        on_enter(self.box, self.send)
+        buttons = [button("Ask", self.send), button("New conversation", self.reset)]
+        controls = ui.Box([self.box, *buttons, ui.HTML(FIT)], layout={"flex_flow": "wrap"})
         super().__init__([self.cards, self.live, self.notes, self.choices, self.offers, controls])
         self.reset()
         read_ahead(agent.client, agent.system, [tool.schema for tool in agent.tools.values()])
@@ -72,53 +88,66 @@ class Chat(Panel):
     def reset(self) -> None:
         self.agent.reset()
         self.cards.children = self.choices.children = ()
-        self.live.value, self.notes.value, self.unasked = "", "", self.questions
-        offer(self.offers, self.questions[:1] if self.remembers else self.questions, self.ask)
+        self.live.value = self.notes.value = ""
+        self.unasked = self.questions
+        self.offer_questions()
+
+    def offer_questions(self) -> None:
+        offer(self.offers, self.unasked[:1] if self.remembers else self.questions, self.ask)
 
     def send(self) -> None:
         question, self.box.value = self.box.value.strip(), ""
-        with ExitStack() as afterwards:
-            with suppress(ValueError):  # A kernel ignores Interrupt in a timer, unless told not to.
-                afterwards.callback(signal, SIGINT, signal(SIGINT, default_int_handler))
-            if question:
+        if question:
+            with interruptible():
                 self.ask(question)
 
     def ask(self, question: str) -> None:
         unsent = ", ".join(call.name for call in self.agent.pending)
         if not self.remembers:
             self.reset()
-        self.keep(self.notes.value + (unsent and f"<b>Not sent or done: {unsent} got no yes.</b>"))
+        self.keep(self.notes.value)
+        if unsent:
+            self.keep(f"<b>Not sent or done: {unsent} got no yes.</b>")
         self.keep(draw.show({"role": "user", "content": question}).html)
-        self.drawn, self.unasked = 0, [other for other in self.unasked if other != question]
+        self.drawn = 0  # how many of this turn's messages have a card
+        self.unasked = [other for other in self.unasked if other != question]
         self.run(partial(self.agent.ask, question))
-        offer(self.offers, self.unasked[:1] if self.remembers else self.questions, self.ask)
+        self.offer_questions()
 
     def run(self, step: Callable[..., Reply]) -> None:
-        self.text, self.due, self.decisions = "", 0.0, dict[str, bool]()
-        self.live.value, self.notes.value, self.choices.children = "", "Waiting for the model…", ()
-        own, self.agent.approve = self.agent.approve, self.agent.approve or "later"
+        """Let the agent work until it answers, fails or needs a yes."""
+        self.text, self.next_drawing = "", 0.0
+        self.live.value, self.choices.children = "", ()
+        self.notes.value = "Waiting for the model…"
+        own_policy = self.agent.approve
+        self.agent.approve = own_policy or "later"
+        step = partial(step, on_text=self.write, on_call=lambda _: self.redraw())
         with collect(lambda notice: setattr(self.notes, "value", draw.plain(notice))) as notices:
-            reply, self.trouble = draw.attempt(self.agent, step, self.write, self.redraw)
-        self.agent.approve, self.last, self.waiting = own, self.agent.messages[-1], reply.pending
+            reply, self.trouble = attempt(self.agent, step)
+        self.agent.approve = own_policy
+        self.waiting, self.decisions = reply.pending, dict[str, bool]()
+        self.last_seen = self.agent.messages[-1]
         self.redraw()
-        warning = self.trouble or "\n".join(self.doubts(reply.text))
-        label = "No full answer" if self.trouble else "Check this answer"
-        self.notes.value = warning and draw.card(label, draw.plain(warning), "", draw.RED).html
-        self.notes.value += draw.plain("\n".join(notices))
+        self.notes.value = self.warning(reply) + draw.plain("\n".join(notices))
         self.ask_user()
+
+    def warning(self, reply: Reply) -> str:
+        label = "No full answer" if self.trouble else "Check this answer"
+        words = self.trouble or "\n".join(self.doubts(reply.text))
+        return draw.card(label, draw.plain(words), "", draw.RED).html if words else ""
 
     def ask_user(self) -> None:
         if self.waiting:
             call = draw.code(draw.spelled_out(self.waiting[0]))
             self.live.value = draw.card("Allow this?", call, "", draw.AMBER).html
             offer(self.choices, ["Allow", "Refuse"], self.go_on)
-        elif self.trouble and draw.can_go_on(self.agent):
+        elif self.trouble and can_go_on(self.agent):
             offer(self.choices, ["Try again"], self.go_on)
 
     def go_on(self, choice: str) -> None:
         if self.waiting:
             self.decisions[self.waiting.pop(0).id] = choice == "Allow"
-        if not any(message is self.last for message in self.agent.messages[-1:]):
+        if not self.agent.messages or self.agent.messages[-1] is not self.last_seen:
             self.live.value = "The conversation went on elsewhere, so this click did nothing."
             self.choices.children = ()
         elif self.waiting:  # The agent takes all of one reply's decisions at once.
@@ -128,16 +157,17 @@ class Chat(Panel):
 
     def write(self, text: str) -> None:
         self.text += text
-        if monotonic() > self.due:  # A longer text is sent less often, so the traffic stays level.
-            self.due = monotonic() + 0.1 + len(self.text) / 10_000
+        if monotonic() > self.next_drawing:
+            # A longer text is sent less often, so the traffic stays level.
+            self.next_drawing = monotonic() + 0.1 + len(self.text) / 10_000
             self.redraw()
 
-    def redraw(self, _: object = None) -> None:
-        """Each message goes to the browser once. `text` is a reply that the agent has not kept."""
-        self.turn = [*takewhile(lambda m: m["role"] != "user", reversed(self.agent.messages))][::-1]
-        if new := self.turn[self.drawn :]:
+    def redraw(self) -> None:
+        """Give each new message a card. `text` is a reply that the agent has not kept."""
+        if new := this_turn(self.agent.messages)[self.drawn :]:
             self.keep(draw.show(new).html)
-            self.drawn, self.text = len(self.turn), ""
+            self.drawn += len(new)
+            self.text = ""
         self.live.value = self.text and draw.show({"role": "assistant", "content": self.text}).html
 
     def keep(self, html: str) -> None:
@@ -153,7 +183,7 @@ class Finder(Chat):
     remembers = False
 
     def doubts(self, answer: str) -> list[str]:
-        results = [message["content"] for message in self.turn if message["role"] == "tool"]
+        results = [m["content"] for m in this_turn(self.agent.messages) if m["role"] == "tool"]
         found = " ".join(result for result in results if not result.startswith('{"error"'))
         returned = links_in(found)
         invented = [link for page, link in links_in(answer).items() if page not in returned]
