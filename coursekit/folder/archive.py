@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -14,6 +15,7 @@ from coursekit.folder.progress import FILE
 
 MAX_BYTES, MAX_FILES = 50_000_000, 5_000
 TOP = "my-lessons/"
+LESSONS_FOLDER = re.compile(r".*my-lessons/|(.*/)?(?=\d\d-[^/]*\.ipynb$|progress\.jsonl$)")
 
 
 def pack(folder: Path) -> bytes:
@@ -51,10 +53,12 @@ def unpack(path: Path, folder: Path) -> list[Path]:
 
 
 def work_in(path: Path) -> dict[str, bytes]:
-    files = read_zip(path, lambda name: TOP in name and is_work(name))
-    if len({name.partition(TOP)[0] for name in files}) != 1:
-        raise CoursekitError(f"{path} must hold exactly one folder named my-lessons.")
-    return {name.partition(TOP)[2]: content for name, content in files.items()}
+    """People zip the whole course, their folder under any name, or only what is in it."""
+    files = read_zip(path, lambda name: TOP in name and is_work(name)) or read_zip(path, is_work)
+    folders = sorted(match[0] for match in map(LESSONS_FOLDER.match, files) if match)
+    if not folders or not folders[-1].startswith(top := folders[0]):
+        raise CoursekitError(f"{path} must hold exactly one folder of lessons.")
+    return {name.removeprefix(top): files[name] for name in files if name.startswith(top)}
 
 
 def is_work(name: str) -> bool:
@@ -65,6 +69,8 @@ def is_work(name: str) -> bool:
 def read_zip(path: Path, wanted: Callable[[str], object]) -> dict[str, bytes]:
     try:
         with ZipFile(path) as archive:
+            for file in archive.infolist():
+                file.filename = file.filename.replace("\\", "/")  # as Windows PowerShell writes it
             files = [file for file in archive.infolist() if wanted(file.filename)]
             if len(files) > MAX_FILES or sum(file.file_size for file in files) > MAX_BYTES:
                 raise ValueError("it holds over 50 MB or 5,000 files")

@@ -66,6 +66,17 @@ def test_a_zip_of_the_whole_course_gives_only_the_learners_folder(mine):
     assert text(mine / FIRST) == "mine" and not [*mine.rglob("start.py"), *mine.rglob(".env")]
 
 
+@pytest.mark.parametrize(
+    "top", ["", "ana/", "my-lessons copy/", "my-lessons\\", "my-lessons/my-lessons/"]
+)
+def test_a_zip_that_a_person_made_gives_their_work(mine, top):
+    files = {FIRST: "mine", FILE: PASSED % "00.1", f"old/{FIRST}": "older", ".env": "A=key"}
+    files = {top + name: content for name, content in files.items()}
+    unpack(zip_of(files | {f"__MACOSX/{top}._{FIRST}": "junk"}), mine)
+    assert (text(mine / FIRST), text(mine / "old" / FIRST)) == ("mine", "older")
+    assert read_progress(mine).passed == {"00.1"} and not [*mine.rglob(".env"), *mine.rglob("._*")]
+
+
 @pytest.mark.parametrize("name", ["../out", "a/../../out", "{here}/out", "a\\..\\..\\out"])
 def test_nothing_lands_outside_the_folder(mine, tmp_path, name):
     home = "my-lessons/"

@@ -40,6 +40,10 @@ ROOM = {
     "eli": "eli.zip/my-lessons/progress.jsonl",
     "fay": "fay/my-lessons (2).zip/progress.jsonl",
     "gus.h": "gus.h/my-lessons/progress.jsonl",
+    "hal": "hal.zip/my-lessons\\progress.jsonl",
+    "jo": "jo.zip/jo/my-lessons copy/progress - Copy (2).jsonl",
+    "kim": "kim/Archive.zip/progress.jsonl",
+    "_lee": "_lee/progress.jsonl",
 }
 
 
@@ -49,6 +53,8 @@ def test_work_is_read_as_a_room_hands_it_in(one_by_one):
         write(f"room/{name}")
     write("room/eli.zip/__MACOSX/my-lessons/._progress.jsonl", "junk")
     write("room/cy/course-main/my-lessons/calls.jsonl", '{"tool": "a log"}')
+    write("room/eli.zip/my-lessons/.ipynb_checkpoints/progress-checkpoint.jsonl")
+    write("room/cy/course-main/tests/folder/sample.zip/progress.jsonl")
     write("room/ivy/notes.txt")
     rows, result = report(*(sorted(Path("room").iterdir()) if one_by_one else ["room"]))
     assert {n: row["passed"] for n, row in rows.items()} == dict.fromkeys(ROOM, "1") | {"ivy": "?"}
@@ -59,6 +65,15 @@ def test_work_is_read_as_a_room_hands_it_in(one_by_one):
 def test_one_learner_alone_has_their_name(name):
     write(ROOM[name])
     assert list(report(Path(ROOM[name]).parts[0])[0]) == [name]
+
+
+@pytest.mark.parametrize("stray", [f"my-lessons/{FILE}", "03-from-cy.ipynb"])
+def test_a_stray_folder_or_notebook_hides_nobody(stray):
+    for name in (stray, f"ann.zip/{FILE}", "ben/notes.md", "cy.json"):
+        write(f"room/{name}")
+    write("room/dee.rar", "not a kind that is read")
+    rows = {name.removeprefix("room/"): row["passed"] for name, row in report("room")[0].items()}
+    assert rows.items() >= {"ann": "1", "ben": "?", "cy": "1", "dee": "?"}.items()
 
 
 def test_files_with_nobodys_name_are_not_taken_for_one_person():
