@@ -80,6 +80,8 @@ def _why_refused(error: openai.APIError, status: int, provider: Provider) -> str
         return f"has too many requests. Wait {wait if wait.isdigit() else 60} seconds."
     if status >= 500 and status != 511:  # 511 is a network's login page
         return f"has a fault of its own (error {status}). Try again in a moment."
+    if status == 200 and isinstance(error.body, dict) and "error" in error.body:  # OpenRouter
+        return "failed in mid-reply."
     if status < 400 or WEB_PAGE.match(clues):
         return "sent no usable reply: perhaps a login page or a redirect. Check the address."
     return None

@@ -1,6 +1,7 @@
 """Write a provider's settings into the course's own `.env`."""
 
 import os
+from itertools import count
 
 import dotenv
 
@@ -14,15 +15,16 @@ CHOICE = "COURSEKIT_PROVIDER"
 def save_provider(kind: str, typed: dict[str, str]) -> str:
     """Choose this provider, and say what was done. "built-in" leaves all keys as they are."""
     saved, file = settings.file_settings(), settings.own_file()
+    if (read := settings.env_file()) and read != file and not settings.is_outside(read):
+        raise CoursekitError(f"Not saved: {read} hides the course's own .env. Edit or remove it.")
     # A new file hides an outside one, so it takes over that file's options.
     options = {} if file.is_file() else _options_of(saved)
     note = _save_hosted(kind, saved, typed) if kind in SETTINGS else ""
     _write(options | {CHOICE: kind})
     if os.environ.get(CHOICE) == saved.get(CHOICE):  # a copy that load_dotenv() left in this kernel
         os.environ.pop(CHOICE, None)
-    if settings.env_file() != file or settings.option(CHOICE) != kind:
-        winner = f"{CHOICE} in the environment" if os.environ.get(CHOICE) else settings.env_file()
-        return f"Saved, but {winner} wins. Remove it, and restart JupyterLab."
+    if settings.option(CHOICE) != kind:
+        return f"Saved, but {CHOICE} in the environment wins. Remove it, and restart JupyterLab."
     return f"Saved in {file}.{note} In each notebook, run again from the cell with connect()."
 
 
@@ -35,10 +37,11 @@ def _save_hosted(kind: str, saved: dict[str, str], typed: dict[str, str]) -> str
         return ""
     provider = hosted_provider(kind, new, "the form")  # refuses what connect() would
     # A key never follows to another address, so it is put aside before that is written.
-    put_aside = {f"OLD_{key}": old[key], key: ""} if key in old else {}
+    spare = next(name for n in count(1) if (name := "OLD_" * n + key) not in saved)
+    put_aside = {spare: old[key], key: ""} if key in old else {}
     _write(put_aside | dict.fromkeys(old, ""))
     _write(provider.values)
-    return f" The other address's key is kept, unused, as OLD_{key}." if put_aside else ""
+    return f" The other address's key is kept, unused, as {spare}." if put_aside else ""
 
 
 def _options_of(saved: dict[str, str]) -> dict[str, str]:

@@ -108,7 +108,7 @@ def saved_settings() -> dict[str, str]:
 
 def saved_tab() -> str:
     saved = saved_settings()
-    if "OPENAI_MODEL" not in saved or saved.get("COURSEKIT_PROVIDER") == "azure":
+    if saved.keys().isdisjoint(FIELDS["OpenAI"]) or saved.get("COURSEKIT_PROVIDER") == "azure":
         return "Azure OpenAI"
     return "Another server" if "OPENAI_BASE_URL" in saved else "OpenAI"
 

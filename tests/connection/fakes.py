@@ -209,7 +209,7 @@ FAULTS = {
     "error in a 200": (
         send(200, {"error": {"message": "Upstream failed"}}),
         openai.APIResponseValidationError,
-        "It said: Upstream failed",
+        "failed in mid-reply. It said: Upstream failed",
     ),
     "another 400": (
         failure(400, f"No such field\x1b for {KEY}"),

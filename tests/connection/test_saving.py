@@ -123,3 +123,23 @@ def test_a_typed_key_ends_signing_in(dotenv, server):
     dotenv(**azure(server, AZURE_OPENAI_API_KEY="", AZURE_OPENAI_AUTH="entra"))
     save_provider("azure", azure(server))
     assert connect()[0].api_key == KEY
+
+
+def test_no_key_is_lost_however_many_addresses_follow(server):
+    keys = {"first-key", "second-key", "third-key"}
+    for key in keys:
+        address = f"{server.url}/{key}/v1"
+        save_provider("openai", compatible(server, OPENAI_BASE_URL=address, OPENAI_API_KEY=key))
+    assert keys <= set(settings.file_settings().values())
+
+
+def test_a_file_that_is_hidden_by_the_working_folders_is_left_alone(
+    lessons, tmp_path, server, monkeypatch
+):
+    """Its key would be overwritten unseen, or would follow to the new address."""
+    (own := lessons.parent / ".env").write_text(before := f"OPENAI_API_KEY={KEY}\nOPENAI_MODEL=m")
+    (tmp_path / ".env").write_text("DB=x")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(CoursekitError, match="Not saved"):
+        save_provider("openai", compatible(server, OPENAI_API_KEY=""))
+    assert own.read_text() == before

@@ -44,6 +44,12 @@ def test_saving_twice_keeps_the_key_and_the_form_opens_on_what_is_saved(form):
     assert connect()[0].api_key == KEY
 
 
+def test_the_form_opens_on_a_key_that_lacks_its_model(form):
+    settings.own_file().write_text(f"OPENAI_API_KEY={KEY}")
+    again = KeyForm()
+    assert again.provider.value == "OpenAI" and "Saved" in again.fields.children[-1].placeholder
+
+
 def test_enter_saves_the_text_that_comes_after_it(form):
     async def press_enter():
         fill_in(form, "OpenAI", "a-model", "")
