@@ -4,16 +4,13 @@ python classroom/usage.py
 """
 
 import json
-import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbclient import NotebookClient
 
-from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
-from coursekit.folder.lessons import copy_companions, lesson_files
+from coursekit.course.lessons import ASK_EVERY_WIDGET, execute, solve
+from coursekit.folder.lessons import lesson_files
 
 # Note each replay that a learner's own model would have answered: those after a plain connect().
 SPY = """
@@ -37,7 +34,6 @@ def _handle_and_note(transport, request):
 
 coursekit.connect, _Transport.handle_request = _connect_and_mark, _handle_and_note
 """
-ON_RECORDINGS = {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
 
 
 def recordings_used(lesson: Path) -> list[dict[str, Any]]:
@@ -50,9 +46,7 @@ def recordings_used(lesson: Path) -> list[dict[str, Any]]:
         "print(*_asked, sep='|')",
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        copy_companions(Path(scratch))
-        NotebookClient(notebook).execute(env=os.environ | ON_RECORDINGS, cwd=scratch)
+    execute(notebook)
     files = "".join(output.text for output in notebook.cells[-1].outputs).strip().split("|")
     return [json.loads(Path(file).read_bytes()) for file in files]
 

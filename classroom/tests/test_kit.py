@@ -9,7 +9,7 @@ from functools import partial
 import nbformat
 
 from classroom import solved, usage, usb
-from coursekit.folder.lessons import PROJECT, lesson_files
+from coursekit.folder.lessons import PROJECT, companions, lesson_files
 
 HAND_OUT = """
 from coursekit.folder import copies, lessons
@@ -26,8 +26,9 @@ def test_a_wheel_hands_out_the_lessons_and_they_run(tmp_path):
     env = os.environ | {"PYTHONPATH": str(tmp_path / "unpacked")}
     run = partial(subprocess.run, cwd=tmp_path, env=env, check=True)
     run([sys.executable, "-c", HAND_OUT])
-    assert len(list(tmp_path.glob("my-lessons/figures/*.svg"))) == len(lesson_files())
-    lesson = f"my-lessons/{lesson_files()[3].name}"
+    names = [*companions(), *(lesson.name for lesson in lesson_files())]
+    assert [name for name in names if not (tmp_path / "my-lessons" / name).is_file()] == []
+    lesson = f"unpacked/coursekit/notebooks/{lesson_files()[3].name}"  # A copy has no outputs.
     run([sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", lesson])
 
 
