@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
@@ -27,9 +28,10 @@ SECTION = re.compile(  # what a docstring says of its parameters and its result,
 )
 KEYWORDS = """type enum anyOf items prefixItems properties required additionalProperties minimum
     maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems
-    pattern format description $ref $defs""".split()  # noqa: SIM905
+    pattern format description const $ref $defs definitions""".split()  # noqa: SIM905
 NESTING = "anyOf oneOf allOf items prefixItems additionalProperties propertyNames".split()  # noqa: SIM905
 NOISE = ("title", "default", "const", "oneOf", "discriminator", "$defs")
+NOT_AT_THE_TOP = ("allOf", "anyOf", "oneOf", "not", "enum", "$ref")
 STRICT_FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split()  # noqa: SIM905
 
 
@@ -161,10 +163,10 @@ def acceptable(body: Json, strict: bool = False, without: Collection[str] = ()) 
     """A tool's description in a form that OpenAI accepts, less the parameters in `without`."""
     if not VALID_NAME.fullmatch(name := body.get("name", "")):
         raise ValueError(f"{name!r} cannot name a tool. Use 1 to 64 ASCII letters, digits or _.")
-    body = {key: value for key, value in body.items() if value is not None}
+    body = not_null(body)
     if "parameters" not in body and not strict:
         return body
-    schema: Json = with_items(body.get("parameters", {})) | {"type": "object"}
+    schema: Json = with_items(not_null(body.get("parameters", {}))) | {"type": "object"}
     fields = {k: v for k, v in schema.get("properties", {}).items() if k not in without}
     if required := schema.get("required", []):
         schema["required"] = [key for key in required if key not in without]
@@ -173,6 +175,24 @@ def acceptable(body: Json, strict: bool = False, without: Collection[str] = ()) 
     # A strict call cannot leave an argument out, so null stands for that.
     fields = {key: rule if key in required else or_null(rule) for key, rule in fields.items()}
     return body | {"parameters": make_strict(schema | {"properties": fields}, name), "strict": True}
+
+
+def as_one_object(schema: Json, root: Json) -> Json:
+    """OpenAI refuses `allOf` and its like at the top, so the fields of the parts go there."""
+    definitions = root.get("definitions", {}) | root.get("$defs", {})
+    named = definitions.get(schema.get("$ref", "").rpartition("/")[2])
+    needed = [as_one_object(part, root) for part in [named, *schema.get("allOf", [])] if part]
+    choices = [as_one_object(p, root) for key in ("anyOf", "oneOf") for p in schema.get(key, [])]
+    rules = defaultdict(list)
+    for part in needed + choices:
+        for key, rule in part["properties"].items():
+            rules[key].append(rule)
+    fields = {
+        key: found[0] if len(found) == 1 else {"anyOf": found} for key, found in rules.items()
+    }
+    required = dict.fromkeys(key for part in [schema, *needed] for key in part.get("required", []))
+    rest = {key: value for key, value in schema.items() if key not in NOT_AT_THE_TOP}
+    return rest | {"properties": fields | rest.get("properties", {})} | filled(required=[*required])
 
 
 def with_items(schema: Json) -> Json:
@@ -224,6 +244,10 @@ def or_null(schema: Json) -> Json:
 def types(schema: Json) -> list[str]:
     kind = schema.get("type", [])
     return [kind] if isinstance(kind, str) else list(kind)
+
+
+def not_null(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def filled(**fields: Any) -> Json:

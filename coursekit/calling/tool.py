@@ -13,9 +13,19 @@ from pydantic import ValidationError
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from .quirks import parse_arguments
-from .schema import Function, Json, acceptable, map_children, read_hints, tool_schema, unbind
+from .schema import (
+    Function,
+    Json,
+    acceptable,
+    as_one_object,
+    map_children,
+    read_hints,
+    tool_schema,
+    unbind,
+)
 
 F = TypeVar("F", bound=Function)
+NUMBER = re.compile(r"[+-]?[\d.]+")
 
 
 def acts(function: F) -> F:
@@ -42,16 +52,18 @@ class Tool:
         entry = schema or tool_schema(function)
         body = acceptable(entry.get("function", entry), without=bound)
         self.function, self.name, self.timeout = function, body["name"], timeout
-        self.schema: Json = {"type": "function", "function": acceptable(body, strict)}
         self.acts = acts or any(getattr(f, "acts", False) for f in (function, inner))
         self._rules = body.get("parameters") or closed({"properties": {}})
+        shown = as_one_object(self._rules, self._rules)
+        sent = body | {"parameters": shown} if "parameters" in body else body
+        self.schema: Json = {"type": "function", "function": acceptable(sent, strict, bound)}
         self._hints = {} if schema else read_hints(function)
         signature = inspect.signature(inner).parameters
         if next(iter(signature), None) in {"self", "cls"} - bound:
             raise TypeError(f"{self.name} needs its object. Pass `my_object.{self.name}`.")
         # A model may not set what is bound, nor an optional parameter that the schema leaves out.
         optional = {name for name, p in signature.items() if p.default is not p.empty}
-        self._hidden = bound | (optional - named_in(self._rules))
+        self._hidden = bound | (optional - set(shown["properties"]))
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.values())
         self._takes = None if takes_any else set(signature)
 
@@ -131,11 +143,6 @@ def closed(schema: Json) -> Json:
     return schema | {"additionalProperties": others} if "properties" in schema else schema
 
 
-def named_in(schema: Json) -> set[str]:
-    parts = [part for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, [])]
-    return set(schema.get("properties", {})).union(*map(named_in, parts))
-
-
 def validator_for(schema: Json) -> Any:
     """A validator of the draft that a schema names, or else of the newest that it obeys."""
     from jsonschema import exceptions  # slow to import, so not before a tool is called
@@ -150,7 +157,12 @@ def validator_for(schema: Json) -> Any:
         if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
             yield exceptions.ValidationError(str(step))  # In floats, 0.07 is no multiple of 0.01.
 
-    ours = {"pattern": pattern, "multipleOf": multiple_of}
+    def dated(_: Any, kind: str, value: Any, __: Any) -> Iterator[Exception]:
+        if kind in ("date", "date-time") and isinstance(value, str) and NUMBER.fullmatch(value):
+            yield exceptions.ValidationError(kind)  # Pydantic reads "2030" as seconds since 1970.
+
+    ours = {"pattern": pattern, "multipleOf": multiple_of, "format": dated}
+    ours["dependencies"] = v.Draft7Validator.VALIDATORS["dependencies"]  # Newer drafts skip it.
     drafts = [v.Draft202012Validator, v.Draft7Validator, v.Draft4Validator]
     obeyed = next((d for d in drafts if d(d.META_SCHEMA).is_valid(schema)), drafts[0])
     draft = v.extend(v.validator_for(schema, default=obeyed), ours)  # type: ignore[no-untyped-call]
