@@ -10,7 +10,7 @@ from . import chat, dispatch, responses
 from .dispatch import Approve, Call
 from .history import progress, trim, unanswered
 from .quirks import as_dict, sendable, settle
-from .redact import redact
+from .redact import redact_error
 from .schema import Function, Json, filled
 from .stream import OnText
 from .tool import Tool, toolbox
@@ -108,7 +108,7 @@ class Agent:
             calls = self._run_calls(policy, on_call) if waiting else []
             return self._loop(calls, on_text, on_call)
         except BaseException as error:
-            error.args = tuple(redact(arg) if isinstance(arg, str) else arg for arg in error.args)
+            redact_error(error)
             if so_far := progress(self.messages):
                 error.add_note(f"Calls so far: {so_far}. Resuming does not run them again.")
             raise

@@ -5,7 +5,7 @@ from typing import Any
 
 import openai
 
-from .quirks import as_dict, known
+from .quirks import as_dict, failure, known
 from .schema import Json, filled
 from .stream import Answer, OnText, merge_chunks
 
@@ -22,9 +22,11 @@ def request(
         with open_stream(client, body) as stream:  # Closing a stream stops the generating.
             return merge_chunks(stream, on_text)
     reply = as_dict(create(client, body))
-    if not reply.get("choices"):
+    choice: Any = (reply.get("choices") or [{}])[0]
+    if error := reply.get("error") or choice.get("error"):  # as OpenRouter sends them
+        raise failure(error, client)
+    if not choice:
         raise ValueError("The server's reply holds no message. Check the client's base URL.")
-    choice = reply["choices"][0]
     return choice.get("message"), choice.get("finish_reason") or "stop", reply.get("usage") or {}
 
 

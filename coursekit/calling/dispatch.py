@@ -3,12 +3,13 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
+from .history import INTERRUPTED
 from .quirks import as_dict, parse_arguments
 from .redact import redact
-from .results import as_content, explain
+from .results import MAX_RESULT, as_content, explain
 from .running import awaited, together, within
 from .schema import Json
 from .tool import Tool, brief
@@ -19,7 +20,6 @@ REFUSED = (
     "Tell the user that it was not approved, and ask what they would like instead."
 )
 MOVED_ON = "Not done. The user asked something else instead, so nothing was sent or changed."
-INTERRUPTED = "Interrupted while it ran. It may have taken effect: check before you call it again."
 
 running_call_id: ContextVar[str | None] = ContextVar("running_call_id", default=None)
 
@@ -68,12 +68,17 @@ def run(entry: Json, tools: Tools) -> Call:
     outer_id = running_call_id.set(entry["id"])
     try:
         tool, arguments = check(entry, tools)
-        result = within(tool.timeout, lambda: awaited(tool.function(**arguments)))
+        result = within(tool.timeout, lambda: drained(awaited(tool.function(**arguments))))
         return finished(entry, result)
     except Exception as error:
         return failed(entry, error)
     finally:
         running_call_id.reset(outer_id)
+
+
+def drained(result: Any) -> Any:
+    """A generator does its work, and may fail, only as it is read. It may also never end."""
+    return list(islice(result, MAX_RESULT)) if isinstance(result, Iterator) else result
 
 
 def check(entry: Json, tools: Tools) -> tuple[Tool, Json]:
@@ -90,8 +95,8 @@ def as_call(entry: Json, result: Any = None, content: str = "") -> Call:
 
 
 def finished(entry: Json, result: Any) -> Call:
-    if isinstance(result, dict) and isinstance(result.get("error"), str):  # raised or returned
-        result = result | {"error": redact(result["error"])}
+    if isinstance(result, dict) and isinstance(error := result.get("error"), str | dict | list):
+        result = redact(result) if error else result  # whether it was raised or returned
     return as_call(entry, result, as_content(result))
 
 

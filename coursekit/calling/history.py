@@ -5,6 +5,8 @@ from typing import Any
 
 from .schema import Json
 
+INTERRUPTED = "Interrupted while it ran. It may have taken effect: check before you call it again."
+
 
 def trim(messages: list[Json], max_messages: int, min_turns: int = 1) -> list[Json]:
     """The system message and the latest whole turns that fit, or else the last `min_turns`.
@@ -51,5 +53,6 @@ def progress(messages: list[Json]) -> str:
             names[call["id"]] = call["function"]["name"]
         if message["role"] == "tool":
             ending = "error" if message["content"].startswith('{"error"') else "done"
+            ending = "interrupted" if INTERRUPTED in message["content"] else ending
             endings.append(f"{names[message['tool_call_id']]} ({ending})")
     return ", ".join(endings)

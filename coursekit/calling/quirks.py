@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from itertools import count, groupby
 from typing import Any
 
+import httpx2
+import openai
+
 from .schema import VALID_NAME, Json, filled
 
 DECODER = json.JSONDecoder(parse_constant=int)  # `int` refuses NaN and Infinity.
@@ -27,6 +30,13 @@ def settle(raw: Json | None, finish_reason: str, used_ids: Iterable[str]) -> tup
         used = set(used_ids)
         return message | rest | {"tool_calls": [plain_call(c, used) for c in calls]}, "tool_calls"
     return message | (rest if stop_reason == "stop" else {}), stop_reason
+
+
+def failure(error: Json | str | None, client: Any) -> openai.APIError:
+    """The error for a failure that came with status 200, where the SDK sees none."""
+    words = error.get("message") if isinstance(error, dict) else error
+    message = f"The response failed: {words or 'the server gave no reason.'}"
+    return openai.APIError(message, httpx2.Request("POST", client.base_url), body=error)
 
 
 def plain_call(call: Json, used: set[str]) -> Json:
@@ -64,7 +74,8 @@ class Draft:
         name, old_name = fields.get("name"), self.fields.get("name")
         id, old_id = fields.get("id"), self.fields.get("id")
         whole = None  # the arguments so far, if they are one object and `text` opens another
-        if text.lstrip().startswith("{") and "".join(self.pieces[-2:]).rstrip().endswith("}"):
+        opens = text.lstrip().startswith("{") and (name or parse_arguments(text) is not None)
+        if opens and "".join(self.pieces[-2:]).rstrip().endswith("}"):
             whole = parse_arguments(join(self.pieces))
         is_repeat = whole is not None and whole == parse_arguments(text)
         new_id = id and old_id and id != old_id

@@ -4,22 +4,47 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from dotenv import dotenv_values
 
 # Every value of a query, since a key can go by any name: appid, code, sig.
-IN_URL = re.compile(r"(?P<keep>://)[^\s/]+(?=@)|(?P<name>[?&][\w.%\[\]-]+=)[^\s&\"'<>]+")
+IN_QUERY = re.compile(r"([?&#][\w.%\[\]-]+=)[^\s&\"'<>]+")
+LOGIN = re.compile(r"(://|nonnumeric port: ')[^\s/]+(?=@)")  # urllib reads a password as a port.
+URL = re.compile(r"(?:://|url: )\S+")
+IN_PATH = re.compile(r"(?<=[^/]/)(?=[\w:-]*\d)[\w:-]{20,}")  # a bot's token, or a webhook's
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|WEBHOOK|APP_?ID|_(PAT|PWD|DSN)$")
 PUBLIC_NAME = re.compile(r"(MODEL|DEPLOYMENT|VERSION|HOME|BASE_URL|ENDPOINT)$")
 SHORTEST = 6  # Shorter values, such as the key "none", would blank out ordinary words.
 
 
-def redact(text: str) -> str:
+def redact(value: Any) -> Any:
+    """A text without its credentials, or a dict or a list with each text in it made so."""
     forms = {form for s in secrets() for form in (s, quote(s), quote_plus(s), repr(s)[1:-1])}
-    for form in sorted(forms, key=len, reverse=True):
-        text = text.replace(form, "***")
-    return IN_URL.sub(r"\g<keep>\g<name>***", text)
+    return without(sorted(forms, key=len, reverse=True), value)
+
+
+def without(forms: list[str], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without(forms, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without(forms, item) for item in value]
+    if not isinstance(value, str):
+        return value
+    for form in forms:
+        value = value.replace(form, "***")
+    text = URL.sub(lambda url: IN_PATH.sub("***", url[0]), value)
+    return IN_QUERY.sub(r"\1***", LOGIN.sub(r"\1***", text))
+
+
+def redact_error(error: BaseException | None) -> None:
+    """Change an exception's words in place, and those of its causes, which a traceback shows."""
+    seen = []
+    while error is not None and error not in seen:
+        seen.append(error)
+        error.args = tuple(map(redact, error.args))
+        error = error.__cause__ or error.__context__
 
 
 def secrets() -> set[str]:

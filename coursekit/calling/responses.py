@@ -4,10 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-import httpx2
-import openai
-
-from .quirks import as_dict
+from .quirks import as_dict, failure
 from .schema import Json, filled
 from .stream import Answer, OnText
 
@@ -26,9 +23,8 @@ def request(
             response = merge_events(stream, on_text)
     else:
         response = as_dict(client.responses.create(**body))
-    if (error := response.get("error") or {}) or response.get("status") == "failed":
-        words = f"The response failed: {error.get('message') or 'the server gave no reason.'}"
-        raise openai.APIError(words, httpx2.Request("POST", client.base_url), body=error)
+    if response.get("error") or response.get("status") == "failed":
+        raise failure(response.get("error"), client)
     cause = (response.get("incomplete_details") or {}).get("reason") or response.get("status")
     return as_message(response.get("output") or []), cause or "stop", response.get("usage") or {}
 
@@ -55,7 +51,7 @@ def as_items(message: Json) -> list[Json]:
 
 
 def as_message(items: list[Json]) -> Json:
-    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    parts = [part for item in items if item["type"] == "message" for part in item["content"] or []]
     calls = [{"id": i.get("call_id"), "function": i} for i in items if i["type"] == "function_call"]
     refusal = "".join(part.get("refusal") or "" for part in parts)
     return {"content": parts, "refusal": refusal, "tool_calls": calls, "output": items}

@@ -27,37 +27,43 @@ class Text(str):
 
 def as_content(result: Any) -> str:
     try:
-        text = result if isinstance(result, Text) else json.dumps(plain(result), ensure_ascii=False)
+        value = plain(result, room=iter(range(MAX_RESULT)))
+        text = value if isinstance(result, Text) else json.dumps(value, ensure_ascii=False)
     except (RecursionError, ValueError):  # It holds itself, or bytes that are not text.
         unsendable(result)
     text = text.encode(errors="backslashreplace").decode()  # Half an emoji cannot be sent.
     return text if len(text) <= MAX_RESULT else text[: MAX_RESULT - len(CUT_MARK)] + CUT_MARK
 
 
-def plain(value: Any) -> Any:
-    """A value in JSON's own types. Libraries are known by their methods, and never imported."""
+def plain(value: Any, room: Iterator[int]) -> Any:
+    """A value in JSON's own types. Libraries are known by their methods, and never imported.
+
+    Each item uses up one of `room`. When none is left, the rest would be cut, so it is not read.
+    """
     if value is None or isinstance(value, str | int):
-        return value
+        return value[: MAX_RESULT + 1] if isinstance(value, str) else value
     if isinstance(value, float):
         return value if math.isfinite(value) else None if math.isnan(value) else str(value)
     if hasattr(value, "to_dicts"):  # a polars frame
-        return plain(value.to_dicts())
+        return plain(value.head(MAX_RESULT).to_dicts(), room)
     if hasattr(value, "iterrows"):  # a pandas frame, whose index may be data or mere row numbers
         numbered = value.index.names == [None] and value.index.dtype.kind == "i"
-        return plain(value.reset_index(drop=numbered).to_dict("records"))
+        return plain(value.head(MAX_RESULT).reset_index(drop=numbered).to_dict("records"), room)
     if callable(getattr(value, "keys", None)):  # a dict, a sqlite3.Row or a pandas Series
-        return {str(plain(key)): plain(item) for key, item in dict(value).items()}
+        pairs = zip(dict(value).items(), room, strict=False)
+        return {str(plain(key, room)): plain(item, room) for (key, item), _ in pairs}
     if hasattr(value, "dtype") and hasattr(value, "tolist"):  # NumPy, which lists times as numbers
-        return plain((value.astype(str) if value.dtype.kind in "mM" else value).tolist())
+        value = value[:MAX_RESULT] if value.shape else value
+        return plain((value.astype(str) if value.dtype.kind in "mM" else value).tolist(), room)
     if isinstance(value, list | tuple | range | KeysView | ValuesView | ItemsView | Iterator):
-        return [plain(item) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted(map(plain, value), key=repr)
+        return [plain(item, room) for item, _ in zip(value, room, strict=False)]
+    if isinstance(value, set | frozenset):  # Any item may come first, so each gets all the room.
+        return sorted((plain(item, iter(range(MAX_RESULT))) for item in value), key=repr)
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
     if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
-    return plain(to_jsonable_python(value, fallback=unsendable))  # models, dates, enums and so on
+        return {field.name: plain(getattr(value, field.name), room) for field in fields(value)}
+    return plain(to_jsonable_python(value, fallback=unsendable), room)  # models, dates, enums
 
 
 def unsendable(value: Any) -> NoReturn:

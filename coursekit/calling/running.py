@@ -8,8 +8,10 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache, partial
-from threading import Thread, current_thread
+from threading import Lock, Thread, current_thread
 from typing import Any
+
+STARTING = Lock()  # `cache` alone lets two threads make a loop each.
 
 
 def within(seconds: float | None, job: Callable[[], Any]) -> Any:
@@ -54,7 +56,12 @@ def awaited(value: Any) -> Any:
     coroutine = asyncio.wait_for(value, None)
     if current_thread().name == __name__:  # An async tool has called an agent of its own.
         return in_thread(lambda: asyncio.run(coroutine)).result()
-    return asyncio.run_coroutine_threadsafe(coroutine, shared_loop()).result()
+    with STARTING:
+        future = asyncio.run_coroutine_threadsafe(coroutine, shared_loop())
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # Ctrl-C reaches this thread only, and must stop the tool too.
 
 
 @cache

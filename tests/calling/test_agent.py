@@ -239,3 +239,15 @@ def test_a_stream_that_ends_inside_a_character_is_cut_off(api):
 def test_a_wrong_setting_gets_its_remedy(server, wrong, remedy):
     with pytest.raises((TypeError, ValueError), match=remedy):
         Agent(**{"client": server.client, "model": "m"} | wrong)
+
+
+ERROR = {"message": "The provider is down.", "code": "502"}
+
+
+@pytest.mark.parametrize(
+    "reply", [{"error": ERROR}, {"error": ERROR["message"]}, {"choices": [{"error": ERROR}]}]
+)
+def test_a_failure_with_status_200_is_raised_in_the_servers_words(server, reply):
+    server.script.append(reply)
+    with pytest.raises(openai.APIError, match="The provider is down"):
+        Agent(server.client, "m").ask("Hi")

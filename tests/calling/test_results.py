@@ -3,8 +3,11 @@
 import dataclasses
 import datetime
 import decimal
+import itertools
 import logging
 import sqlite3
+import traceback
+import tracemalloc
 from contextlib import closing
 
 import numpy
@@ -105,6 +108,10 @@ def secrets(tmp_path, monkeypatch):
             "401 for url: https://a.test/w?q=***&appid=***",
         ),
         ("with url: /w?sig=zzz (Caused by", "with url: /w?sig=*** (Caused by"),
+        ("https://a.test/#access_token=zzz", "https://a.test/#access_token=***"),
+        ("nonnumeric port: 'zzz@a.test'", "nonnumeric port: '***@a.test'"),
+        ("https://a.test/bot12345:AAbb-ccDDeeFFgg/send", "https://a.test/***/send"),
+        ("with url: /hooks/T0/aaBBccDDeeFFgg11hhIIjjKK (", "with url: /hooks/T0/*** ("),
         ("postgres://ann:p@ss@db.test/x", "postgres://***@db.test/x"),
         ("open/sesame, open%2Fsesame and a1b2c3d4", "***, *** and ***"),
         ("https://a.test/botfrom-the-shell/send", "https://a.test/bot***/send"),
@@ -121,6 +128,8 @@ def test_no_credential_leaves_through_an_error(secrets, caplog, text, shown):
 def test_ordinary_words_and_results_stay(secrets):
     words = "gpt-6-luna? Write to ann@a.test, or see https://a.test/help."
     assert raising(ValueError(words)).result == {"error": words}
+    fine = {"error": [], "next": "/w?page=2"}
+    assert outcome(lambda: fine).result == fine
     assert outcome(lambda: "https://a.test/?page=2").content == '"https://a.test/?page=2"'
 
 
@@ -138,3 +147,45 @@ def test_an_error_that_ask_raises_holds_no_key(secrets, server):
     server.script.append((401, "Wrong key: from-the-shell"))
     with pytest.raises(openai.AuthenticationError, match=r"Wrong key: \*\*\*"):
         Agent(server.client, "m").ask("Hi")
+
+
+def test_nor_do_the_errors_that_caused_it(secrets, server):
+    client = server.client.with_options(api_key="from-the-shell\n")
+    with pytest.raises(openai.APIConnectionError) as caught:
+        Agent(client, "m").ask("Hi")
+    shown = "".join(traceback.format_exception(caught.value))
+    assert "Bearer ***" in shown and "from-the-shell" not in shown
+
+
+def test_every_part_of_a_returned_error_is_redacted():
+    done = outcome(lambda: {"error": {"tried": ["/w?key=zzz"]}, "url": "/w?key=zzz", "code": 401})
+    assert done.result == {"error": {"tried": ["/w?key=***"]}, "url": "/w?key=***", "code": 401}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        itertools.count,
+        lambda: {"rows": map(itertools.repeat, itertools.count())},
+        lambda: range(10**12),
+        lambda: "x" * 10**7,
+        lambda: Text("x" * 10**7),
+        lambda: numpy.zeros(10**6),
+    ],
+)
+def test_what_would_be_cut_is_not_read(make):
+    result = make()
+    outcome(lambda: 1)  # The first call imports the checker.
+    tracemalloc.start()
+    content = outcome(lambda: result).content
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(content) == 8000 and content.endswith("too long to show]") and peak < 3_000_000
+
+
+def test_a_generator_fails_in_its_own_words():
+    def rows():
+        yield 1
+        raise ValueError("No such city.")
+
+    assert outcome(rows).result == {"error": "No such city."}

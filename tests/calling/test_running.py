@@ -2,12 +2,15 @@
 
 import asyncio
 import functools
+import signal
+import sys
 import threading
+import time
 from contextvars import ContextVar
 
 import pytest
 
-from coursekit.calling import Agent, Tool, acts, run_call, toolbox
+from coursekit.calling import Agent, Tool, acts, run_call, running, toolbox
 from coursekit.calling.dispatch import running_call_id
 from tests.calling.server import call, says
 
@@ -96,3 +99,36 @@ def test_without_threads_plain_tools_work_and_a_time_limit_says_why_not(monkeypa
     assert result_of(plain) == threading.get_ident()
     monkeypatch.setattr("sys.platform", "emscripten")
     assert "no threads" in result_of(timed)["error"]
+
+
+def test_the_first_parallel_async_calls_share_one_loop(monkeypatch):
+    def slow_to_start(make=asyncio.new_event_loop):
+        time.sleep(0.05)
+        return make()
+
+    async def loop():
+        return asyncio.get_running_loop()
+
+    running.shared_loop.cache_clear()
+    monkeypatch.setattr(asyncio, "new_event_loop", slow_to_start)
+    assert len(set(running.together(running.awaited, [loop(), loop()]))) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="A thread cannot be sent a signal there.")
+def test_ctrl_c_cancels_an_async_tool_and_the_error_says_so(server):
+    cancelled = threading.Event()
+
+    async def pay():
+        try:
+            await asyncio.sleep(0.2)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+            await asyncio.sleep(60)
+        except asyncio.CancelledError:
+            cancelled.set()
+
+    server.script.append(says(None, call("pay", {})))
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        Agent(server.client, "m", [pay]).ask("Go")
+    signal.signal(signal.SIGUSR1, before)
+    assert cancelled.wait(30) and "pay (interrupted)" in caught.value.__notes__[0]
