@@ -9,11 +9,7 @@ from coursekit.folder.copies import hand_out
 
 os.umask(0o077)
 folder = Path.home() / "my-lessons"
-updates = folder / "UPDATES.txt"  # on a hub, nobody sees what a start-up prints
-if notices := hand_out(folder):
-    updates.write_text("\n".join(notices), "utf-8")
-else:
-    updates.unlink(missing_ok=True)
+hand_out(folder)
 os.environ.update(COURSEKIT_PROJECT=str(Path.home()), COURSEKIT_LESSONS=str(folder))
 
 # On TCP, any account on this machine could listen to a kernel's output. These sockets are files,
