@@ -19,7 +19,7 @@ from classroom import website
 from classroom.web import lite, runtime
 from coursekit.course.lessons import CHECK_LINE, exercises_of, solve
 from coursekit.folder.archive import unpack
-from coursekit.folder.copies import hand_out
+from coursekit.folder.copies import LEDGER, hand_out
 from coursekit.folder.lessons import PROJECT, lesson_files, lesson_named
 from coursekit.folder.progress import read_progress
 from coursekit.local import models
@@ -28,8 +28,9 @@ from coursekit.local.server import Server
 from tests.local.tiny import make_model
 
 BUILD = [sys.executable, PROJECT / "classroom/website.py"]
-MAY_NEED_A_COMPUTER = ("00", "09", "12", "13", "15", "16")
+MAY_NEED_A_COMPUTER = ("09", "12", "15")
 KEY = "secret-0123456789abcdef"
+NEW_LINE = "Only the later course says this."
 # To the browser, room.test is a computer in the room, and so not a secure origin.
 ONLY_LOOPBACK = "MAP room.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 NOTEBOOK = "jupyterapp.shell.currentWidget"
@@ -53,6 +54,10 @@ class Files(SimpleHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+class Room(ThreadingHTTPServer):
+    request_queue_size = 128
 
 
 class Provider(BaseHTTPRequestHandler):
@@ -86,10 +91,30 @@ def running(server):
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, online):
-    root = tmp_path_factory.mktemp("www")
-    subprocess.run([*BUILD, root / "a/course"], check=True, env=online)
-    with running(ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=root))) as origin:
+def builds(tmp_path_factory, online):
+    """The site, and that of a later course in which some files have a new last line."""
+    root, later = tmp_path_factory.mktemp("www"), tmp_path_factory.mktemp("later")
+    shutil.copytree(PROJECT, later, ignore=shutil.ignore_patterns(".[!e]*"), dirs_exist_ok=True)
+    for lesson in map(lesson_named, ["01", "02", "03"]):
+        notebook = nbformat.read(lesson, 4)
+        notebook.cells.append(nbformat.v4.new_markdown_cell(NEW_LINE))
+        nbformat.write(notebook, later / "notebooks" / lesson.name)
+    with (later / "notebooks/my_server.py").open("a") as file:
+        file.write(f"# {NEW_LINE}\n")
+    folders = {PROJECT: root / "a/course", later: root / "later"}
+    jobs = [
+        subprocess.Popen(
+            [sys.executable, "-m", "classroom.website", folder], cwd=project, env=online
+        )
+        for project, folder in folders.items()
+    ]
+    assert [job.wait() for job in jobs] == [0, 0]
+    return root
+
+
+@pytest.fixture(scope="module")
+def site(builds):
+    with running(Room(("127.0.0.1", 0), partial(Files, directory=builds))) as origin:
         yield f"{origin}/a/course/"
 
 
@@ -106,7 +131,7 @@ def profile(browser, tmp_path_factory):
         executable_path=shutil.which("chromium"),
         args=[f"--host-resolver-rules={ONLY_LOOPBACK}", "--no-proxy-server"],
     ) as context:
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(60_000)
         yield context
 
 
@@ -161,6 +186,10 @@ class Lab:
         self.wait_for_kernel()
         self.has_run = None
 
+    def file(self, name):
+        """As the kernel reads it."""
+        return self.execute(f"print(open({name!r}).read())")
+
     def code_cells(self):
         cells = self.page.evaluate(f"{NOTEBOOK}.model.toJSON().cells")
         return [cell for cell in cells if cell["cell_type"] == "code"]
@@ -198,7 +227,7 @@ def text_of(outputs):
 
 def press(widget, label):
     """A new button ignores clicks for half a second, in case they are half of a double click."""
-    button = widget.get_by_role("button", name=label)
+    button = widget.get_by_role("button", name=label).first
     button.wait_for()
     widget.page.wait_for_timeout(1000)
     button.click()
@@ -206,7 +235,7 @@ def press(widget, label):
 
 def use_the_finder(lab):
     finder = lab.output("Finder(")
-    finder.get_by_role("button").first.click()
+    press(finder, "")
     expect(finder).to_contain_text("Replayed")
     expect(finder.locator("a[href^='https://learn.microsoft.com/']").first).to_be_visible()
 
@@ -232,7 +261,21 @@ def approve_a_mail(lab):
         assert int(lab.execute(count)) == before + emails
 
 
-WIDGETS = {"04": use_the_finder, "08": hold_a_chat, "10": approve_a_mail}
+def call_an_async_tool(lab):
+    """The lesson's own call is `parallel`, which needs threads."""
+    printed = lab.execute("""
+tools = toolbox([Tool(count_seats_async, tool_schema(count_seats))])
+print(run_call(tool_call("call_1", "count_seats", subject="SQL"), tools).result)
+""")
+    assert "'free_seats': 9" in printed
+
+
+AFTERWARDS = {
+    "04": use_the_finder,
+    "08": hold_a_chat,
+    "10": approve_a_mail,
+    "15": call_an_async_tool,
+}
 
 
 def test_work_outlasts_a_reload_and_goes_on_from_the_zip(lab, tmp_path):
@@ -311,11 +354,68 @@ def test_a_lesson_runs_and_its_solutions_pass(lab, lesson):
         if reason := stored.metadata.get("needs_computer"):
             assert lesson.name[:2] in MAY_NEED_A_COMPUTER
             assert reason in str(outputs[0]) and text_of(outputs[1:]) == text_of(stored.outputs)
-    if use_widget := WIDGETS.get(lesson.name[:2]):
-        use_widget(lab)
+    if go_on := AFTERWARDS.get(lesson.name[:2]):
+        go_on(lab)
     for cell in code_cells(lesson):
         if CHECK_LINE.search(cell.source) and "needs_computer" not in cell.metadata:
             lab.execute(solve(cell.source, lesson))
+
+
+def test_the_kernel_sees_an_edit_to_the_capstones_file(lab):
+    lesson, check = lesson_named("13"), "exercise_1.check("
+    lab.run(lesson)
+    expect(lab.output(check)).not_to_contain_text("Correct")
+    right = exercises_of(lesson).exercise_1.solution_code
+    lab.command("docmanager:open", path="my-lessons/assistant.py")
+    lab.page.locator(".jp-FileEditor .cm-content").click()
+    lab.page.keyboard.press("Control+End")
+    lab.page.keyboard.insert_text(f"\n{right}")
+    lab.page.wait_for_function(f"!{NOTEBOOK}.context.model.dirty")
+    lab.command("application:close")
+    lab.cell(check).locator(".cm-content").press("Control+Enter")
+    expect(lab.output(check)).to_contain_text("Correct")
+
+
+def test_a_new_build_refreshes_what_was_only_run_and_keeps_work(lab, builds, tmp_path):
+    only_run, worked_in, not_open = map(lesson_named, ["01", "02", "03"])
+    lab.run(worked_in)
+    right = exercises_of(worked_in).exercise_1.solution_code.strip()
+    check = next(c.source for c in code_cells(worked_in) if "exercise_1.check" in c.source)
+    check = check.splitlines()[-1]
+    lab.cell(check).locator(".cm-content").fill(f"{right}  # mine\n{check}")
+    lab.page.keyboard.press("Control+Enter")
+    expect(lab.output(check)).to_contain_text("Correct")
+    lab.execute("print('# mine', file=open('my_server.py', 'a'), flush=True)")
+    lab.run(only_run)
+
+    website.publish(builds / "later", builds / "a/course")
+    lab.reload()
+    notice = lab.page.get_by_role("dialog")
+    expect(notice).to_contain_text(f"Then reload the page. {worked_in.name} my_server.py Go on")
+    notice.get_by_role("button").click()
+    assert NEW_LINE in lab.page.evaluate(f"{NOTEBOOK}.model.toString()")
+    assert NEW_LINE in lab.file(only_run.name) and NEW_LINE in lab.file(not_open.name)
+    for name in (worked_in.name, "my_server.py"):
+        assert "# mine" in lab.file(name) and NEW_LINE not in lab.file(name)
+
+    folder = tmp_path / "on a computer"
+    unpack(lab.download(tmp_path / "work.zip"), folder)
+    assert "02.1" in read_progress(folder).passed
+    assert "# mine" in (folder / worked_in.name).read_text("utf-8")
+
+    files = lab.page.locator(".jp-DirListing-content")
+    files.get_by_text(worked_in.name).click()
+    lab.page.keyboard.press("F2")
+    files.locator("input.jp-DirListing-editor").fill("mine.ipynb")
+    lab.page.keyboard.press("Enter")
+    expect(files).to_contain_text("mine.ipynb")
+    expect(files).to_contain_text(worked_in.name)
+    assert NEW_LINE in lab.file(worked_in.name)
+    lab.reload()
+    lab.page.get_by_role("button", name="Download my work").wait_for()
+    assert not notice.count() and "# mine" in lab.file("mine.ipynb")
+    newest = json.loads((builds / "later/run/lab/handed-out.json").read_bytes())
+    assert json.loads(lab.file(LEDGER))[worked_in.name] == newest[worked_in.name]
 
 
 def test_on_plain_http_the_page_warns_first_and_a_lesson_runs(profile, site, tmp_path):
@@ -352,6 +452,22 @@ def test_each_lesson_reads_whole_with_nothing_from_elsewhere(profile, site, widt
         page.goto(f"{site}search.html?q=orphan")
         expect(page.locator("#search-results")).to_contain_text("Conversations")
         assert [url for url in asked if not url.startswith((site, "data:"))] == []
+
+
+def test_a_reader_finds_the_lessons_files_and_the_start(profile, site):
+    with profile.new_page() as page:
+        page.goto(f"{site}notebooks/{lesson_named('13').stem}.html")
+        expect(page.locator("details.file pre")).to_be_visible()
+        expect(page.locator("details.file pre")).to_contain_text("def run_tool(")
+        for number, name in [("12", "my_server.py"), ("16", "web_app.py")]:
+            page.goto(f"{site}notebooks/{lesson_named(number).stem}.html")
+            with page.expect_download() as download:
+                page.get_by_role("link", name=name).first.click()
+            original = (PROJECT / "notebooks" / name).read_bytes()
+            assert download.value.path().read_bytes().startswith(original)
+        page.goto(f"{site}README.html")
+        link = page.get_by_role("link", name="Open the course in your browser")
+        assert link.evaluate("link => link.href") == site + lite.address(lesson_named("00"))
 
 
 def folder_with(folder, files):

@@ -13,8 +13,9 @@ COMMON = (
     "piplite",
     "pyodide_kernel",
     "ipywidgets",
-    "openai.resources.chat",
-    "coursekit.course",
+    "openai.resources.chat.completions.completions",
+    "coursekit.connection",
+    "coursekit.course.exercise",
     "coursekit.tools",
 )
 
@@ -34,6 +35,7 @@ def compile_imported(sources: Path, imported_from: str, used_from: str) -> None:
 
 
 standard_zip = next(path for path in sys.path if path.endswith(".zip"))
+sys.dont_write_bytecode = True
 sys.path.append(str(PACKAGES))
 for name in COMMON:
     import_module(name)

@@ -8,6 +8,7 @@ import tempfile
 import traceback
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ def start() -> None:
     os.environ["COURSEKIT_LESSONS"] = str(LESSONS)
     # The openai package sets a limit on connections, which a browser manages for itself.
     warnings.filterwarnings("ignore", "The following transport option")
+    warnings.filterwarnings("ignore", "only soft file lock")  # enough, with no other process
     shell: Any = get_ipython()
     shell.Completer.use_jedi = False
     shell.excepthook = sys.excepthook = tell_pyodide
@@ -84,19 +86,35 @@ def stored_outputs(cell_id: str, source: str) -> Iterator[list[dict[str, Any]]]:
                 yield cell["outputs"]
 
 
-def print_zip(files_as_json: str) -> None:
-    """For the download button. The page sends the files, as a kernel cannot always see them."""
-    from coursekit.folder.archive import pack
-    from coursekit.folder.copies import hand_out
-
+@contextmanager
+def learners_folder(files_as_json: str) -> Iterator[Path]:
+    """A copy of `my-lessons`. The page sends the files, as a kernel cannot always see them."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, LESSONS.name)
-        hand_out(folder)  # for its ledger, by which `coursekit lab` knows the learner's work
         for file in json.loads(files_as_json):
             path = Path(scratch, file["path"])
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content_of(file))
+        yield Path(scratch, LESSONS.name)
+
+
+def print_zip(files_as_json: str) -> None:
+    """For the download button."""
+    from coursekit.folder.archive import pack
+
+    with learners_folder(files_as_json) as folder:
         print(base64.b64encode(pack(folder)).decode())
+
+
+def print_updates(files_as_json: str) -> None:
+    """What `hand_out` would replace, as each file's name and new text. The ledger comes last."""
+    from coursekit.folder.copies import LEDGER, hand_out
+
+    with learners_folder(files_as_json) as folder:
+        before = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+        hand_out(folder)
+        changed = [file for file, content in before.items() if file.read_bytes() != content]
+        changed.sort(key=lambda file: file.name == LEDGER)
+        print(json.dumps({str(file.relative_to(folder)): file.read_text() for file in changed}))
 
 
 def content_of(file: dict[str, Any]) -> bytes:

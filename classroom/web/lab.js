@@ -1,6 +1,13 @@
 // What the course adds to JupyterLite's page. It runs before JupyterLite does.
 
 const LESSONS = "my-lessons";
+// Three ledgers, each with the name and fingerprint of every file that was handed out.
+const NEWEST = new URL("handed-out.json", location); // in this build
+const LAST_SEEN = ".last-seen.json"; // in the build of the learner's last visit
+const LEDGER = `${LESSONS}/.handed-out.json`; // in the versions that the learner has
+const NEWER =
+  "These files have a newer version. Your copies have your work in them, so they stay. To get " +
+  "a new one, close yours and rename it in the file list. Then reload the page.";
 const NOT_KEPT =
   "This page cannot keep all your work, because it is on plain HTTP or the browser has no " +
   "service worker. The lessons run, and your notebooks are kept. Passed exercises, a key and " +
@@ -12,6 +19,7 @@ const cachedFetch = window.fetch;
 window.fetch = (resource, options) => cachedFetch(resource, { cache: "no-cache", ...options });
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const isNarrow = () => innerWidth < 760;
 
 async function startedApp() {
   while (!window.jupyterapp) await pause(100);
@@ -41,13 +49,17 @@ async function filesIn(contents, path) {
   return inside.flat();
 }
 
-// In a kernel of its own, as the learner's may be busy or stuck.
-async function printedBy(app, code) {
+// Call a function of kernel.py on the learner's files, and return what it prints. It has a kernel
+// of its own, as the learner's may be busy or stuck.
+async function printedBy(app, name) {
   const kernel = await app.serviceManager.kernels.startNew({ name: "python" });
   try {
-    let printed = "";
-    await kernel.info;
+    await kernel.requestExecute({ code: "import course_kernel" }).done;
+    await saveChanges(app);
+    const files = JSON.stringify(await filesIn(app.serviceManager.contents, LESSONS));
+    const code = `course_kernel.${name}(${JSON.stringify(files)})`;
     const running = kernel.requestExecute({ code });
+    let printed = "";
     running.onIOPub = ({ content }) => (printed += content.name === "stdout" ? content.text : "");
     const { content } = await running.done;
     if (content.status !== "ok") throw new Error(content.evalue);
@@ -58,19 +70,62 @@ async function printedBy(app, code) {
 }
 
 async function downloadWork(app) {
-  await saveChanges(app);
-  const files = JSON.stringify(await filesIn(app.serviceManager.contents, LESSONS));
-  const code = `import course_kernel; course_kernel.print_zip(${JSON.stringify(files)})`;
-  const zip = Uint8Array.from(atob(await printedBy(app, code)), (byte) => byte.charCodeAt(0));
+  const zip = Uint8Array.from(atob(await printedBy(app, "print_zip")), (c) => c.charCodeAt(0));
   const href = URL.createObjectURL(new Blob([zip], { type: "application/zip" }));
   Object.assign(document.createElement("a"), { href, download: `${LESSONS}.zip` }).click();
+}
+
+async function read(app, path) {
+  const { content } = await app.serviceManager.contents.get(path, { content: true, format: "text" });
+  return JSON.parse(content);
+}
+
+function write(app, path, text) {
+  const file = path.endsWith(".ipynb")
+    ? { type: "notebook", format: "json", content: JSON.parse(text) }
+    : { type: "file", format: "text", content: text };
+  return app.serviceManager.contents.save(path, file);
+}
+
+// The browser keeps each lesson that was opened, and it would hide the one in a new build.
+async function catchUp(app, newest) {
+  const seen = await read(app, LAST_SEEN).catch(() => null);
+  if (JSON.stringify(seen) === JSON.stringify(newest)) return;
+  if (seen) {
+    const notice = showDialog(app, "The course has changed. Updating your lessons…");
+    await refreshUntouched(app).finally(() => notice.close());
+    const ledger = await read(app, LEDGER);
+    const older = Object.keys(newest).filter((name) => ledger[name] !== newest[name]);
+    if (older.length) await tell(app, `${NEWER}\n\n${older.sort().join("\n")}`);
+  } else {
+    await write(app, LEDGER, JSON.stringify(newest));
+  }
+  await write(app, LAST_SEEN, JSON.stringify(newest));
+}
+
+async function refreshUntouched(app) {
+  for (const [name, text] of Object.entries(JSON.parse(await printedBy(app, "print_updates")))) {
+    const path = `${LESSONS}/${name}`;
+    await write(app, path, text);
+    await [...app.shell.widgets("main")].find((tab) => tab.context?.path === path)?.context.revert();
+  }
+}
+
+// When a learner renames or deletes their copy, the site's own file shows in its place.
+function noteFreshCopies(app, newest) {
+  app.serviceManager.contents.fileChanged.connect(async (_, { type, oldValue }) => {
+    const name = oldValue?.path?.replace(`${LESSONS}/`, "");
+    if (!["rename", "delete"].includes(type) || !newest[name]) return;
+    await write(app, LEDGER, JSON.stringify({ ...(await read(app, LEDGER)), [name]: newest[name] }));
+  });
 }
 
 function addDownloadButton(app) {
   const label = "Download my work";
   const button = Object.assign(document.createElement("button"), { textContent: label });
   button.className = "jp-mod-styled jp-mod-accept";
-  button.style = "position: fixed; z-index: 9; top: 2px; right: 4px; height: 24px; line-height: 1";
+  button.style = "position: fixed; z-index: 9; right: 4px; height: 24px; line-height: 1";
+  button.style[isNarrow() ? "bottom" : "top"] = "2px"; // on a phone the menus fill the top
   button.onclick = async () => {
     Object.assign(button, { disabled: true, textContent: "Packing…" });
     await downloadWork(app).catch((error) => alert(`The zip could not be made: ${error}`));
@@ -79,14 +134,31 @@ function addDownloadButton(app) {
   document.body.append(button);
 }
 
-function warnThatWorkIsNotKept(app) {
-  const dialog = document.createElement("dialog");
-  dialog.style = "max-width: 32em; font: 1rem/1.5 sans-serif";
-  dialog.innerHTML = `<p>${NOT_KEPT}</p><form method="dialog"><button>Go on</button></form>`;
-  document.body.append(dialog);
-  // A lesson that opens behind the dialog cannot take the focus, and the menus need it there.
-  dialog.onclose = () => [...app.shell.widgets("main")].find((tab) => tab.isVisible)?.activate();
-  dialog.showModal();
+// On a phone it would cover the lesson. JupyterLite shows it while it opens the link's file.
+async function hideFileList(app) {
+  const tab = app.shell.currentWidget;
+  await Promise.all([tab?.revealed, tab?.sessionContext?.ready]);
+  if (tab?.context && isNarrow()) app.shell.collapseLeft();
+}
+
+function showDialog(app, text) {
+  const dialog = Object.assign(document.createElement("dialog"), { textContent: text });
+  dialog.style = "max-width: 32em; font: 1rem/1.5 sans-serif; white-space: pre-line";
+  dialog.setAttribute("closedby", "none");
+  dialog.onclose = () => {
+    dialog.remove();
+    // A lesson that opens behind the dialog cannot take the focus, and the menus need it there.
+    [...app.shell.widgets("main")].find((tab) => tab.isVisible)?.activate();
+  };
+  document.body.appendChild(dialog).showModal();
+  return dialog;
+}
+
+function tell(app, text) {
+  const dialog = showDialog(app, `${text}\n\n`);
+  dialog.insertAdjacentHTML("beforeend", `<form method="dialog"><button>Go on</button></form>`);
+  dialog.querySelector("button").focus();
+  return new Promise((resolve) => dialog.addEventListener("close", resolve));
 }
 
 // A forced reload bypasses the service worker, through which the kernel reaches the files.
@@ -96,9 +168,18 @@ if (navigator.serviceWorker && !navigator.serviceWorker.controller) {
   });
 }
 
-startedApp().then((app) => {
+startedApp().then(async (app) => {
+  hideFileList(app);
+  app.shell.currentChanged.connect(() => hideFileList(app));
+  navigator.storage?.persist(); // or a browser that is short of space may clear the work
+  try {
+    const newest = await (await fetch(NEWEST)).json();
+    await catchUp(app, newest);
+    noteFreshCopies(app, newest);
+  } catch (error) {
+    tell(app, `Your lessons could not be updated. Reload the page to try again. (${error})`);
+  }
   keepSaving(app);
   addDownloadButton(app);
-  if (!navigator.serviceWorker) warnThatWorkIsNotKept(app);
-  navigator.storage?.persist(); // or a browser that is short of space may clear the work
+  if (!navigator.serviceWorker) tell(app, NOT_KEPT);
 });

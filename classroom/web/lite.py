@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from classroom.web import runtime
-from coursekit.folder.copies import hand_out
+from coursekit.folder.copies import LEDGER, hand_out
 
 HERE = Path(__file__).parent
 KERNEL = "@jupyterlite/pyodide-kernel-extension:kernel"
@@ -30,8 +30,8 @@ def address(lesson: Path) -> str:
 
 
 def build(site: Path, scratch: Path) -> None:
-    lite = site / "run"
-    hand_out(scratch / "files" / "my-lessons")
+    lite, lessons = site / "run", scratch / "files" / "my-lessons"
+    hand_out(lessons)
     command = [sys.executable, "-m", "jupyterlite_core", "build", "--output-dir", str(lite)]
     command += ["--apps", "lab", "--no-sourcemaps", "--no-unused-shared-packages"]
     done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
@@ -45,6 +45,7 @@ def build(site: Path, scratch: Path) -> None:
     file.write_text(json.dumps(settings, indent=1), "utf-8")
 
     page = lite / "lab" / "index.html"
+    shutil.copyfile(lessons / LEDGER, page.with_name("handed-out.json"))
     shutil.copyfile(HERE / "lab.js", page.with_name("course.js"))
     script = f'<script src="course.js?{runtime.digest(HERE / "lab.js")[:16]}"></script>'
     page.write_text(page.read_text("utf-8").replace("<head>", f"<head>{script}", 1), "utf-8")

@@ -16,10 +16,12 @@ from nbformat.v4 import new_markdown_cell
 from classroom.web.lite import address
 from classroom.web.runtime import private
 from coursekit.course.lessons import CHECK_LINE, exercises_of
+from coursekit.folder.copies import files_of
 from coursekit.folder.lessons import copy_companions, lesson_files
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
+ON_GITHUB = "../../deployments/github-pages"  # the README's link to this site
 CONFIGURATION = """
 project = html_title = "Function calling"
 extensions = ["myst_nb"]
@@ -48,8 +50,12 @@ def gather(source: Path) -> None:
     for folder in ("classroom", "docs"):
         shutil.copytree(ROOT / folder, source / folder, ignore=private)
     (source / "classroom/web/home.md").unlink()
-    for name in ("README.md", "LICENSE", "CHANGELOG.md", ".env.example"):
+    for name in ("LICENSE", "CHANGELOG.md", ".env.example"):
         shutil.copyfile(ROOT / name, source / name)
+    readme = (ROOT / "README.md").read_text("utf-8")
+    (source / "README.md").write_text(
+        readme.replace(ON_GITHUB, address(lesson_files()[0])), "utf-8"
+    )
     copy_companions(source / "notebooks")
     for lesson in lesson_files():
         nbformat.write(for_reading(lesson), source / "notebooks" / lesson.name)
@@ -81,6 +87,8 @@ def for_reading(lesson: Path) -> NotebookNode:
     link = f'<a class="run" href="../{address(lesson)}">Run this lesson</a>'
     notebook.cells[0].source = f"{title}\n\n{link}\n{rest}"
     notebook.cells = list(readable_cells(lesson, notebook.cells))
+    for name in reversed(files_of(lesson)[1:]):
+        show_file(lesson.parent / name, notebook.cells)
     notebook.metadata.language_info.pygments_lexer = "python"
     return notebook
 
@@ -98,6 +106,19 @@ def readable_cells(lesson: Path, cells: list[NotebookNode]) -> Iterator[Notebook
         elif any(map(is_widget, cell.outputs)):
             cell.outputs = [output for output in cell.outputs if not is_widget(output)]
             yield new_markdown_cell(picture(lesson, next(widgets)))
+        elif "Not tried yet" in str(cell.outputs):
+            cell.outputs = []
+
+
+def show_file(file: Path, cells: list[NotebookNode]) -> None:
+    """After the first cell that names it. It is folded, unless an exercise is done in it."""
+    naming = [index for index, cell in enumerate(cells) if file.name in cell.source]
+    checks = [check[0] for cell in cells if (check := CHECK_LINE.search(cell.source))]
+    state = " open" if any(file.name in check for check in checks) else ""
+    code = f"````{file.suffix[1:]}\n{file.read_text('utf-8')}````"
+    box = f'<details class="file"{state}><summary>{file.name}</summary>\n\n{code}\n\n</details>'
+    if naming:
+        cells.insert(naming[0] + 1, new_markdown_cell(box))
 
 
 def folded_help(lesson: Path, name: str) -> str:

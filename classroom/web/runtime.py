@@ -19,6 +19,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
 SITE_PACKAGES = f"/lib/python{PYODIDE_PYTHON_VERSION}/site-packages"
+CACHE_TAG = f"cpython-{PYODIDE_PYTHON_VERSION.replace('.', '')}"
 # The kernel asks a package index for each of these, unless Pyodide has loaded one of that name.
 KERNEL_WANTS = ("comm", "ipykernel", "ipython", "jedi", "micropip", "piplite", "pyodide-kernel")
 
@@ -36,11 +37,13 @@ def build(lite: Path, scratch: Path) -> dict[str, Any]:
     served.mkdir()
     for name in PYODIDE_FILES:
         shutil.copyfile(pyodide / name, served / name)
+    loader = served / f"load-{digest(HERE / 'load.mjs')[:16]}.mjs"
+    shutil.copyfile(HERE / "load.mjs", loader)
     standard = zipped(scratch / "standard", served / "python_stdlib.zip")
     archive = pack(packages, served)
     write_lock(served, about, archive)
     return {
-        "pyodideUrl": f"./{served.name}/pyodide.mjs",
+        "pyodideUrl": f"./{served.name}/{loader.name}",
         "disablePyPIFallback": True,
         "loadPyodideOptions": {
             "lockFileURL": f"./{served.name}/pyodide-lock.json?{archive.stem}",
@@ -48,7 +51,9 @@ def build(lite: Path, scratch: Path) -> dict[str, Any]:
             "packages": ["course", *KERNEL_WANTS],
             "env": {
                 "HOME": "/home/pyodide",
-                "PYTHONPATH": f"{SITE_PACKAGES}/libraries.zip",
+                # A search for a package's version or plugins is slow once it reaches a zip.
+                "PYTHONPATH": f"{SITE_PACKAGES}:{SITE_PACKAGES}/libraries.zip",
+                "PYDANTIC_DISABLE_PLUGINS": "__all__",
                 "PYTHONSTARTUP": f"{SITE_PACKAGES}/startup.py",
             },
         },
@@ -84,6 +89,8 @@ def install_libraries(packages: Path, platform: str) -> None:
     subprocess.run([*pip, pinned("markupsafe")], check=True)
     for compiled in packages.glob("markupsafe/_speedups*"):
         compiled.unlink()
+    for listing in packages.glob("*.dist-info/RECORD"):  # long, and only pip reads it
+        listing.unlink()
     for unused in [packages / "bin", packages / "share", *packages.rglob("tests")]:
         shutil.rmtree(unused, ignore_errors=True)
 
@@ -121,10 +128,13 @@ def pack(packages: Path, served: Path) -> Path:
     unpacked = packages.with_name("unpacked")
     unpacked.mkdir()
     for entry in list(packages.iterdir()):
-        if entry.name in ("coursekit", "startup.py") or any(entry.rglob("*.so")):
+        is_opened = entry.name in ("coursekit", "startup.py") or entry.suffix == ".dist-info"
+        if is_opened or any(entry.rglob("*.so")):
             entry.rename(unpacked / entry.name)
-    for ignored in list(unpacked.rglob("*.pyc")):
-        ignored.unlink()
+    for compiled in list(unpacked.rglob("*.pyc")):  # outside a zip, Python looks elsewhere
+        cache = compiled.with_name("__pycache__")
+        cache.mkdir(exist_ok=True)
+        compiled.rename(cache / f"{compiled.stem}.{CACHE_TAG}.pyc")
     zipped(packages, unpacked / "libraries.zip", zipfile.ZIP_STORED)  # it shrinks more as a whole
     archive = zipped(unpacked, served / "course.zip")
     # The name comes from the contents, so no cache can answer with an older build.

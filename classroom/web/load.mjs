@@ -1,0 +1,15 @@
+// The kernel loads Pyodide through this, so that two settings hold from its very first import.
+
+import * as real from "./pyodide.mjs";
+
+const SETTINGS = `
+import gc, sys
+sys.path.append(sys.path.pop(0))  # the learner's folder goes last: each look there is a request
+gc.set_threshold(50_000)  # imports make many objects, and little garbage
+`;
+
+export async function loadPyodide(options) {
+  const pyodide = await real.loadPyodide(options);
+  pyodide.runPython(SETTINGS, { globals: pyodide.toPy({}) });
+  return pyodide;
+}
