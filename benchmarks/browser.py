@@ -1,21 +1,25 @@
 """Time the way to lesson 03's first tool call: from the link, and from a fresh clone.
 
-python benchmarks/browser.py SITE [--learners 300]
+python benchmarks/browser.py SITE [--learners 300] [--runs 3]
 
 SITE is a folder that classroom/website.py built. Both ways start with empty caches and end in
-Chromium. Then a room's first loads are replayed, all at once, against `python -m http.server`.
+Chromium. Then a room's first loads are replayed, all at once, against nginx and against
+`python -m http.server`. It needs `chromium` and `nginx` on the PATH.
 """
 
 import argparse
+import getpass
 import json
 import os
 import re
 import shutil
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -36,6 +40,18 @@ RUN_UP_TO = """async index => {
     await jupyterapp.commands.execute("notebook:run-all-above");
     return JSON.stringify(notebook.model.cells.get(index).outputs.toJSON());
 }"""
+# Debian's settings, but for the paths.
+NGINX = """
+daemon off; user {user}; pid nginx.pid; error_log stderr notice; worker_processes auto;
+events {{ worker_connections 768; }}
+http {{
+    types {{ text/html html; text/css css; text/javascript js mjs; application/wasm wasm; }}
+    log_format sent '$status $request_uri';
+    access_log requests.log sent;
+    sendfile on;
+    server {{ listen 127.0.0.1:{port}; root "{site}"; }}
+}}
+"""
 
 
 def reach_first_call(url: str) -> float:
@@ -74,6 +90,30 @@ def started(
         job.wait()
 
 
+@contextmanager
+def nginx(site: Path, scratch: Path) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = scratch / "nginx.conf"
+    settings.write_text(NGINX.format(user=getpass.getuser(), port=port, site=site.resolve()))
+    with started(["nginx", "-p", scratch, "-c", settings], scratch / "log", "start worker"):
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def pythons_server(site: Path, scratch: Path) -> Iterator[str]:
+    command = [sys.executable, "-u", "-m", "http.server", "0", "-b", "127.0.0.1", "-d"]
+    with started([*command, site], scratch / "log", r"http://127.0.0.1:\d+") as origin:
+        yield origin[0]
+
+
+def from_the_link(site: Path, scratch: Path) -> tuple[float, list[str]]:
+    """Seconds, and the path of each file that was sent."""
+    with nginx(site, scratch) as origin:
+        seconds = reach_first_call(f"{origin}/{address(LESSON)}")
+    return seconds, re.findall(r"^200 (\S+)", (scratch / "requests.log").read_text(), re.MULTILINE)
+
+
 def from_a_clone(scratch: Path) -> float:
     clone, began = scratch / "clone", time.perf_counter()
     subprocess.run(["git", "clone", "--quiet", PROJECT, clone], check=True)
@@ -91,7 +131,7 @@ def first_load(urls: list[str]) -> tuple[float, int]:
     """Seconds and bytes."""
     began, size, opener = time.perf_counter(), 0, build_opener(ProxyHandler({}))
     for url in urls:
-        with opener.open(url, timeout=300) as response:
+        with opener.open(url, timeout=60) as response:
             while chunk := response.read(1 << 20):
                 size += len(chunk)
     return time.perf_counter() - began, size
@@ -101,7 +141,8 @@ def report_room(urls: list[str], learners: int) -> None:
     with ThreadPoolExecutor(learners) as room:
         loads = [room.submit(first_load, urls) for _ in range(learners)]
     seconds = [load.result()[0] for load in loads if not load.exception()]
-    print(f"{learners} first loads at once: {learners - len(seconds)} failed")
+    errors = Counter(str(load.exception()) for load in loads if load.exception())
+    print(f"  {errors.total()} failed", *(f"({n}: {error})" for error, n in errors.items()))
     if seconds:
         print(f"  median {statistics.median(seconds):.0f} s, slowest {max(seconds):.0f} s")
 
@@ -110,19 +151,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("site", type=Path)
     parser.add_argument("--learners", type=int, default=300)
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        log = Path(scratch, "site.log")
-        server = [sys.executable, "-u", "-m", "http.server", "0", "-b", "127.0.0.1", "-d"]
-        with started([*server, options.site], log, r"http://127.0.0.1:\d+") as site:
-            link = reach_first_call(f"{site[0]}/{address(LESSON)}")
-            paths = re.findall(r'"GET (\S+) HTTP/1.1" 200', log.read_text())
-            urls = [site[0] + path for path in paths]
+    links, clones = [], []
+    for _ in range(options.runs):
+        with tempfile.TemporaryDirectory() as scratch:
+            seconds, paths = from_the_link(options.site, Path(scratch))
+            links.append(seconds)
+            clones.append(from_a_clone(Path(scratch)))
+        print(f"From the link: {links[-1]:.1f} s. From a fresh clone: {clones[-1]:.1f} s.")
+    link, clone = statistics.median(links), statistics.median(clones)
+    print(f"By the medians, the link takes {link / clone:.2f} of the clone's time.")
+    for server in (nginx, pythons_server):
+        with tempfile.TemporaryDirectory() as logs, server(options.site, Path(logs)) as origin:
+            urls = [origin + path for path in paths]
             megabytes = first_load(urls)[1] / 1e6
-            print(f"From the link: {link:.1f} s, {megabytes:.1f} MB in {len(urls)} requests")
+            print(f"{server.__name__}: {options.learners} first loads at once,", end=" ")
+            print(f"each {megabytes:.1f} MB in {len(urls)} requests")
             report_room(urls, options.learners)
-        clone = from_a_clone(Path(scratch))
-    print(f"From a fresh clone: {clone:.1f} s. The link takes {link / clone:.2f} of that.")
     if link > clone / 4 or megabytes > 40:
         sys.exit("That misses the aim: a quarter of the time, and 40 MB.")
 
