@@ -23,6 +23,9 @@ import cases
 import conversations
 from cases import tune
 
+# Lesson 16 has a conversations.py of its own.
+del sys.path[0], sys.modules["conversations"]
+
 
 def write_bfcl(folder, numbers):
     name = "BFCL_v4_multiple.json"

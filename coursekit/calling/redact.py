@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from dotenv import dotenv_values
+from platformdirs import user_config_path
 
 # Every value of a query, since a key can go by any name: appid, code, sig.
 IN_QUERY = re.compile(r"([?&#][\w.%\[\]-]+=)[^\s&\"'<>]+")
@@ -51,6 +52,7 @@ def secrets() -> set[str]:
     """What is named like a secret, and whatever else in a `.env` has a digit, as keys do."""
     found = [value for name, value in os.environ.items() if SECRET_NAME.search(name.upper())]
     folders = [Path.cwd(), *Path.cwd().parents, Path(os.environ.get("COURSEKIT_PROJECT", ""))]
+    folders.append(user_config_path("coursekit"))
     named = os.environ.get("COURSEKIT_ENV_FILE")
     for path in [Path(named)] if named else [folder / ".env" for folder in folders]:
         with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:

@@ -133,14 +133,17 @@ def test_ordinary_words_and_results_stay(secrets):
     assert outcome(lambda: "https://a.test/?page=2").content == '"https://a.test/?page=2"'
 
 
-def test_the_nearest_env_file_and_the_projects_count(tmp_path, monkeypatch):
-    for folder, key in (("near", "first-secret"), ("project", "second-secret")):
+def test_the_nearest_env_file_the_projects_and_the_users_count(tmp_path, monkeypatch):
+    for folder, key in (("near", "first"), ("project", "second"), ("coursekit", "third")):
         (tmp_path / folder / "inside").mkdir(parents=True)
-        (tmp_path / folder / ".env").write_text(f"KEY={key}")
+        (tmp_path / folder / ".env").write_text(f"KEY={key}-secret")
+    monkeypatch.setattr("coursekit.calling.redact.user_config_path", tmp_path.joinpath)
     monkeypatch.delenv("COURSEKIT_ENV_FILE", raising=False)
     monkeypatch.setenv("COURSEKIT_PROJECT", str(tmp_path / "project"))
     monkeypatch.chdir(tmp_path / "near" / "inside")
-    assert raising(ValueError("first-secret second-secret")).result == {"error": "*** ***"}
+    assert raising(ValueError("first-secret second-secret third-secret")).result == {
+        "error": "*** *** ***"
+    }
 
 
 def test_an_error_that_ask_raises_holds_no_key(secrets, server):
