@@ -40,7 +40,7 @@ RUN_UP_TO = """async index => {
     await jupyterapp.commands.execute("notebook:run-all-above");
     return JSON.stringify(notebook.model.cells.get(index).outputs.toJSON());
 }"""
-# Debian's settings, but for the paths.
+# Debian's number of workers and connections. A browser refuses `.mjs` of any other type.
 NGINX = """
 daemon off; user {user}; pid nginx.pid; error_log stderr notice; worker_processes auto;
 events {{ worker_connections 768; }}
