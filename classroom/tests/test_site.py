@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 from contextlib import contextmanager
 from functools import partial
@@ -416,6 +417,21 @@ def test_a_new_build_refreshes_what_was_only_run_and_keeps_work(lab, builds, tmp
     assert not notice.count() and "# mine" in lab.file("mine.ipynb")
     newest = json.loads((builds / "later/run/lab/handed-out.json").read_bytes())
     assert json.loads(lab.file(LEDGER))[worked_in.name] == newest[worked_in.name]
+
+
+def test_a_kernel_waits_for_a_service_worker_that_comes_late(browser, builds):
+    class Slow(Files):
+        def do_GET(self):
+            time.sleep(3 if "service-worker" in self.path else 0)
+            super().do_GET()
+
+    server = Room(("127.0.0.1", 0), partial(Slow, directory=builds))
+    with running(server) as origin, browser.new_page() as page:
+        page.goto(f"{origin}/a/course/{lite.address(lesson_named('00'))}")
+        lab = Lab(page)
+        lab.execute("__import__('pathlib').Path('mine.txt').write_text('kept')")
+        lab.reload()  # The second load registers the worker again.
+        assert lab.file("mine.txt").strip() == "kept"
 
 
 def test_on_plain_http_the_page_warns_first_and_a_lesson_runs(profile, site, tmp_path):

@@ -5,6 +5,7 @@ const LESSONS = "my-lessons";
 const NEWEST = new URL("handed-out.json", location); // in this build
 const LAST_SEEN = ".last-seen.json"; // in the build of the learner's last visit
 const LEDGER = `${LESSONS}/.handed-out.json`; // in the versions that the learner has
+const WORKER_PLUGIN = "@jupyterlite/application-extension:service-worker-manager";
 const NEWER =
   "These files have a newer version. Your copies have your work in them, so they stay. To get " +
   "a new one, close yours and rename it in the file list. Then reload the page.";
@@ -160,6 +161,30 @@ function tell(app, text) {
   dialog.querySelector("button").focus();
   return new Promise((resolve) => dialog.addEventListener("close", resolve));
 }
+
+// A kernel that starts before the service worker cannot reach the files, and would keep nothing.
+function holdKernels(app) {
+  const { sessions } = app.serviceManager;
+  const startNew = sessions.startNew.bind(sessions);
+  sessions.startNew = async (...options) => {
+    const plugin = app.info.availablePlugins.find(({ id }) => id === WORKER_PLUGIN);
+    const worker = await app.resolveRequiredService(plugin.provides);
+    await worker.ready.then(
+      () => navigator.serviceWorker.ready,
+      () => tell(app, NOT_KEPT), // the browser refused it
+    );
+    return startNew(...options);
+  };
+}
+
+// JupyterLite sets this name just before it starts, and so before any lesson opens.
+Object.defineProperty(window, "jupyterapp", {
+  configurable: true,
+  set(app) {
+    Object.defineProperty(window, "jupyterapp", { value: app, writable: true });
+    if (navigator.serviceWorker) holdKernels(app);
+  },
+});
 
 // A forced reload bypasses the service worker, through which the kernel reaches the files.
 if (navigator.serviceWorker && !navigator.serviceWorker.controller) {
