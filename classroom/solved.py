@@ -8,7 +8,8 @@ from pathlib import Path
 
 import nbformat
 
-from coursekit.course.exercises.lesson13 import FILE, SOLUTIONS, starter_with
+from coursekit.course.exercises.learners_file import FILE, starter_with
+from coursekit.course.exercises.lesson13 import SOLUTIONS
 from coursekit.course.lessons import execute, solved
 from coursekit.folder.lessons import copy_companions, lesson_files
 

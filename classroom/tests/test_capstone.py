@@ -10,7 +10,8 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from coursekit.course.exercises.lesson13 import FILE, SOLUTIONS, starter_with
+from coursekit.course.exercises.learners_file import FILE, starter_with
+from coursekit.course.exercises.lesson13 import SOLUTIONS
 from coursekit.folder.lessons import lesson_named
 from coursekit.folder.progress import read_progress
 

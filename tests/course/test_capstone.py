@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from coursekit import CoursekitError
+from coursekit.course.exercises.learners_file import FILE
 from coursekit.course.exercises.lesson13 import (
-    FILE,
     SOLUTIONS,
     exercise_1,
     exercise_2,

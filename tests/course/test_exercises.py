@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from coursekit.course.exercises import lesson13
+from coursekit.course.exercises import learners_file, lesson13
 from coursekit.course.lessons import CHECK_LINE, exercises_of
 from coursekit.folder.lessons import lesson_files
 from tests.course.running import code_cells, run, run_lesson
@@ -364,7 +364,7 @@ def verdict(key, answer):
     if key.startswith("13"):  # its answers are in a file, and build on each other
         answers = {n: lesson13.SOLUTIONS[n] for n in range(1, int(key[-1]))}
         answers |= {int(key[-1]): answer} if answer else {}
-        Path(lesson13.FILE).write_text(lesson13.starter_with(answers), "utf-8")
+        Path(learners_file.FILE).write_text(learners_file.starter_with(answers), "utf-8")
     else:
         run(answer, namespace)
     return eval(STUBS[key][1], namespace).text
