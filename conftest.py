@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from coursekit.recorded_calls import awaited
+from coursekit.notices import replayed_calls
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -42,4 +42,4 @@ def pytest_configure(config):
 
 @pytest.fixture(autouse=True)
 def no_recording_waits():
-    awaited.set(frozenset())
+    replayed_calls.set(frozenset())

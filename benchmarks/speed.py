@@ -62,7 +62,7 @@ def finder(reading_seconds: int | None) -> tuple[float, int, list[Any]]:
 
 def plain_llama_cpp_seconds() -> float:
     """Its defaults, but for a temperature of 0, which ours has too."""
-    command = [sys.executable, "-c", PLAIN_SERVER, models.current().path]
+    command = [sys.executable, "-c", PLAIN_SERVER, models.current()]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         client = OpenAI(base_url=server.stdout.readline().decode().strip() + "/v1", api_key="-")
         try:

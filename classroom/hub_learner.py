@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from coursekit.folder.copies import hand_out
+from coursekit.folder.lessons import hand_out
 
 os.umask(0o077)
 folder = Path.home() / "my-lessons"

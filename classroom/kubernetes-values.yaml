@@ -33,7 +33,7 @@ singleuser:
           - -c
           - |
             from pathlib import Path
-            from coursekit.folder.copies import hand_out
+            from coursekit.folder.lessons import hand_out
             hand_out(Path.home() / "my-lessons")
   extraEnv:
     OPENAI_BASE_URL: http://model:8000/v1

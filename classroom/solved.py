@@ -11,7 +11,7 @@ import nbformat
 from coursekit.course.exercises.learners_file import FILE, starter_with
 from coursekit.course.exercises.lesson13 import SOLUTIONS
 from coursekit.course.lessons import execute, solved
-from coursekit.folder.lessons import copy_companions, lesson_files
+from coursekit.folder.lessons import hand_out, lesson_files
 
 
 def write_solved(lesson: Path, folder: Path) -> None:
@@ -24,7 +24,7 @@ def main() -> None:
     folder = parser.parse_args().folder
     if folder.exists():
         parser.error(f"{folder} exists already. Name a new folder.")
-    copy_companions(folder)
+    hand_out(folder)
     (folder / FILE).write_text(starter_with(SOLUTIONS), "utf-8")
     for lesson in lesson_files():
         print(f"Solving {lesson.name}", flush=True)

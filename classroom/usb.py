@@ -104,7 +104,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.folder.exists():
         parser.error(f"{options.folder} exists already. Name a new folder.")
-    built_in = models.Model(models.folder() / models.BUILT_IN_FILE)
+    built_in = models.folder() / models.BUILT_IN_FILE
     if options.model and (fault := models.file_fault(built_in)):
         parser.error(fault)
     options.folder.mkdir(parents=True)

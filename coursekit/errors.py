@@ -1,4 +1,4 @@
-"""The error that the course raises when a learner has something to mend."""
+"""The errors that the course raises when a learner or a model has something to mend."""
 
 
 class CoursekitError(Exception):
@@ -7,3 +7,12 @@ class CoursekitError(Exception):
     def _render_traceback_(self) -> list[str]:
         # IPython shows these lines in place of a traceback, which would bury the remedy.
         return [f"{type(self).__name__}: {self}", *getattr(self, "__notes__", [])]
+
+
+class ToolError(CoursekitError, ValueError):
+    """A tool could not do what was asked. A model reads the message, so it says what to try."""
+
+
+def check_length(name: str, text: str, limit: int = 200) -> None:
+    if len(text) > limit:
+        raise ToolError(f"The {name} is too long. Use at most {limit} characters.")

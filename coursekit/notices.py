@@ -1,30 +1,28 @@
-"""One-line notices to the learner, such as "this reply is replayed"."""
+"""Tell the learner, and the tools, when a reply is replayed or something else is not live."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 
-_collected: ContextVar[Callable[[str], object] | None] = ContextVar("collected", default=None)
-_said_in_this_cell: set[str] = set()
+# A recording's next reply fits only the results that it was recorded with. So a client that can
+# only replay puts its latest reply's call ids here, and the tools answer those from their samples.
+replayed_calls: ContextVar[frozenset[str]] = ContextVar("replayed_calls", default=frozenset())
+_gather: ContextVar[Callable[[str], object] | None] = ContextVar("gather", default=None)
+_said: set[str] = set()
 
 
 def notify(text: str) -> None:
     """Print a notice: once a cell in a notebook, so that a loop does not repeat it."""
-    if gather := _collected.get():
+    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
+    if gather := _gather.get():
         gather(text)
-    elif not _in_a_notebook():
+    elif not shell:
         print(f"[{text}]", file=sys.stderr, flush=True)
-    elif text not in _said_in_this_cell:
-        _said_in_this_cell.add(text)
+    elif text not in _said:
+        _said.add(text)
+        shell.events.register("pre_execute", _said.clear)  # Registering again changes nothing.
         print(f"[{text}]", flush=True)
-
-
-def command(words: str) -> str:
-    """`coursekit` is on the PATH only inside JupyterLab, and start.py is only in the clone."""
-    program = "python start.py" if Path("start.py").exists() else "coursekit"
-    return f"`{program} {words}`"
 
 
 @contextmanager
@@ -37,19 +35,8 @@ def collect(on_notice: Callable[[str], object] = str) -> Iterator[list[str]]:
             notices.append(text)
             on_notice(text)
 
-    token = _collected.set(gather)
+    token = _gather.set(gather)
     try:
         yield notices
     finally:
-        _collected.reset(token)
-
-
-def _in_a_notebook() -> bool:
-    ipython = sys.modules.get("IPython")
-    if shell := ipython and ipython.get_ipython():
-        shell.events.register("pre_run_cell", _forget)  # registering it again changes nothing
-    return bool(shell)
-
-
-def _forget(_: object) -> None:
-    _said_in_this_cell.clear()
+        _gather.reset(token)

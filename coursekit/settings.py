@@ -5,10 +5,16 @@ import os
 import re
 from pathlib import Path
 
-from dotenv.parser import Binding, parse_stream
+from dotenv.parser import parse_stream
 from platformdirs import user_cache_path, user_config_path
 
 from coursekit.errors import CoursekitError
+
+OURS = ("COURSEKIT_", "OPENAI_", "AZURE_OPENAI_")
+
+
+def nearby_files() -> list[Path]:
+    return [*filter(os.path.isfile, (up / ".env" for up in (Path.cwd(), *Path.cwd().parents)))]
 
 
 def own_file() -> Path:
@@ -18,57 +24,47 @@ def own_file() -> Path:
     clone = Path(__file__).resolve().parents[1]
     default = clone if Path.cwd().is_relative_to(clone) else user_config_path("coursekit")
     project = Path(os.environ.get("COURSEKIT_PROJECT") or default).resolve()
-    return next((file for file in _nearby() if file.is_relative_to(project)), project / ".env")
+    return next((file for file in nearby_files() if file.is_relative_to(project)), project / ".env")
 
 
-def env_file() -> Path | None:
+def env_file() -> Path:
     """The `.env` to read: the working folder's, else the course's own, else the nearest above."""
-    is_named = os.environ.get("COURSEKIT_ENV_FILE")
-    files = [own_file()] if is_named else [Path.cwd() / ".env", own_file(), *_nearby()]
-    return next(filter(os.path.isfile, files), None)
+    files = [Path.cwd() / ".env", own_file(), *nearby_files()]
+    found = next(filter(os.path.isfile, files), own_file())
+    return own_file() if os.environ.get("COURSEKIT_ENV_FILE") else found
 
 
-def _nearby() -> list[Path]:
-    files = [folder / ".env" for folder in (Path.cwd(), *Path.cwd().parents)]
-    return list(filter(os.path.isfile, files))
-
-
-def is_outside(file: Path) -> bool:
-    """Such a file may be another project's, so its faults must not stop the course."""
-    return file not in (own_file(), Path.cwd() / ".env")
+def is_outside() -> bool:
+    """Whether the file may be another project's, whose faults must not stop the course."""
+    return env_file() not in (own_file(), Path.cwd() / ".env")
 
 
 def file_settings() -> dict[str, str]:
-    """What `.env` says now."""
-    if not (file := env_file()):
-        return {}
     try:
-        entries = list(parse_stream(io.StringIO(file.read_text("utf-8-sig"))))
-        fault = next(filter(None, map(_fault, entries)), None)
-    except UnicodeDecodeError:
-        fault = "It is not saved as UTF-8 (PowerShell's > writes UTF-16). Save it so in an editor."
-    except OSError as error:
-        fault = f"{error.strerror}. Check its owner and permissions."
-    if fault and not is_outside(file):
-        raise CoursekitError(f"{file} cannot be read. {fault}")
-    pairs = [] if fault else [(entry.key, entry.value or "") for entry in entries]
-    return {name.upper(): value.strip() for name, value in pairs if name and is_filled(value)}
+        return parse(file.read_text("utf-8-sig")) if (file := env_file()).is_file() else {}
+    except (ValueError, OSError) as fault:
+        if is_outside():
+            return {}
+        encoding = "It is not saved as UTF-8 (PowerShell's > writes UTF-16). Save it so."
+        cause = encoding if isinstance(fault, UnicodeError) else fault
+        raise CoursekitError(f"{file} cannot be read. {cause}") from None
 
 
-def _fault(entry: Binding) -> str | None:
+def parse(text: str) -> dict[str, str]:
     """A bad line may hold a setting, so it is not skipped. It may hold a key, so is not quoted."""
-    name, value, text = entry.key or "", entry.value, entry.original.string
-    line = entry.original.line + text.removesuffix(text.lstrip()).count("\n")
     if "\0" in text:
-        return f"Line {line} is in UTF-16, which PowerShell's >> writes. Retype it in an editor."
-    if entry.error or (name and (value is None or not re.fullmatch(r"[\w.-]+", name))):
-        return f"Line {line} is not a setting. Write it as NAME=value, or put # in front of it."
-    if value and name.upper().startswith(("COURSEKIT_", "OPENAI_", "AZURE_OPENAI_")):
-        if value.startswith(tuple("“”„‘’")):
-            return f"Line {line} has curly quotes. Remove them."
-        if not value.strip().isprintable():
-            return f"Line {line} has a hidden character or a backslash in quotes. Retype it bare."
-    return None
+        raise UnicodeError
+    found = {}
+    for name, value, (source, line), error in parse_stream(io.StringIO(text)):
+        line += source.removesuffix(source.lstrip()).count("\n")
+        if error or (name and (value is None or not re.fullmatch(r"[\w.-]+", name))):
+            raise ValueError(f"Line {line} is not a setting. Write NAME=value, or put # before it.")
+        if name and value and is_filled(value):
+            found[name := name.upper()] = value = value.strip()
+            if name.startswith(OURS) and (value[0] in "“”„‘’" or not value.isprintable()):
+                causes = "curly quotes, a hidden character, or a backslash in quotes"
+                raise ValueError(f"Line {line} has {causes}. Retype it bare.")
+    return found
 
 
 def is_filled(value: str) -> bool:
@@ -83,12 +79,9 @@ def option(name: str) -> str | None:
 
 def path_option(name: str) -> Path | None:
     """A relative path in `.env` starts at that file, so it means the same from every folder."""
-    if not (value := option(name)):
-        return None
-    file = None if value == os.environ.get(name, "").strip() else env_file()
-    return (file.parent if file else Path.cwd()) / Path(value).expanduser()
+    start = Path.cwd() if os.environ.get(name, "").strip() else env_file().parent
+    return start / Path(value).expanduser() if (value := option(name)) else None
 
 
 def home() -> Path:
-    """The folder for the model and the saved catalog."""
     return path_option("COURSEKIT_HOME") or user_cache_path("coursekit")

@@ -13,8 +13,8 @@ import httpx2
 from openai import OpenAI
 
 from coursekit import connect
-from coursekit.connection.providers import obstacle
 from coursekit.connection.replay import NoModelError
+from coursekit.local.models import obstacle
 from coursekit.notices import notify
 
 NOTICE = "A scripted model answers, since you have no live one. It does not read descriptions."

@@ -26,7 +26,7 @@ def test_the_samples_run_as_written_with_no_model_and_no_key(page, monkeypatch, 
     if page.name == "cheat-sheet.md":
         assert len(re.findall("444,?631", printed)) == 5  # once in each of its five forms
     if page.name == "README.md":
-        assert "Describe Azure" in printed
+        assert "Describe basic security capabilities in Azure" in printed
 
 
 def anchors(page):

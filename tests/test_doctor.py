@@ -1,28 +1,13 @@
-import json
-
 import pytest
 
-from coursekit import doctor, tools
+from coursekit import doctor, tool_schema, tools
+from coursekit.tools import services
 from tests.connection import fakes
 from tests.connection.fakes import KEY, dotenv, local, server
 
 __all__ = ["dotenv", "local", "server"]
 
 CALL = {"id": "1", "type": "function", "function": {"name": "current_time", "arguments": "{}"}}
-
-
-@pytest.fixture(autouse=True)
-def kernel(tmp_path, monkeypatch):
-    """Call it with a program to make that Jupyter's Python kernel."""
-    (folder := tmp_path / "kernels" / "python3").mkdir(parents=True)
-    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
-
-    def install(program):
-        spec = {"argv": [str(program)], "display_name": "Python", "language": "python"}
-        (folder / "kernel.json").write_text(json.dumps(spec))
-
-    install("python")
-    return install
 
 
 @pytest.fixture
@@ -41,7 +26,7 @@ def test_a_working_provider(dotenv, server, check):
     server.replies = [fakes.completion(None, "tool_calls", [CALL])]
     assert "and called the tool" in check(passes=True)
     [request] = server.seen
-    assert request.body["tools"] == [doctor.CLOCK]
+    assert request.body["tools"] == [tool_schema(tools.current_time)]
 
 
 def test_an_installed_model_that_makes_no_call(check):
@@ -79,12 +64,10 @@ def test_bad_settings(dotenv, server, check):
     assert server.seen == []
 
 
-def test_a_kernel_from_another_python(kernel, tmp_path, check):
-    kernel(tmp_path / "conda" / "python")
-    assert "another Python" in check(passes=False)
-
-
-def test_a_service_that_is_down(monkeypatch, check):
-    monkeypatch.setattr(tools, "check_services", lambda: {"Catalog": None, "Weather": "timed out"})
+def test_a_service_that_is_down(monkeypatch, server, check):
+    monkeypatch.setenv("COURSEKIT_OFFLINE", "0")
+    down = f"{server.url}/weather"
+    monkeypatch.setattr(services, "SERVICES", {down: ("Weather", None, "")})
+    server.replies = [fakes.completion(), fakes.failure(404, "Gone")]
     report = check(passes=False)
-    assert "Weather: timed out" in report and "COURSEKIT_OFFLINE=1" in report
+    assert "Weather answered with HTTP 404" in report and "COURSEKIT_OFFLINE=1" in report

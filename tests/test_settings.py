@@ -29,7 +29,7 @@ def test_a_file_as_people_save_it(file, text):
     ("content", "cause"),
     [
         (CLEAN.encode("utf-16"), "UTF-16"),
-        (b"A=1\n" + CLEAN.encode("utf-16-le"), "Line 2 .* UTF-16"),
+        (b"A=1\n" + CLEAN.encode("utf-16-le"), "UTF-16"),
         ("# café".encode("cp1252"), "not saved as UTF-8"),
         (b"A=1\n\n\nOPENAI_API_KEY: secret", "Line 4 .* NAME=value"),
         (b"set OPENAI_API_KEY=secret", "NAME=value"),

@@ -124,7 +124,7 @@ def test_fail_and_then_pass_an_exercise(run):
     expect(answer(page, check, right.replace(".content", ""))).to_contain_text("not a string")
     expect(answer(page, check, right)).to_contain_text("Correct")
     widget(page, "ProgressTable()").get_by_role("button", name="Refresh").click()
-    expect(widget(page, "ProgressTable()")).to_contain_text("✓ passed")
+    expect(widget(page, "ProgressTable()")).to_contain_text("passed")
     expect(page.get_by_text("Jupyter news")).to_have_count(0)
     picture(widget(page, "InstallButton()"), "00-1-install")
     picture(widget(page, "KeyForm()"), "00-2-key")

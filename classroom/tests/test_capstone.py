@@ -57,7 +57,7 @@ class Terminal:
         self.page, self.unread = page, ""
         page.on("websocket", self.listen)
         choose(page, "File", "New", "Terminal")
-        self.read_until("\x1b[2J")  # the course sets PATH, and clears the screen
+        self.read_until("my lessons$ ")
         page.locator(".jp-Terminal").click()
 
     def listen(self, socket):
@@ -143,7 +143,7 @@ def test_edit_the_file_pass_the_checks_and_talk_to_it_in_the_terminal(page, fold
     page.keyboard.press("Control+c")
     assert "The student said no" in terminal.read_until("\n> ")
     assert '"Monday", "seats": 2' in terminal.type(find)
-    terminal.type(leave, until="my lessons")  # the shell's prompt
+    terminal.type(leave, until="my lessons$ ")  # the shell's prompt
     terminal.type("echo status=$?", until="status=0")
     page.screenshot(path=tmp_path / "terminal.png")
     assert (folder / FILE).read_text("utf-8") == OWN_WORDS

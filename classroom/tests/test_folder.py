@@ -9,8 +9,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from coursekit.folder.copies import LEDGER, fresh, hand_out
-from coursekit.folder.lessons import lesson_files
+from coursekit.folder.lessons import LEDGER, fresh, hand_out, lesson_files
 
 LESSON = lesson_files()[3].name
 

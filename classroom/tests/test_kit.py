@@ -9,11 +9,11 @@ from functools import partial
 import nbformat
 
 from classroom import solved, usage, usb
-from coursekit.folder.lessons import PROJECT, companions, lesson_files
+from coursekit.folder.lessons import COMPANION, NOTEBOOKS, PROJECT, lesson_files, visible_files
 
 HAND_OUT = """
-from coursekit.folder import copies, lessons
-assert not copies.hand_out(lessons.PROJECT / "my-lessons") and "unpacked" in copies.__file__
+from coursekit.folder import lessons
+assert not lessons.hand_out(lessons.PROJECT / "my-lessons") and "unpacked" in lessons.__file__
 """
 
 
@@ -26,7 +26,8 @@ def test_a_wheel_hands_out_the_lessons_and_they_run(tmp_path):
     env = os.environ | {"PYTHONPATH": str(tmp_path / "unpacked")}
     run = partial(subprocess.run, cwd=tmp_path, env=env, check=True)
     run([sys.executable, "-c", HAND_OUT])
-    names = [*companions(), *(lesson.name for lesson in lesson_files())]
+    companions = filter(COMPANION.fullmatch, visible_files(NOTEBOOKS))
+    names = [*companions, *(lesson.name for lesson in lesson_files())]
     assert [name for name in names if not (tmp_path / "my-lessons" / name).is_file()] == []
     lesson = f"unpacked/coursekit/notebooks/{lesson_files()[3].name}"  # A copy has no outputs.
     run([sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", lesson])

@@ -19,13 +19,10 @@ from playwright.sync_api import expect
 from classroom import website
 from classroom.web import lite, runtime
 from coursekit.course.lessons import CHECK_LINE, exercises_of, solve
-from coursekit.folder.archive import unpack
-from coursekit.folder.copies import LEDGER, hand_out
-from coursekit.folder.lessons import PROJECT, lesson_files, lesson_named
+from coursekit.folder.lessons import LEDGER, PROJECT, hand_out, lesson_files, lesson_named
 from coursekit.folder.progress import read_progress
 from coursekit.local import models
-from coursekit.local.engine import Engine
-from coursekit.local.server import Server
+from coursekit.local.server import Engine, Server
 from tests.local.tiny import make_model
 
 BUILD = [sys.executable, PROJECT / "classroom/website.py"]
@@ -291,11 +288,10 @@ def test_work_outlasts_a_reload_and_goes_on_from_the_zip(lab, tmp_path):
     lab.reload()
     expect(lab.cell(check)).to_contain_text("# mine")
     lab.run(lesson)
-    expect(lab.output("ProgressTable()")).to_contain_text("✓ passed")
+    expect(lab.output("ProgressTable()")).to_contain_text("passed")
 
-    folder = tmp_path / "on a computer"
-    hand_out(folder)
-    assert unpack(lab.download(tmp_path / "work.zip"), folder) == hand_out(folder) == []
+    shutil.unpack_archive(lab.download(tmp_path / "work.zip"), tmp_path)
+    assert hand_out(folder := tmp_path / "my-lessons") == []
     assert "00.2" in read_progress(folder).passed
     notebook = nbformat.read(folder / lesson.name, 4)
     assert "# mine" in str(notebook.cells) and notebook.metadata.kernelspec.name == "python3"
@@ -332,7 +328,7 @@ def test_a_key_from_the_form_is_kept_but_not_in_the_zip(lab, tmp_path):
 
 @pytest.mark.usefixtures("back_to_recordings")
 def test_an_instructors_server_answers_this_site(lab, site, tmp_path):
-    engine = Engine(models.Model(make_model(tmp_path / models.BUILT_IN_FILE)))
+    engine = Engine(make_model(tmp_path / models.BUILT_IN_FILE))
     origin = site.removesuffix("/a/course/")
     with running(Server(engine, ("127.0.0.1", 0), KEY, 12, [origin])) as address:
         choose_server(lab, address)
@@ -399,8 +395,8 @@ def test_a_new_build_refreshes_what_was_only_run_and_keeps_work(lab, builds, tmp
     for name in (worked_in.name, "my_server.py"):
         assert "# mine" in lab.file(name) and NEW_LINE not in lab.file(name)
 
-    folder = tmp_path / "on a computer"
-    unpack(lab.download(tmp_path / "work.zip"), folder)
+    shutil.unpack_archive(lab.download(tmp_path / "work.zip"), tmp_path)
+    folder = tmp_path / "my-lessons"
     assert "02.1" in read_progress(folder).passed
     assert "# mine" in (folder / worked_in.name).read_text("utf-8")
 

@@ -13,7 +13,7 @@ import pytest
 from openai import OpenAI
 from playwright.sync_api import expect
 
-from coursekit.folder.lessons import NOTEBOOKS, copy_companions
+from coursekit.folder.lessons import NOTEBOOKS, hand_out
 from tests.connection.fakes import completion, failure, server  # noqa: F401 (a fixture)
 
 MARKUP = "\"><img src=x onerror='window.ran=1'><script>window.ran=1</script><i>{{ 7*7 }}</i>"
@@ -22,7 +22,7 @@ OWN_PAGE = {"Origin": "http://localhost"}
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    copy_companions(tmp_path)
+    hand_out(tmp_path)
     monkeypatch.chdir(tmp_path)
 
 

@@ -14,7 +14,7 @@ COMMON = (
     "pyodide_kernel",
     "ipywidgets",
     "openai.resources.chat.completions.completions",
-    "coursekit.connection",
+    "coursekit.connection.client",
     "coursekit.course.exercise",
     "coursekit.tools",
 )

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import sys
 import tempfile
 import traceback
@@ -32,7 +33,7 @@ def start() -> None:
     shell.excepthook = sys.excepthook = tell_pyodide
     shell.input_transformers_cleanup.append(unless_marked)
     if not DRIVE.exists():  # with no service worker the kernel has only its own memory
-        from coursekit.folder.copies import hand_out
+        from coursekit.folder.lessons import hand_out
 
         hand_out(LESSONS)
         os.chdir(LESSONS)
@@ -98,16 +99,22 @@ def learners_folder(files_as_json: str) -> Iterator[Path]:
 
 
 def print_zip(files_as_json: str) -> None:
-    """For the download button."""
-    from coursekit.folder.archive import pack
+    """For the download button. The zip has no `.env`, nor any hidden file but the ledger."""
+    from coursekit.folder.lessons import LEDGER
 
-    with learners_folder(files_as_json) as folder:
-        print(base64.b64encode(pack(folder)).decode())
+    def is_private(file: dict[str, Any]) -> bool:
+        hidden = any(part.startswith(".") and part != LEDGER for part in Path(file["path"]).parts)
+        return hidden or file["path"].endswith((".env", ".zip"))
+
+    work = [file for file in json.loads(files_as_json) if not is_private(file)]
+    with learners_folder(json.dumps(work)) as folder:
+        archive = shutil.make_archive(str(folder), "zip", folder.parent, folder.name)
+        print(base64.b64encode(Path(archive).read_bytes()).decode())
 
 
 def print_updates(files_as_json: str) -> None:
     """What `hand_out` would replace, as each file's name and new text. The ledger comes last."""
-    from coursekit.folder.copies import LEDGER, hand_out
+    from coursekit.folder.lessons import LEDGER, hand_out
 
     with learners_folder(files_as_json) as folder:
         before = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from classroom.web import runtime
-from coursekit.folder.copies import LEDGER, hand_out
+from coursekit.folder.lessons import LEDGER, hand_out
 
 HERE = Path(__file__).parent
 KERNEL = "@jupyterlite/pyodide-kernel-extension:kernel"

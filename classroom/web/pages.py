@@ -16,8 +16,7 @@ from nbformat.v4 import new_markdown_cell
 from classroom.web.lite import address
 from classroom.web.runtime import private
 from coursekit.course.lessons import CHECK_LINE, exercises_of
-from coursekit.folder.copies import files_of
-from coursekit.folder.lessons import copy_companions, lesson_files
+from coursekit.folder.lessons import files_of, hand_out, lesson_files
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -56,7 +55,7 @@ def gather(source: Path) -> None:
     (source / "README.md").write_text(
         readme.replace(ON_GITHUB, address(lesson_files()[0])), "utf-8"
     )
-    copy_companions(source / "notebooks")
+    hand_out(source / "notebooks")
     for lesson in lesson_files():
         nbformat.write(for_reading(lesson), source / "notebooks" / lesson.name)
     (source / "index.md").write_text(home_page(), "utf-8")

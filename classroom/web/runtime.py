@@ -13,7 +13,7 @@ from typing import Any
 
 from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
 
-from coursekit.folder.lessons import copy_companions, lesson_files
+from coursekit.folder.lessons import hand_out, lesson_files
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -112,7 +112,7 @@ def install_course(packages: Path) -> None:
 
 
 def copy_lessons(folder: Path) -> None:
-    copy_companions(folder)
+    hand_out(folder)
     for lesson in lesson_files():
         shutil.copy(lesson, folder)
 

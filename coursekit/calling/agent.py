@@ -1,22 +1,22 @@
 """The loop: ask the model, run the calls that it makes, and ask again with their results."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from openai import AsyncOpenAI, OpenAI
 
-from . import chat, dispatch, responses
+from . import dispatch, responses, results, stream
 from .dispatch import Approve, Call
 from .history import progress, trim, unanswered
 from .quirks import as_dict, sendable, settle
-from .redact import redact_error
 from .schema import Function, Json, filled
 from .stream import OnText
 from .tool import Tool, toolbox
 
-OnCall = Callable[[Call], object]
-Policy = Approve | Literal["later"] | None
+APIS = {"chat": stream, "responses": responses}
+OnCall = Callable[[Call], object] | None
+Policy = Approve | Literal["later"]
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,8 @@ class Agent:
     ):
         if isinstance(client, AsyncOpenAI):
             raise TypeError("Pass OpenAI(), not AsyncOpenAI(). Use asyncio.to_thread(agent.ask).")
-        if api not in ("chat", "responses"):
-            raise ValueError('api must be "chat" or "responses".')
-        if not (approve in (None, "later") or callable(approve)):
-            raise ValueError('approve must be a function or "later".')
+        if api not in APIS or not (approve in (None, "later") or callable(approve)):
+            raise ValueError('api is "chat" or "responses", and approve a function or "later".')
         if max_steps < 1 or max_messages < 1:
             raise ValueError("max_steps and max_messages must be 1 or more.")
         if ours := {"model", "messages", "input", "tools", "stream", "n"} & set(options or {}):
@@ -78,9 +76,7 @@ class Agent:
         self.system = self.system if system is None else system
         self._usage = Usage()  # what no Reply has reported yet
 
-    def ask(
-        self, question: str, *, on_text: OnText | None = None, on_call: OnCall | None = None
-    ) -> Reply:
+    def ask(self, question: str, *, on_text: OnText = None, on_call: OnCall = None) -> Reply:
         """Start a turn. `on_text` gets text as it arrives, and `on_call` each finished call."""
         for entry in unanswered(self.messages):
             self.messages.append(dispatch.error_message(entry, dispatch.MOVED_ON))
@@ -91,11 +87,7 @@ class Agent:
         return self.resume(on_text=on_text, on_call=on_call)
 
     def resume(
-        self,
-        decisions: Mapping[str, bool] | None = None,
-        *,
-        on_text: OnText | None = None,
-        on_call: OnCall | None = None,
+        self, decisions: Json | None = None, *, on_text: OnText = None, on_call: OnCall = None
     ) -> Reply:
         """Go on from where the turn stopped. `decisions` has True for each call id that may run."""
         waiting = {entry["id"] for entry in unanswered(self.messages)}
@@ -108,12 +100,12 @@ class Agent:
             calls = self._run_calls(policy, on_call) if waiting else []
             return self._loop(calls, on_text, on_call)
         except BaseException as error:
-            redact_error(error)
+            results.redact_error(error)
             if so_far := progress(self.messages):
                 error.add_note(f"Calls so far: {so_far}. Resuming does not run them again.")
             raise
 
-    def _loop(self, calls: list[Call], on_text: OnText | None, on_call: OnCall | None) -> Reply:
+    def _loop(self, calls: list[Call], on_text: OnText, on_call: OnCall) -> Reply:
         text = ""
         for _ in range(self.max_steps):
             if unanswered(self.messages):  # A call waits for a person.
@@ -127,14 +119,12 @@ class Agent:
             calls += self._run_calls(self.approve, on_call)
         return self._reply(text, calls, "approval" if unanswered(self.messages) else "max_steps")
 
-    def _request(self, on_text: OnText | None) -> tuple[Json, str]:
-        """One request: the assistant's message, and why it stopped."""
-        api = chat if self.api == "chat" else responses
-        recent = trim(self.messages, self.max_messages, min_turns=2)
+    def _request(self, on_text: OnText) -> tuple[Json, str]:
+        api, recent = APIS[self.api], trim(self.messages, self.max_messages, min_turns=2)
         messages = [sendable(m) if m.get("tool_calls") else m for m in recent]
         schemas = [tool.schema for tool in self.tools.values()]
-        options = filled(model=self.model, stream=self.stream) | self.options
-        raw, finish_reason, usage = api.request(self.client, messages, schemas, options, on_text)
+        body = self.options | filled(model=self.model, tools=schemas, stream=self.stream)
+        raw, finish_reason, usage = api.request(self.client, messages, body, on_text)
         self._usage += Usage(*map(usage.get, api.TOKEN_COUNTS))
         used_ids = (m["tool_call_id"] for m in self.messages if "tool_call_id" in m)
         message, stop_reason = settle(raw, finish_reason, used_ids)
@@ -142,7 +132,7 @@ class Agent:
             on_text(message["content"])
         return message, stop_reason
 
-    def _run_calls(self, policy: Policy, on_call: OnCall | None) -> list[Call]:
+    def _run_calls(self, policy: Policy, on_call: OnCall) -> list[Call]:
         """Answer the last reply's calls in order, up to the first that must wait for a person."""
         calls, approve = [], None if policy == "later" else policy
         for batch in dispatch.batches(unanswered(self.messages), self.tools, self.parallel):
@@ -160,7 +150,6 @@ class Agent:
 
     @property
     def pending(self) -> list[Call]:
-        """The calls that wait for approval."""
         waiting = unanswered(self.messages)
         return [dispatch.as_call(e) for e in waiting if dispatch.needs_approval(e, self.tools)]
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from .history import INTERRUPTED
 from .quirks import as_dict, parse_arguments
-from .redact import redact
-from .results import MAX_RESULT, as_content, explain
+from .results import MAX_RESULT, as_content, explain, redact
 from .running import awaited, together, within
 from .schema import Json
 from .tool import Tool, brief
@@ -35,32 +34,28 @@ class Call:
     content: str = field(default="", repr=False)  # the result as the model reads it
 
     def message(self) -> Json:
-        """The message that takes the result back to the model."""
         return {"role": "tool", "tool_call_id": self.id, "content": self.content}
 
 
-Approve = Callable[[Call], bool | Awaitable[bool] | None]
+Approve = Callable[[Call], bool | Awaitable[bool] | None] | None
 Tools = dict[str, Tool]
 
 
-def run_call(call: Any, tools: Tools, approve: Approve | None = None) -> Call:
+def run_call(call: Any, tools: Tools, approve: Approve = None) -> Call:
     """Check and run one entry of a reply's `tool_calls`."""
     entry = as_dict(call)
     return refusal(entry, tools, approve) or run(entry, tools)
 
 
-def refusal(entry: Json, tools: Tools, approve: Approve | None) -> Call | None:
+def refusal(entry: Json, tools: Tools, approve: Approve) -> Call | None:
     """None if a call only reads, or is approved. Otherwise the call, with the reason why not."""
-    if not is_action(entry, tools):
-        return None
     try:
-        check(entry, tools)  # Nobody is asked about a call that could not run.
-        if approve is None:
-            raise PermissionError(NOBODY_TO_ASK)
-        if awaited(approve(as_call(entry))) is not True:  # The string "no" is a true value too.
-            raise PermissionError(REFUSED)
+        if is_action(entry, tools):
+            check(entry, tools)  # Nobody is asked about a call that could not run.
+            if not approve or awaited(approve(as_call(entry))) is not True:  # "no" is true too
+                raise PermissionError(REFUSED if approve else NOBODY_TO_ASK)
     except Exception as error:
-        return failed(entry, error)
+        return as_call(entry, {"error": explain(entry["function"]["name"], error)})
     return None
 
 
@@ -68,40 +63,30 @@ def run(entry: Json, tools: Tools) -> Call:
     outer_id = running_call_id.set(entry["id"])
     try:
         tool, arguments = check(entry, tools)
-        result = within(tool.timeout, lambda: drained(awaited(tool.function(**arguments))))
-        return finished(entry, result)
+        return as_call(entry, within(tool.timeout, lambda: drained(tool.function(**arguments))))
     except Exception as error:
-        return failed(entry, error)
+        return as_call(entry, {"error": explain(entry["function"]["name"], error)})
     finally:
         running_call_id.reset(outer_id)
 
 
-def drained(result: Any) -> Any:
-    """A generator does its work, and may fail, only as it is read. It may also never end."""
+def drained(returned: Any) -> Any:
+    """A coroutine or a generator does its work only as it is read. A generator may never end."""
+    result = awaited(returned)
     return list(islice(result, MAX_RESULT)) if isinstance(result, Iterator) else result
 
 
 def check(entry: Json, tools: Tools) -> tuple[Tool, Json]:
-    """A call's tool and its arguments, or a ValueError that tells the model what to mend."""
-    name = entry["function"]["name"]
-    if name not in tools:
+    if (name := entry["function"]["name"]) not in tools:
         raise ValueError(f"There is no tool {brief(name)}. The tools: {as_content(list(tools))}.")
     return tools[name], tools[name].check(entry["function"]["arguments"])
 
 
-def as_call(entry: Json, result: Any = None, content: str = "") -> Call:
-    arguments = parse_arguments(entry["function"]["arguments"]) or {}
-    return Call(entry["id"], entry["function"]["name"], arguments, result, content)
-
-
-def finished(entry: Json, result: Any) -> Call:
+def as_call(entry: Json, result: Any = None) -> Call:
     if isinstance(result, dict) and isinstance(error := result.get("error"), str | dict | list):
         result = redact(result) if error else result  # whether it was raised or returned
-    return as_call(entry, result, as_content(result))
-
-
-def failed(entry: Json, error: Exception) -> Call:
-    return finished(entry, {"error": explain(entry["function"]["name"], error)})
+    arguments = parse_arguments(entry["function"]["arguments"]) or {}
+    return Call(entry["id"], entry["function"]["name"], arguments, result, as_content(result))
 
 
 def error_message(entry: Json, words: str) -> Json:
@@ -109,8 +94,7 @@ def error_message(entry: Json, words: str) -> Json:
 
 
 def is_action(entry: Json, tools: Tools) -> bool:
-    name = entry["function"]["name"]
-    return name in tools and tools[name].acts
+    return (name := entry["function"]["name"]) in tools and tools[name].acts
 
 
 def needs_approval(entry: Json, tools: Tools) -> bool:
@@ -122,24 +106,19 @@ def needs_approval(entry: Json, tools: Tools) -> bool:
 
 def batches(entries: list[Json], tools: Tools, parallel: bool) -> Iterator[list[Json]]:
     """Each call alone and in order. With `parallel`, neighbours that only read go together."""
-    for acting, neighbours in groupby(entries, lambda entry: is_action(entry, tools)):
-        if parallel and not acting:
-            yield list(neighbours)
-        else:
-            yield from ([entry] for entry in neighbours)
+    runs = groupby(entries, lambda e: "read" if parallel and not is_action(e, tools) else object())
+    return (list(neighbours) for _, neighbours in runs)
 
 
-def run_batch(
-    batch: list[Json], tools: Tools, approve: Approve | None, messages: list[Json]
-) -> list[Call]:
-    """Run some reads or one action, and add the results to `messages`."""
+def run_batch(batch: list[Json], tools: Tools, approve: Approve, history: list[Json]) -> list[Call]:
+    """Run some reads or one action, and add the results to `history`."""
     if refused := refusal(batch[0], tools, approve):
-        messages.append(refused.message())
+        history.append(refused.message())
         return [refused]
     # Written before a tool starts, so that not even Ctrl-C can make it run a second time.
-    calls, start = [], len(messages)
-    messages += [error_message(entry, INTERRUPTED) for entry in batch]
+    calls, start = [], len(history)
+    history += [error_message(entry, INTERRUPTED) for entry in batch]
     for place, call in enumerate(together(lambda entry: run(entry, tools), batch), start):
-        messages[place] = call.message()
+        history[place] = call.message()
         calls.append(call)
     return calls

@@ -1,37 +1,25 @@
 """Memory is the message list. It also tells where a turn stands."""
 
 from itertools import islice, takewhile
-from typing import Any
 
+from .quirks import as_dict
 from .schema import Json
 
 INTERRUPTED = "Interrupted while it ran. It may have taken effect: check before you call it again."
 
 
 def trim(messages: list[Json], max_messages: int, min_turns: int = 1) -> list[Json]:
-    """The system message and the latest whole turns that fit, or else the last `min_turns`.
-
-    A turn runs from one question to the next, so a call never parts from its result.
-    """
-    if len(messages) <= max_messages:
+    """The system message and the latest whole turns that fit, or else the last `min_turns`."""
+    opening = takewhile(lambda message: as_dict(message)["role"] != "user", messages)
+    system = [m for m in opening if as_dict(m)["role"] in ("system", "developer")]
+    starts = (n for n in reversed(range(len(messages))) if as_dict(messages[n])["role"] == "user")
+    if len(messages) <= max_messages or not (needed := list(islice(starts, max(min_turns, 1)))):
         return list(messages)
-    opening = takewhile(lambda message: role(message) != "user", messages)
-    system = [message for message in opening if role(message) in ("system", "developer")]
-    start = len(messages) + len(system) - max_messages  # The messages from here on would fit.
-    while start < len(messages) and role(messages[start]) != "user":
-        start += 1
-    questions = (i for i in reversed(range(len(messages))) if role(messages[i]) == "user")
-    if not (latest := list(islice(questions, max(min_turns, 1)))):
-        return list(messages)
-    return system + messages[min(start, *latest) :]
-
-
-def role(message: Any) -> str:
-    return str(message["role"] if isinstance(message, dict) else message.role)
+    fitting = takewhile(lambda start: len(system) + len(messages) - start <= max_messages, starts)
+    return system + messages[min([*needed, *fitting]) :]
 
 
 def this_turn(messages: list[Json]) -> list[Json]:
-    """The messages after the last question."""
     return [*takewhile(lambda message: message["role"] != "user", reversed(messages))][::-1]
 
 
@@ -47,12 +35,10 @@ def unanswered(messages: list[Json]) -> list[Json]:
 
 def progress(messages: list[Json]) -> str:
     """How the present turn's calls ended, such as "search (error), send_email (done)"."""
-    names, endings = {}, []
-    for message in this_turn(messages):
-        for call in message.get("tool_calls") or []:
-            names[call["id"]] = call["function"]["name"]
-        if message["role"] == "tool":
-            ending = "error" if message["content"].startswith('{"error"') else "done"
-            ending = "interrupted" if INTERRUPTED in message["content"] else ending
-            endings.append(f"{names[message['tool_call_id']]} ({ending})")
+    turn, endings = this_turn(messages), []
+    names = {c["id"]: c["function"]["name"] for m in turn for c in m.get("tool_calls") or []}
+    for result in (message for message in turn if message["role"] == "tool"):
+        ending = "error" if result["content"].startswith('{"error"') else "done"
+        ending = "interrupted" if INTERRUPTED in result["content"] else ending
+        endings.append(f"{names[result['tool_call_id']]} ({ending})")
     return ", ".join(endings)

@@ -3,7 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import count, groupby
+from inspect import ismethod
+from itertools import chain, count, groupby
 from typing import Any
 
 import httpx2
@@ -13,11 +14,24 @@ from .schema import VALID_NAME, Json, filled
 
 DECODER = json.JSONDecoder(parse_constant=int)  # `int` refuses NaN and Infinity.
 FINISHED = "stop tool_calls function_call completed eos eos_token stop_sequence end_turn tool_use"
-STOP_REASONS = {
-    **dict.fromkeys(FINISHED.split(), "stop"),
-    **dict.fromkeys(["length", "model_length", "max_tokens", "max_output_tokens"], "length"),
-    "content_filter": "content_filter",
-}
+TOO_LONG = "length model_length max_tokens max_output_tokens"
+STOP_REASONS = dict.fromkeys(FINISHED.split(), "stop") | dict.fromkeys(TOO_LONG.split(), "length")
+STOP_REASONS["content_filter"] = "content_filter"
+
+
+def create(client: Any, body: Json, count_tokens: bool = True) -> Any:
+    """The SDK's `create`, as plain JSON: its typed objects take longer to build than our work."""
+    api = client.chat.completions
+    usage = filled(stream_options=body.get("stream") and count_tokens and {"include_usage": True})
+    try:
+        if not (ismethod(api.create) and api.create.__module__.startswith("openai.")):
+            return api.create(**usage | body)  # Someone's wrapper or mock expects the usual call.
+        raw = api.with_raw_response.create(**usage | body)
+    except openai.APIStatusError as error:  # Some servers refuse to count a stream's tokens.
+        if usage and "stream_options" in f"{error} {error.body}":
+            return create(client, body, count_tokens=False)
+        raise
+    return raw.parse(to=type(raw.parse())[object] if body.get("stream") else object)
 
 
 def settle(raw: Json | None, finish_reason: str, used_ids: Iterable[str]) -> tuple[Json, str]:
@@ -40,11 +54,9 @@ def failure(error: Json | str | None, client: Any) -> openai.APIError:
 
 
 def plain_call(call: Json, used: set[str]) -> Json:
-    """Unknown fields stay: Gemini wants its thought signature back."""
-    id = call.get("id")
-    if not id or id in used:  # Results and approvals find a call by its id.
-        id = next(f"call_{n}" for n in count(len(used) + 1) if f"call_{n}" not in used)
-    used.add(id)
+    """A result finds its call by id. Unknown fields stay: Gemini wants its signature back."""
+    ids = chain([call.get("id")], (f"call_{n}" for n in count(len(used) + 1)))
+    used.add(id := next(id for id in ids if id and id not in used))
     name, text = name_and_arguments(call)
     function = {"name": name, "arguments": text.strip() or "{}"}
     plain = {"id": id, "type": "function", "function": function}
@@ -62,52 +74,39 @@ def sendable(message: Json) -> Json:
     return message | {"tool_calls": calls}
 
 
-class Draft:
-    """A call that is still arriving."""
-
-    def __init__(self) -> None:
-        self.fields: Json = {}  # its id, its name, and whatever a provider adds
-        self.pieces: list[str] = []  # of its arguments
-
-    def take(self, fields: Json, text: str) -> bool:
-        """Add a fragment, unless it starts another call."""
-        name, old_name = fields.get("name"), self.fields.get("name")
-        id, old_id = fields.get("id"), self.fields.get("id")
-        whole = None  # the arguments so far, if they are one object and `text` opens another
-        opens = text.lstrip().startswith("{") and (name or parse_arguments(text) is not None)
-        if opens and "".join(self.pieces[-2:]).rstrip().endswith("}"):
-            whole = parse_arguments(join(self.pieces))
-        is_repeat = whole is not None and whole == parse_arguments(text)
-        new_id = id and old_id and id != old_id
-        new_arguments = whole is not None and not (is_repeat and name == old_name)
-        if name and old_name and (new_id or new_arguments):
-            return False
-        if new_id and self.pieces:  # Some servers give every fragment an id of its own.
-            del fields["id"]
-        if fields:
-            self.fields = grow(self.fields, fields)
-        if text and not is_repeat:
-            self.pieces.append(text)
-        return True
-
-    def as_call(self) -> Json:
-        function = {"name": self.fields.pop("name", ""), "arguments": join(self.pieces)}
-        return self.fields | {"function": function}
-
-
 def merge_calls(fragments: Iterable[Json]) -> list[Json]:
     """Group fragments by `index`. Some servers give every call the index 0, or none."""
-    drafts: dict[int, list[Draft]] = defaultdict(list)
+    drafts: dict[int, list[Json]] = defaultdict(list)
     index = 0
     for fragment in fragments:
         name, text = name_and_arguments(fragment)
         fields = known(fragment | {"name": name or None}, skip=("function",))
         index, id = fields.pop("index", index), fields.get("id")
-        likely = [d for d in drafts[index] if id and d.fields.get("id") == id] or drafts[index]
-        if not (likely and likely[-1].take(fields, text)):
-            drafts[index].append(Draft())
-            drafts[index][-1].take(fields, text)
-    return [draft.as_call() for index in sorted(drafts) for draft in drafts[index]]
+        likely = [draft for draft in drafts[index] if id and draft.get("id") == id] or drafts[index]
+        if not (likely and take(likely[-1], fields, text)):
+            drafts[index].append(fields | {"pieces": [text] if text else []})
+    calls = [draft for index in sorted(drafts) for draft in drafts[index]]
+    for call in calls:
+        call["function"] = {"name": call.pop("name", ""), "arguments": join(call.pop("pieces"))}
+    return calls
+
+
+def take(draft: Json, fields: Json, text: str) -> bool:
+    """Add a fragment to a call that is still arriving, unless it starts another call."""
+    name, pieces = fields.get("name"), draft["pieces"]
+    whole = None  # the arguments so far, if they are one object and `text` opens another
+    opens = text.lstrip().startswith("{") and (name or parse_arguments(text) is not None)
+    if opens and "".join(pieces[-2:]).rstrip().endswith("}"):
+        whole = parse_arguments(join(pieces))
+    is_repeat = whole is not None and whole == parse_arguments(text)
+    new_id = fields.get("id") and draft.get("id") and fields["id"] != draft["id"]
+    new_arguments = whole is not None and not (is_repeat and name == draft.get("name"))
+    if name and draft.get("name") and (new_id or new_arguments):
+        return False
+    # Some servers give every fragment an id of its own.
+    draft |= grow(draft, known(fields, skip=("id",) if new_id and pieces else ()))
+    pieces += [text] if text and not is_repeat else []
+    return True
 
 
 def grow(old: Any, new: Any) -> Any:
@@ -119,13 +118,11 @@ def grow(old: Any, new: Any) -> Any:
 
 
 def join(pieces: list[Any]) -> Any:
-    """A field of a message, from its pieces."""
     if all(isinstance(piece, str) for piece in pieces):
         # Through UTF-16, which reunites an emoji that was cut in two.
         return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if all(isinstance(piece, list) for piece in pieces):
-        items = [item for piece in pieces for item in piece]
-        return [join_block(list(block)) for _, block in groupby(items, block_of)]
+        return [join_block(list(block)) for _, block in groupby(chain(*pieces), block_of)]
     return pieces[-1]
 
 
@@ -138,22 +135,19 @@ def block_of(item: Any) -> object:
 def join_block(parts: list[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
-    block = {key: value for part in parts for key, value in known(part).items() if value != ""}
     texts = {key: join([part.get(key) or "" for part in parts]) for key in ("text", "summary")}
-    return block | filled(**texts)
+    return {k: v for part in parts for k, v in known(part).items() if v != ""} | filled(**texts)
 
 
 def name_and_arguments(call: Json) -> tuple[str, str]:
     """Either may be null, and the arguments may be an object instead of its text."""
     function = call.get("function") or {}
     name, text = function.get("name") or "", function.get("arguments")
-    if text is None or isinstance(text, str):
-        return name, text or ""
-    return name, json.dumps(text, ensure_ascii=False)
+    is_text = text is None or isinstance(text, str)
+    return name, (text or "") if is_text else json.dumps(text, ensure_ascii=False)
 
 
 def parse_arguments(text: str) -> Json | None:
-    """The arguments as a dict, or None if they are not one JSON object."""
     try:
         arguments = DECODER.decode(text.strip() or "{}")
     except (ValueError, RecursionError):
@@ -162,9 +156,8 @@ def parse_arguments(text: str) -> Json | None:
 
 
 def text_of(content: str | list[Json] | None) -> str:
-    if isinstance(content, list):
-        return "".join(part.get("text") or "" for part in content)
-    return content or ""
+    parts = content if isinstance(content, list) else [{"text": content}]
+    return "".join(part.get("text") or "" for part in parts)
 
 
 def known(fields: Json | None, skip: tuple[str, ...] = ()) -> Json:

@@ -13,12 +13,10 @@ STATELESS = {"store": False, "include": ["reasoning.encrypted_content"]}
 TOKEN_COUNTS = ("input_tokens", "output_tokens")
 
 
-def request(
-    client: Any, messages: list[Json], schemas: list[Json], options: Json, on_text: OnText | None
-) -> Answer:
+def request(client: Any, messages: list[Json], body: Json, on_text: OnText) -> Answer:
     items = [item for message in messages for item in as_items(message)]
-    body = filled(input=items, tools=[flat(schema) for schema in schemas]) | STATELESS | options
-    if options.get("stream"):
+    body = STATELESS | body | filled(input=items, tools=list(map(flat, body.get("tools", []))))
+    if body.get("stream"):
         with client.responses.create(**body) as stream:
             response = merge_events(stream, on_text)
     else:
@@ -40,10 +38,8 @@ def as_items(message: Json) -> list[Json]:
     if message["role"] == "tool":
         result = {"call_id": message["tool_call_id"], "output": message["content"]}
         return [{"type": "function_call_output", **result}]
-    calls = (
-        {"type": "function_call", "call_id": call["id"], **call["function"]}
-        for call in message.get("tool_calls") or []
-    )
+    asked = message.get("tool_calls") or []
+    calls = ({"type": "function_call", "call_id": call["id"], **call["function"]} for call in asked)
     if items := message.get("output"):
         return [item | next(calls) if item["type"] == "function_call" else item for item in items]
     text = {"role": message["role"], "content": message.get("content")}
@@ -57,7 +53,7 @@ def as_message(items: list[Json]) -> Json:
     return {"content": parts, "refusal": refusal, "tool_calls": calls, "output": items}
 
 
-def merge_events(events: Iterable[Any], on_text: OnText | None) -> Json:
+def merge_events(events: Iterable[Any], on_text: OnText) -> Json:
     """The response that a stream spells out. Each call is taken whole, once it is done."""
     items, parts = [], []
     with suppress(UnicodeDecodeError):  # how the SDK reports a stream that ends inside a character

@@ -31,8 +31,6 @@ def together(job: Callable[[Any], Any], items: list[Any]) -> Iterable[Any]:
 
 def in_thread(job: Callable[[], Any]) -> Future[Any]:
     """Not a pool's thread, which would keep Python from exiting while a tool hangs."""
-    if sys.platform == "emscripten":
-        raise RuntimeError("A browser has no threads. Leave out `parallel` and `timeout`.")
     future: Future[Any] = Future()
 
     def work() -> None:
@@ -53,11 +51,10 @@ def awaited(value: Any) -> Any:
         from pyodide.ffi import run_sync
 
         return run_sync(value)
-    coroutine = asyncio.wait_for(value, None)
     if current_thread().name == __name__:  # An async tool has called an agent of its own.
-        return in_thread(lambda: asyncio.run(coroutine)).result()
+        return in_thread(lambda: asyncio.run(asyncio.wait_for(value, None))).result()
     with STARTING:
-        future = asyncio.run_coroutine_threadsafe(coroutine, shared_loop())
+        future = asyncio.run_coroutine_threadsafe(asyncio.wait_for(value, None), shared_loop())
     try:
         return future.result()
     finally:
@@ -67,12 +64,12 @@ def awaited(value: Any) -> Any:
 @cache
 def shared_loop() -> asyncio.AbstractEventLoop:
     """One loop for all calls, since an async client works only on the loop where it first ran."""
-    loop = asyncio.new_event_loop()
 
     def serve() -> None:
         while True:
             with suppress(SystemExit, KeyboardInterrupt):  # The tool's caller gets these too.
                 loop.run_forever()
 
+    loop = asyncio.new_event_loop()
     Thread(target=serve, name=__name__, daemon=True).start()
     return loop

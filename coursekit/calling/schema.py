@@ -4,16 +4,13 @@ import inspect
 import json
 import re
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from functools import partial
 from typing import Any, get_args, get_type_hints
 
 import docstring_parser
 from pydantic import PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
-from pydantic.json_schema import GenerateJsonSchema
 
 Json = dict[str, Any]
 Function = Callable[..., Any]
@@ -29,10 +26,8 @@ SECTION = re.compile(  # what a docstring says of its parameters and its result,
 KEYWORDS = """type enum anyOf items prefixItems properties required additionalProperties minimum
     maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems
     pattern format description const $ref $defs definitions""".split()  # noqa: SIM905
-NESTING = "anyOf oneOf allOf items prefixItems additionalProperties propertyNames".split()  # noqa: SIM905
 NOISE = ("title", "default", "const", "oneOf", "discriminator", "$defs")
-NOT_AT_THE_TOP = ("allOf", "anyOf", "oneOf", "not", "enum", "$ref")
-STRICT_FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split()  # noqa: SIM905
+STRICT_FORMAT = re.compile("date-time|time|date|duration|email|hostname|ipv4|ipv6|uuid")
 
 
 def tool_schema(function: Function, *, strict: bool = False) -> Json:
@@ -43,18 +38,14 @@ def tool_schema(function: Function, *, strict: bool = False) -> Json:
     try:
         hints, signature = read_hints(function), inspect.signature(inner).parameters
         text, notes = read_docstring(inspect.getdoc(documented) or "")
-        written = get_type_hints(inner, include_extras=True)
-        properties = {key: describe(hints[key], written[key], notes.get(key, "")) for key in hints}
-    except NameError as error:
-        raise TypeError(f"{name} cannot be a tool: {error}. Define or import it first.") from None
-    except TypeError as error:
+        properties = {key: describe(key, hints[key], notes.get(key, "")) for key in hints}
+    except (NameError, TypeError) as error:
         raise TypeError(f"{name} cannot be a tool: {error}") from None
     for stray in notes.keys() - signature:
         warnings.warn(f"{name} has no parameter `{stray}`. Mend its docstring.", stacklevel=2)
     required = [key for key in hints if signature[key].default is inspect.Parameter.empty]
     parameters = {"type": "object", "properties": properties} | filled(required=required)
-    body = filled(name=name, description=text, parameters=parameters)
-    return {"type": "function", "function": acceptable(body, strict)}
+    return acceptable(filled(name=name, description=text, parameters=parameters), strict)
 
 
 def unbind(function: Function) -> tuple[Function, set[str]]:
@@ -67,80 +58,53 @@ def unbind(function: Function) -> tuple[Function, set[str]]:
     return inner, bound | {*free[: len(outer.args)], *outer.keywords}
 
 
-def read_docstring(doc: str) -> tuple[str, dict[str, str]]:
-    """The description, and a note for each parameter."""
-    parsed = docstring_parser.parse("\n" + "\n".join(SECTION.findall(doc)))
-    if (parsed.description or "").strip():
-        raise TypeError("write each docstring entry as an indented `name: description`.")
-    notes = {
-        name.strip(): " ".join((entry.description or "").split())
-        for entry in parsed.params
-        for name in entry.arg_name.split(",")
-    }
-    return re.sub(r"\n{3,}", "\n\n", SECTION.sub("", doc)).strip(), notes
-
-
-def read_hints(function: Function) -> dict[str, TypeAdapter[Any]]:
-    """For each parameter that the model fills in, pydantic's reading of its type hint."""
+def read_hints(function: Function) -> Json:
     function, bound = unbind(function)
     if not inspect.isroutine(inspect.unwrap(function)):
-        raise TypeError("it is not a function. Write a function that uses it.")
-    hints, adapters = get_type_hints(function, include_extras=True), {}
-    for position, (name, p) in enumerate(inspect.signature(function).parameters.items()):
-        if name in bound or position == 0 and name in ("self", "cls"):
-            continue
+        raise TypeError("it is not a function. Write a function, or use Tool(function, schema).")
+    hints = get_type_hints(function, include_extras=True)
+    signature = inspect.signature(function).parameters
+    bound |= set(list(signature)[:1]) & {"self", "cls"}
+    for name, p in ((name, p) for name, p in signature.items() if name not in bound):
         if p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
             raise TypeError(f"a model passes arguments by name. Make `{name}` a named parameter.")
         if name not in hints:
             raise TypeError(f"`{name}` has no type hint. Add one, such as `{name}: str`.")
         if isinstance(p.default, FieldInfo):
             raise TypeError(f"move Field into the hint: `{name}: Annotated[..., Field(...)]`.")
-        try:
-            adapters[name] = TypeAdapter(hints[name])
-            adapters[name].json_schema()
-        except PydanticUserError:
-            raise TypeError(f"`{name}` needs a JSON type, such as str, list or a model.") from None
-    return adapters
+    return {name: hints[name] for name in signature if name not in bound}
 
 
-def describe(adapter: TypeAdapter[Any], hint: Any, note: str) -> Json:
+def read_docstring(doc: str) -> tuple[str, dict[str, str]]:
+    parsed = docstring_parser.parse("\n" + "\n".join(SECTION.findall(doc)))
+    if (parsed.description or "").strip():
+        raise TypeError("write each docstring entry as an indented `name: description`.")
+    entries = {p.arg_name: " ".join((p.description or "").split()) for p in parsed.params}
+    notes = {name.strip(): note for names, note in entries.items() for name in names.split(",")}
+    return re.sub(r"\n{3,}", "\n\n", SECTION.sub("", doc)).strip(), notes
+
+
+def describe(name: str, hint: Any, note: str) -> Json:
     """One parameter's schema. A note that ends in `(choices: [...])` gives it an enum."""
-    full = adapter.json_schema(schema_generator=SchemaWriter)
+    try:
+        full, match = TypeAdapter(hint).json_schema(), CHOICES.search(note)
+        choices = match and json.loads(match[1])
+    except PydanticUserError:
+        raise TypeError(f"`{name}` needs a JSON type, such as str, list or a model.") from None
+    except ValueError:
+        raise TypeError('write choices as a JSON list: (choices: ["a", "b"]).') from None
     schema = compact(full, full.get("$defs", {}))
-    if match := CHOICES.search(note):
+    if choices:
         target = schema.setdefault("items", {}) if "array" in types(schema) else schema
-        try:
-            target["enum"] = json.loads(match[1])
-        except ValueError:
-            raise TypeError('write choices as a JSON list: (choices: ["a", "b"]).') from None
-        target |= or_null(target) if "null" in types(target) else {}
-    return with_texts(schema, [CHOICES.sub("", note), *texts_in(hint)])
+        target["enum"] = [*choices, None] if "null" in types(target) else choices
+    texts = [CHOICES.sub("", note), *texts_in(hint), schema.get("description")]
+    return schema | filled(description=" ".join(dict.fromkeys(filter(None, texts))))
 
 
 def texts_in(hint: Any) -> list[str]:
     """The text in `Annotated[int, "In minutes."]`, which pydantic passes over."""
     own = [item for item in getattr(hint, "__metadata__", ()) if isinstance(item, str)]
     return own + [text for inner in get_args(hint) for text in texts_in(inner)]
-
-
-def with_texts(schema: Json, texts: list[str]) -> Json:
-    different = dict.fromkeys(filter(None, [*texts, schema.get("description")]))
-    return schema | filled(description=" ".join(different))
-
-
-class SchemaWriter(GenerateJsonSchema):
-    def decimal_schema(self, schema: Any) -> Json:
-        return {"type": "number"}  # Pydantic's own form changes from version to version.
-
-    def generate_inner(self, schema: Any) -> Json:
-        written = super().generate_inner(schema)
-        if "cls" in schema:  # a model, a dataclass or a TypedDict, whose fields may have texts
-            with suppress(NameError, RuntimeError):
-                hints = get_type_hints(schema["cls"], include_extras=True)
-                fields = self.resolve_ref_schema(written).get("properties", {})
-                for key in fields:
-                    fields[key] = with_texts(fields[key], texts_in(hints.get(key)))
-        return written
 
 
 def compact(schema: Json, definitions: Json) -> Json:
@@ -154,45 +118,36 @@ def compact(schema: Json, definitions: Json) -> Json:
     schema = map_children(schema, lambda child: compact(child, definitions))
     if "properties" not in schema and schema.get("additionalProperties") is True:
         del schema["additionalProperties"]
-    if len(schema.get("anyOf", [])) == 2 and schema["anyOf"][1] == {"type": "null"}:
+    if schema.get("anyOf", [])[1:] == [{"type": "null"}]:
         schema = or_null(schema.pop("anyOf")[0]) | schema
     return {key: schema[key] for key in [*KEYWORDS, *sorted(schema)] if key in schema}
 
 
 def acceptable(body: Json, strict: bool = False, without: Collection[str] = ()) -> Json:
-    """A tool's description in a form that OpenAI accepts, less the parameters in `without`."""
+    """An entry for `tools=` in a form that OpenAI accepts, less the parameters in `without`."""
     if not VALID_NAME.fullmatch(name := body.get("name", "")):
         raise ValueError(f"{name!r} cannot name a tool. Use 1 to 64 ASCII letters, digits or _.")
-    body = not_null(body)
-    if "parameters" not in body and not strict:
-        return body
-    schema: Json = with_items(not_null(body.get("parameters", {}))) | {"type": "object"}
-    fields = {k: v for k, v in schema.get("properties", {}).items() if k not in without}
-    if required := schema.get("required", []):
-        schema["required"] = [key for key in required if key not in without]
-    if not strict:
-        return body | {"parameters": schema | {"properties": fields}}
-    # A strict call cannot leave an argument out, so null stands for that.
-    fields = {key: rule if key in required else or_null(rule) for key, rule in fields.items()}
-    return body | {"parameters": make_strict(schema | {"properties": fields}, name), "strict": True}
+    if "parameters" in body or strict:
+        schema: Json = with_items(as_one_object(body.get("parameters", {}))) | {"type": "object"}
+        fields = {key: rule for key, rule in schema["properties"].items() if key not in without}
+        required = [key for key in schema.pop("required", []) if key not in without]
+        if strict:  # A strict call cannot leave an argument out, so null stands for that.
+            fields |= {key: or_null(fields[key]) for key in fields.keys() - required}
+        schema |= {"properties": fields} | filled(required=required)
+        body = body | {"parameters": make_strict(schema, name) if strict else schema}
+    return {"type": "function", "function": body | filled(strict=strict)}
 
 
-def as_one_object(schema: Json, root: Json) -> Json:
+def as_one_object(schema: Json, root: Json | None = None) -> Json:
     """OpenAI refuses `allOf` and its like at the top, so the fields of the parts go there."""
-    definitions = root.get("definitions", {}) | root.get("$defs", {})
-    named = definitions.get(schema.get("$ref", "").rpartition("/")[2])
-    needed = [as_one_object(part, root) for part in [named, *schema.get("allOf", [])] if part]
-    choices = [as_one_object(p, root) for key in ("anyOf", "oneOf") for p in schema.get(key, [])]
-    rules = defaultdict(list)
-    for part in needed + choices:
-        for key, rule in part["properties"].items():
-            rules[key].append(rule)
-    fields = {
-        key: found[0] if len(found) == 1 else {"anyOf": found} for key, found in rules.items()
-    }
-    required = dict.fromkeys(key for part in [schema, *needed] for key in part.get("required", []))
-    rest = {key: value for key, value in schema.items() if key not in NOT_AT_THE_TOP}
-    return rest | {"properties": fields | rest.get("properties", {})} | filled(required=[*required])
+    root, name = root or schema, schema.get("$ref", "").rpartition("/")[2]
+    whole = (root.get("definitions", {}) | root.get("$defs", {})).get(name, {}) | schema
+    whole = {key: value for key, value in whole.items() if key != "$ref" and value is not None}
+    fields = dict(whole.get("properties", {}))
+    for part in [part for key in ("allOf", "anyOf", "oneOf") for part in whole.pop(key, [])]:
+        for key, rule in as_one_object(part, root)["properties"].items():
+            fields[key] = {"anyOf": [fields[key], rule]} if key in fields else rule
+    return whole | {"properties": fields}
 
 
 def with_items(schema: Json) -> Json:
@@ -204,12 +159,11 @@ def make_strict(schema: Json, name: str) -> Json:
     """OpenAI's strict form: every object requires all its properties and allows no others."""
     schema = {key: value for key, value in schema.items() if key in KEYWORDS}
     schema = map_children(schema, lambda child: make_strict(child, name))
-    if schema.get("format") not in STRICT_FORMATS:
+    if not STRICT_FORMAT.fullmatch(schema.get("format", "")):
         schema.pop("format", None)
     if "properties" in schema:
         return schema | {"required": list(schema["properties"]), "additionalProperties": False}
-    is_scalar = "type" in schema and {"object", "array"}.isdisjoint(types(schema))
-    if not (is_scalar or any(key in schema for key in ("enum", "anyOf", "items", "$ref"))):
+    if "object" in types(schema) or schema.keys().isdisjoint(["type", "enum", "anyOf", "$ref"]):
         limit = "the strict form has no dict, tuple, Any or recursion. Use a model."
         raise TypeError(f"{name} cannot be a tool: {limit}")
     return schema
@@ -224,16 +178,13 @@ def map_children(schema: Json, change: Callable[[Json], Json]) -> Json:
         return change(child) if isinstance(child, dict) else child
 
     copy = dict(schema)
-    for key, value in schema.items():
-        if key in ("properties", "patternProperties", "$defs", "definitions"):
-            copy[key] = {name: apply(child) for name, child in value.items()}
-        elif key in NESTING:
-            copy[key] = apply(value)
-    return copy
+    for key in copy.keys() & {"properties", "$defs", "definitions"}:
+        copy[key] = {name: apply(child) for name, child in schema[key].items()}
+    nesting = {"anyOf", "oneOf", "allOf", "items", "prefixItems", "additionalProperties"}
+    return copy | {key: apply(schema[key]) for key in copy.keys() & {*nesting, "propertyNames"}}
 
 
 def or_null(schema: Json) -> Json:
-    """The same schema, also allowing null."""
     wider = schema | filled(type=types(schema))
     for key, null in (("type", "null"), ("enum", None), ("anyOf", {"type": "null"})):
         if key in wider and null not in wider[key]:
@@ -244,10 +195,6 @@ def or_null(schema: Json) -> Json:
 def types(schema: Json) -> list[str]:
     kind = schema.get("type", [])
     return [kind] if isinstance(kind, str) else list(kind)
-
-
-def not_null(fields: Json) -> Json:
-    return {key: value for key, value in fields.items() if value is not None}
 
 
 def filled(**fields: Any) -> Json:

@@ -3,29 +3,19 @@
 import inspect
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import partial
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from .quirks import parse_arguments
-from .schema import (
-    Function,
-    Json,
-    acceptable,
-    as_one_object,
-    map_children,
-    read_hints,
-    tool_schema,
-    unbind,
-)
+from .quirks import known, parse_arguments
+from .schema import Function, Json, acceptable, map_children, read_hints, tool_schema, unbind
 
 F = TypeVar("F", bound=Function)
-NUMBER = re.compile(r"[+-]?[\d.]+")
 
 
 def acts(function: F) -> F:
@@ -46,24 +36,21 @@ class Tool:
         acts: bool = False,
         timeout: float | None = None,
     ):
-        if not callable(function):
-            raise TypeError("A tool is a function. Pair a schema with one: Tool(function, schema).")
         inner, bound = unbind(function)
-        entry = schema or tool_schema(function)
-        body = acceptable(entry.get("function", entry), without=bound)
+        body = known((entry := schema or tool_schema(function)).get("function", entry))
+        self.schema = acceptable(body, strict, without=bound)
         self.function, self.name, self.timeout = function, body["name"], timeout
         self.acts = acts or any(getattr(f, "acts", False) for f in (function, inner))
-        self._rules = body.get("parameters") or closed({"properties": {}})
-        shown = as_one_object(self._rules, self._rules)
-        sent = body | {"parameters": shown} if "parameters" in body else body
-        self.schema: Json = {"type": "function", "function": acceptable(sent, strict, bound)}
-        self._hints = {} if schema else read_hints(function)
-        signature = inspect.signature(inner).parameters
-        if next(iter(signature), None) in {"self", "cls"} - bound:
-            raise TypeError(f"{self.name} needs its object. Pass `my_object.{self.name}`.")
+        self._hints = {} if schema else {k: TypeAdapter(h) for k, h in read_hints(function).items()}
+        self._shown = self.schema["function"].get("parameters", {"properties": {}})
+        rules = known(body.get("parameters")) or closed({"properties": {}})
+        rules["required"] = [name for name in rules.get("required", []) if name not in bound]
+        self._rules = known(rules if schema else closed(rules))
+        self._validator: Any = None
         # A model may not set what is bound, nor an optional parameter that the schema leaves out.
+        signature = inspect.signature(inner).parameters
         optional = {name for name, p in signature.items() if p.default is not p.empty}
-        self._hidden = bound | (optional - set(shown["properties"]))
+        self._hidden = bound | (optional - set(self._shown["properties"]))
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.values())
         self._takes = None if takes_any else set(signature)
 
@@ -71,14 +58,14 @@ class Tool:
         """The arguments as the function wants them, or a ValueError that lists the faults."""
         if (arguments := parse_arguments(text)) is None:
             raise ValueError(f"The arguments must be one valid JSON object, not {brief(text)}.")
+        self._validator = self._validator or validator_for(self._rules)
         errors = list(self._validator.iter_errors(arguments))
         if nulls := {e.path[0] for e in errors if e.instance is None and len(e.path) == 1}:
             # Models send null for "leave it out".
             return self.check(json.dumps({k: v for k, v in arguments.items() if k not in nulls}))
         faults = [words for error in errors for words in in_our_words(error)]
-        for name in arguments:
-            if name in self._hidden or (self._takes is not None and name not in self._takes):
-                faults.append(unknown(name, self._rules))
+        allowed = (arguments.keys() if self._takes is None else self._takes) - self._hidden
+        faults += [unknown(name, self._shown) for name in arguments if name not in allowed]
         if faults:
             raise ValueError(" ".join([*dict.fromkeys(faults), "Correct this and call again."]))
         return {name: self._convert(name, value) for name, value in arguments.items()}
@@ -93,13 +80,8 @@ class Tool:
                 raise ValueError(f"{name}: {cause}") from None
             raise ValueError(mismatch(value, self._rules["properties"][name], name)) from None
 
-    @cached_property
-    def _validator(self) -> Any:
-        return validator_for(closed(self._rules) if self._hints else self._rules)
-
 
 def toolbox(tools: Iterable[Function | Tool]) -> dict[str, Tool]:
-    """Tools by name."""
     box = {}
     for tool in (item if isinstance(item, Tool) else Tool(item) for item in tools):
         if tool.name in box:
@@ -149,30 +131,25 @@ def validator_for(schema: Json) -> Any:
     from jsonschema import validators as v
     from referencing import Registry
 
-    def pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
-        if isinstance(value, str) and not matches(pattern, value):
-            yield exceptions.ValidationError(pattern)
+    def judge(keyword: str, _: Any, rule: Any, value: Any, __: Any) -> list[Exception]:
+        return [exceptions.ValidationError(keyword)] if breaks(keyword, rule, value) else []
 
-    def multiple_of(_: Any, step: float, value: Any, __: Any) -> Iterator[Exception]:
-        if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
-            yield exceptions.ValidationError(str(step))  # In floats, 0.07 is no multiple of 0.01.
-
-    def dated(_: Any, kind: str, value: Any, __: Any) -> Iterator[Exception]:
-        if kind in ("date", "date-time") and isinstance(value, str) and NUMBER.fullmatch(value):
-            yield exceptions.ValidationError(kind)  # Pydantic reads "2030" as seconds since 1970.
-
-    ours = {"pattern": pattern, "multipleOf": multiple_of, "format": dated}
-    ours["dependencies"] = v.Draft7Validator.VALIDATORS["dependencies"]  # Newer drafts skip it.
     drafts = [v.Draft202012Validator, v.Draft7Validator, v.Draft4Validator]
     obeyed = next((d for d in drafts if d(d.META_SCHEMA).is_valid(schema)), drafts[0])
+    ours = {keyword: partial(judge, keyword) for keyword in ("pattern", "format", "multipleOf")}
     draft = v.extend(v.validator_for(schema, default=obeyed), ours)  # type: ignore[no-untyped-call]
     return draft(schema, registry=Registry())  # With an empty registry, no `$ref` is fetched.
 
 
-def matches(pattern: str, text: str) -> bool:
-    r"""Pydantic's engine knows `\p{L}`, and Python's knows look-aheads."""
-    with suppress(SchemaError):
-        return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python(text)
+def breaks(keyword: str, rule: Any, value: Any) -> bool:
+    """Three keywords that jsonschema would judge wrongly, or not at all."""
+    if keyword == "multipleOf":  # In floats, 0.07 is no multiple of 0.01.
+        return type(value) in (int, float) and Fraction(str(value)) % Fraction(str(rule)) != 0
+    if keyword == "format":  # Pydantic reads "2030" as seconds since 1970.
+        return rule in ("date", "date-time") and str(value).isdigit()
+    with suppress(SchemaError):  # Pydantic's engine knows \p{L}, and Python's knows look-aheads.
+        engine = SchemaValidator(core_schema.str_schema(pattern=rule))
+        return isinstance(value, str) and not engine.isinstance_python(value)
     with suppress(re.error):
-        return bool(re.search(pattern, text))
-    return True
+        return isinstance(value, str) and not re.search(rule, value)
+    return False

@@ -1,8 +1,8 @@
-"""Show conversations and tables. What a model or a tool wrote always stays text."""
+"""Show conversations, tables and trouble. What a model or a tool wrote always stays text."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
@@ -12,8 +12,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
-from coursekit.calling import Call
-from coursekit.calling.schema import Json
+from coursekit.calling import Agent, Call, Json, Reply, history
 
 # Red, green and blue of a tint. Text keeps the page's own colour, so both themes read well.
 GREY, BLUE, VIOLET = "128,128,128", "47,124,246", "150,95,235"
@@ -22,24 +21,19 @@ GREEN, AMBER, RED = "30,160,95", "225,150,20", "225,70,70"
 NOT_EMPHASIS = re.compile(r"\b_|[\w)\]]\*+[\w(\[-]|[/(]\*|\*/|\*\.\w|\*\*\*")
 # What Markdown would drop: the start of "# of rows", "+ 30" and "- 5", an indent, and f[0]().
 NOT_MARKUP = re.compile(r"(?m)^ *(# |\+ |[-*]( [\d.,]+)? *$)|^[^-*\d\s].*\n[ \t]+[^-*\d\s]|\]\(\)")
+UNUSED_RULES = "image escape entity reference strikethrough blockquote lheading hr"
 STYLES = {
     "<a ": '<a target="_blank" rel="noopener noreferrer" style="text-decoration:underline" ',
     "<p>": '<p style="margin:0.3em 0">',
     "<pre>": '<pre style="white-space:pre-wrap">',
     "<table>": '<table border="1" cellpadding="4" style="border-collapse:collapse">',
 }
-
-
-class SafeMarkdown(MarkdownIt):
-    """Markdown with no raw HTML and no images, whose links lead only to web pages."""
-
-    def __init__(self) -> None:
-        super().__init__("js-default", {"breaks": True, "linkify": True})
-        self.disable(["image", "escape", "entity", "reference", "strikethrough"])
-        self.disable(["blockquote", "lheading", "hr"])  # "> 5" and "***" say something too
-
-    def validateLink(self, url: str) -> bool:
-        return url.lower().startswith(("http://", "https://"))
+ENDINGS = {
+    "cut_off": "The reply broke off before its end.",
+    "length": "The reply reached its length limit before its end.",
+    "content_filter": "The provider's filter stopped the reply.",
+    "max_steps": "The model kept calling tools, and gave no answer.",
+}
 
 
 @dataclass
@@ -100,8 +94,10 @@ def markdown(text: str) -> str:
     cuts_a_row = any(0 < above < below for above, below in pairwise(bars))
     if NOT_MARKUP.search(prose) or cuts_a_row or any(b != a + 1 for a, b in pairwise(numbers)):
         return plain(text)
-    html = SafeMarkdown().disable(["emphasis"] if NOT_EMPHASIS.search(prose) else []).render(text)
-    return re.sub("|".join(STYLES), lambda tag: STYLES[tag[0]], html)
+    parser: Any = MarkdownIt("js-default", {"breaks": True, "linkify": True})  # with no raw HTML
+    parser.validateLink = lambda url: url.lower().startswith(("http://", "https://"))
+    parser.disable(UNUSED_RULES.split() + (["emphasis"] if NOT_EMPHASIS.search(prose) else []))
+    return re.sub("|".join(STYLES), lambda tag: STYLES[tag[0]], parser.render(text))
 
 
 def plain(text: str) -> str:
@@ -113,7 +109,6 @@ def code(text: str) -> str:
 
 
 def folded(result: str) -> str:
-    """A long result shows its start, and opens on a click."""
     if len(result) <= 240:
         return code(result)
     start = f'<span style="font-family:monospace">{escape(result[:90])}…</span>'
@@ -128,12 +123,22 @@ def table(rows: Iterable[Mapping[str, Any]]) -> Drawing:
     columns = list(dict.fromkeys(key for row in rows for key in row))
     lines = [columns, *([str(row.get(column, "")) for column in columns] for row in rows)]
     html = ""
-    for n, line in enumerate(lines):
-        tag = "td" if n else "th"
+    for tag, line in zip(["th", *["td"] * len(rows)], lines, strict=True):
         cells = (f'<{tag} style="text-align:left">{escape(str(cell))}</{tag}>' for cell in line)
         html += f"<tr>{''.join(cells)}</tr>"
     text = "\n".join(" | ".join(map(str, line)) for line in lines)
     return Drawing(f'<table style="margin-left:0">{html}</table>', text if rows else "(no rows)")
+
+
+def error_bar(label: str, share: float, low: float, high: float) -> Drawing:
+    """A score and its interval, as SVG that takes the page's width and the colour of its text."""
+    text = f"{label}: {share:.0%}, and probably between {low:.0%} and {high:.0%}"
+    svg = f"""<svg role="img" aria-label="{escape(text)}" width="100%" height="56"
+    fill="currentColor" style="max-width:36em;overflow:visible"><text y="38">0%</text>
+    <text x="100%" y="38" text-anchor="end">100%</text><rect y="11" width="100%" height="2"
+    fill="rgb({GREY})"/><rect x="{low:.1%}" y="8" width="{high - low:.1%}" height="8"
+    fill="rgb({BLUE})"/><circle cx="{share:.1%}" cy="12" r="7"/></svg>"""
+    return Drawing(plain(text) + svg, text)
 
 
 def spelled_out(call: Call) -> str:
@@ -141,3 +146,20 @@ def spelled_out(call: Call) -> str:
     pairs = (f"  {key} = {json.dumps(v, ensure_ascii=False)}" for key, v in call.arguments.items())
     visible = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in p) for p in pairs)
     return "\n".join([f"The model wants to run {call.name}", *visible])
+
+
+def attempt(agent: Agent, step: Callable[[], Reply]) -> tuple[Reply, str]:
+    """Run the agent's `ask` or `resume`. Returns its reply and, in plain words, any trouble."""
+    try:
+        reply = step()
+        empty = "" if reply.text.strip() or reply.pending else "The model's reply was empty."
+        trouble = ENDINGS.get(reply.stop_reason, empty)
+    except (Exception, KeyboardInterrupt) as error:
+        reply, trouble = Reply("", [], "error"), str(error) or "Stopped."
+    if trouble and (ran := history.progress(agent.messages)):
+        trouble += f"\nCalls so far: {ran}. Trying again does not repeat them."
+    return reply, trouble
+
+
+def can_go_on(agent: Agent) -> bool:
+    return any(m["role"] in ("user", "tool") or "tool_calls" in m for m in agent.messages[-1:])

@@ -4,15 +4,12 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import count
-from time import monotonic
+from dataclasses import dataclass
 from typing import Any
 
+from coursekit import notices, tools
 from coursekit.course.display import AMBER, BLUE, GREEN, GREY, Drawing, card, code, plain
 from coursekit.folder.progress import save_check
-from coursekit.notices import collect
-from coursekit.tools import use_samples
 
 
 class Mistake(BaseException):  # an `except Exception` in the learner's loop must not swallow it
@@ -26,13 +23,12 @@ class Exercise:
     solution_code: str
     success: str  # what the learner has just found out
     given: Any = None  # where find-the-bug starts: a function's source, a class's fields or a value
-    passed: bool = field(default=False, init=False)
+    passed: bool = False
 
     def check(self, answer: Any) -> Drawing:
-        """Try an answer, and say what is wrong with it."""
         self.passed, mistake = False, ""
         try:
-            with use_samples(), collect():  # notices about the samples would only distract
+            with tools.use_samples(), notices.collect():  # Notices of samples would distract.
                 self.verify(answer)
             self.passed = True
         except Mistake as found:
@@ -82,16 +78,12 @@ def require(condition: object, otherwise: str) -> None:
 def run(function: Any, *args: Any, given: str = "", returns: type = object, **kwargs: Any) -> Any:
     """Call the learner's function. `given` describes arguments that are too long to show."""
     require(callable(function), "Give check the function itself, with no brackets after its name.")
-    call, debugger = describe(function, args, given), sys.gettrace()
-    sys.settrace(debugger or loop_guard(function, call))
+    call = describe(function, args, given)
     try:
         result = function(*args, **kwargs)
-    except StopIteration:
-        raise Mistake(f"{call} failed: next() found nothing. Give it a default.") from None
     except Exception as error:
-        raise Mistake(f"{call} raised {type(error).__name__}: {error}") from error
-    finally:
-        sys.settrace(debugger)
+        cause = "next() found nothing. Give it a default" if type(error) is StopIteration else error
+        raise Mistake(f"{call} raised {type(error).__name__}: {cause}") from error
     advice = "Did you forget `return`?" if result is None else f"Return a {returns.__name__}."
     require(isinstance(result, returns), f"{call} gave {result!r:.200}. {advice}")
     return result
@@ -107,14 +99,3 @@ def expect(function: Any, *args: Any, gives: Any, why: str = "", given: str = ""
 def describe(function: Any, args: tuple[Any, ...], given: str) -> str:
     name = getattr(function, "__name__", "your function")
     return f"Given {given}, {name}" if given else f"{name}({', '.join(map(repr, args))})"
-
-
-def loop_guard(function: Any, call: str) -> Any:
-    """A tracer that stops the learner's code after a million lines or ten seconds."""
-    scope, lines, deadline = getattr(function, "__globals__", None), count(), monotonic() + 10
-
-    def each_line(*_: Any) -> Any:
-        require(next(lines) < 10**6 and monotonic() < deadline, f"{call} does not end.")
-        return each_line
-
-    return lambda frame, *_: each_line if frame.f_globals is scope else None

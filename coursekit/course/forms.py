@@ -1,19 +1,18 @@
 """Lesson 00's widgets: install the built-in model, add a key, and see your progress."""
 
 import sys
-import threading
 from html import escape
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
+from threading import Thread
 
 import ipywidgets as ui
 
 from coursekit import CoursekitError, settings
-from coursekit.connection.providers import IN_BROWSER, obstacle
-from coursekit.connection.saving import save_provider
+from coursekit.connection.providers import save_provider
 from coursekit.course.display import table
 from coursekit.course.widgets import Panel, button, on_enter
-from coursekit.folder.lessons import lesson_files
-from coursekit.folder.progress import Progress, read_progress
+from coursekit.folder import lessons, progress
 from coursekit.local import models
 
 FIELDS = {
@@ -25,33 +24,26 @@ LOOK = {"style": {"description_width": "16em"}, "layout": {"width": "44em", "max
 
 
 class InstallButton(Panel):
-    """Runs `coursekit model install` beside the kernel, so the lesson can go on meanwhile."""
-
     def __init__(self) -> None:
         self.button = button("Install the built-in model", self.start, "max-content")
         self.status = ui.HTML(models.DOWNLOAD_SIZE)
         super().__init__([self.button, self.status])
-        if IN_BROWSER or not obstacle():
-            self.children = [ui.Label(obstacle() or f"{models.current().name} is installed.")]
+        if sys.platform == "emscripten" or not models.obstacle():
+            self.children = [ui.Label(models.obstacle() or "A model is installed.")]
 
     def start(self) -> None:
         if not self.button.disabled:  # a double click comes as two
             self.button.disabled, self.status.value = True, "Starting…"
-            self.worker = threading.Thread(target=self.install, daemon=True)
-            self.worker.start()
+            Thread(target=self.install, name="install", daemon=True).start()
 
     def install(self) -> None:
-        from subprocess import PIPE, STDOUT, Popen
-
         command = [sys.executable, "-P", "-X", "utf8", "-m", "coursekit", "model", "install"]
         text = ""  # In a session of its own, so that interrupting a cell does not stop it.
-        with Popen(
-            command, stdout=PIPE, stderr=STDOUT, encoding="utf-8", start_new_session=True
-        ) as job:
-            for line in filter(str.strip, job.stdout or []):
-                text = line if "%|" in line else text + line  # a bar replaces all before it
-                self.status.value = f"<pre>{escape(text)}</pre>"
-        self.button.disabled = job.returncode == 0
+        job = Popen(command, stdout=PIPE, stderr=STDOUT, encoding="utf-8", start_new_session=True)
+        for line in filter(str.strip, job.stdout or []):
+            text = line if "%|" in line else text + line  # a bar replaces all before it
+            self.status.value = f"<pre>{escape(text)}</pre>"
+        self.button.disabled = job.wait() == 0
 
 
 class KeyForm(Panel):
@@ -68,9 +60,8 @@ class KeyForm(Panel):
 
     def show_fields(self) -> None:
         *names, key_name = FIELDS[self.provider.value]
-        saved, self.key = saved_settings(), ""
-        if self.provider.value not in (saved_tab(), "Azure OpenAI"):
-            saved = {}  # The other two tabs share their names, but not their values.
+        is_saved = self.provider.value in (saved_tab(), "Azure OpenAI")  # The others share names.
+        saved, self.key = settings.file_settings() if is_saved else {}, ""
         hint = "Saved. Leave this empty to keep it." if key_name in saved else ""
         boxes = [ui.Text(saved.get(name, ""), description=name, **LOOK) for name in names]
         key_box = ui.Password(description=key_name, placeholder=hint, **LOOK)
@@ -97,37 +88,26 @@ class KeyForm(Panel):
         try:
             self.status.value = escape(save_provider(kind, typed))
             self.show_fields()
-        except CoursekitError as error:
+        except (CoursekitError, OSError) as error:
             self.status.value = escape(str(error))
 
 
-def saved_settings() -> dict[str, str]:
-    saved = settings.file_settings()
-    return {name.replace("API_BASE", "BASE_URL"): value for name, value in saved.items()}
-
-
 def saved_tab() -> str:
-    saved = saved_settings()
+    saved = settings.file_settings()
     if saved.keys().isdisjoint(FIELDS["OpenAI"]) or saved.get("COURSEKIT_PROVIDER") == "azure":
         return "Azure OpenAI"
-    return "Another server" if "OPENAI_BASE_URL" in saved else "OpenAI"
+    return "Another server" if saved.keys() & {"OPENAI_BASE_URL", "OPENAI_API_BASE"} else "OpenAI"
 
 
 class ProgressTable(Panel):
-    """The exercises that have been passed in this folder, from any notebook."""
-
     def __init__(self) -> None:
-        self.page = ui.HTML()
+        self.page = ui.HTML().add_class("jp-RenderedHTMLCommon")
         super().__init__([self.page, button("Refresh", self.refresh, "8em")])
         self.refresh()
 
     def refresh(self) -> None:
-        progress = read_progress(Path.cwd())
-        html = table(progress_row(lesson, progress) for lesson in lesson_files()).html
-        self.page.value = f'<div class="jp-RenderedHTMLCommon">{html}</div>{progress.fault}'
-
-
-def progress_row(lesson: Path, progress: Progress) -> dict[str, str]:
-    marks = dict.fromkeys(progress.misses, "not yet") | dict.fromkeys(progress.passed, "✓ passed")
-    exercises = {f"Exercise {n}": marks.get(f"{lesson.name[:2]}.{n}", "") for n in (1, 2, 3)}
-    return {"Lesson": lesson.stem.replace("-", " "), **exercises}
+        done, rows = progress.read_progress(Path.cwd()), []
+        for lesson in lessons.lesson_files():
+            row = {f"Exercise {n}": done.state(f"{lesson.name[:2]}.{n}") for n in (1, 2, 3)}
+            rows.append({"Lesson": lesson.stem.replace("-", " "), **row})
+        self.page.value = table(rows).html + done.fault

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,12 +14,10 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
 from coursekit.connection.replay import PACKAGED
-from coursekit.folder.lessons import PROJECT, copy_companions, lesson_files, lesson_named
-from coursekit.local import launch, models
+from coursekit.folder import lessons
 
 CHECK_LINE = re.compile(r"^(exercise_\d+)\.check\(.*\)\Z", re.MULTILINE)
 SAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-ON_RECORDINGS = {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
 
 # A widget's suggested questions need recordings too, with a yes and with a no to any approval.
 ASK_EVERY_WIDGET = """
@@ -36,8 +35,7 @@ for widget in {value for value in list(globals().values()) if isinstance(value, 
 
 
 def doc_samples() -> dict[Path, list[str]]:
-    """The Python samples on each page of the manual. A page's samples run in order."""
-    pages = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+    pages = [lessons.PROJECT / "README.md", *sorted(lessons.PROJECT.glob("docs/*.md"))]
     return {page: found for page in pages if (found := SAMPLE.findall(page.read_text("utf-8")))}
 
 
@@ -65,41 +63,29 @@ def solved(lesson: Path, *, must_pass: bool = True) -> Any:
 
 def execute(notebook: Any, **settings: str) -> Any:
     """Run a notebook on recordings, in a kernel and a scratch folder. Returns it with outputs."""
-    client = NotebookClient(
-        notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
-    )
+    client = NotebookClient(notebook, record_timing=False, store_widget_state=False)
+    client.coalesce_streams = True
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        copy_companions(Path(scratch))
-        env = os.environ | ON_RECORDINGS | settings
+        lessons.hand_out(Path(scratch))
+        env = os.environ | {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"} | settings
         return client.execute(env=env, cwd=scratch, transport_encryption="auto")
 
 
 def record(numbers: tuple[str, ...]) -> None:
-    """Record these lessons, or all and the docs. Each reply is saved as it comes."""
-    lessons, started = list(map(lesson_named, numbers)) or lesson_files(), time.time()
-    if not models.obstacle():
-        launch.ensure_server()  # this process holds the server up from one kernel to the next
-    for lesson in lessons:
-        record_lesson(lesson)
-    if numbers:
-        return
-    for samples in doc_samples().values():
-        page = new_notebook(cells=list(map(new_code_cell, samples)))
-        execute(page, COURSEKIT_RECORD=str(PACKAGED))
-    for file in PACKAGED.iterdir():
-        if file.stat().st_mtime < started:  # every replay touches its file
-            file.unlink()
-
-
-def record_lesson(lesson: Path) -> None:
     """Run a lesson solved, for its requests, and then as the learner gets it, for its outputs."""
-    print(f"Recording {lesson.name}", flush=True)
-    notebook = solved(lesson)
-    notebook.cells.append(new_code_cell(ASK_EVERY_WIDGET))
-    execute(notebook, COURSEKIT_RECORD=str(PACKAGED))
-    notebook = execute(nbformat.read(lesson, 4), COURSEKIT_RECORD=str(PACKAGED))
-    # Drop what differs between two equal runs: Python's version and the widgets' ids.
-    notebook.metadata.language_info = {"name": "python"}
-    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
-        output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-    lesson.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
+    started, run = time.time(), partial(execute, COURSEKIT_RECORD=str(PACKAGED))
+    for lesson in list(map(lessons.lesson_named, numbers)) or lessons.lesson_files():
+        print(f"Recording {lesson.name}", flush=True)
+        run(new_notebook(cells=[*solved(lesson).cells, new_code_cell(ASK_EVERY_WIDGET)]))
+        notebook = run(nbformat.read(lesson, 4))
+        # Drop what differs between two equal runs: Python's version and the widgets' ids.
+        notebook.metadata.language_info = {"name": "python"}
+        for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+        lesson.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
+    if not numbers:
+        for samples in doc_samples().values():
+            run(new_notebook(cells=list(map(new_code_cell, samples))))
+        for file in PACKAGED.iterdir():
+            if file.stat().st_mtime < started:  # every replay touches its file
+                file.unlink()

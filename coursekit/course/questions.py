@@ -1,13 +1,7 @@
-"""Lesson 11's test set. A language model wrote and labelled it, and no person has checked it.
-
-Each question has the calls that it needs. An argument has the list of its accepted values, and ""
-among them means that it may be left out.
-"""
+"""Lesson 11's test set. A language model wrote and labelled it, and no person has checked it."""
 
 import json
 from pathlib import Path
 
-QUESTIONS = [
-    case | {"expected": [tuple(call) for call in case["expected"]]}
-    for case in json.loads(Path(__file__).with_suffix(".json").read_bytes())
-]
+_cases = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+QUESTIONS = [case | {"expected": list(map(tuple, case["expected"]))} for case in _cases]

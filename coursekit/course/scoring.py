@@ -4,16 +4,13 @@ import re
 from itertools import permutations
 from typing import Any
 
-Json = dict[str, Any]
-MAY_BE_LEFT_OUT = ""
+from coursekit.calling import Json
 
 
 def calls_match(calls: list[tuple[str, Json]], expected: list[tuple[str, Json]]) -> bool:
-    """`expected` gives, for each argument of each call, the list of accepted values."""
-    if len(calls) != len(expected):
-        return False
+    """`expected` gives, for each argument of each call, the accepted values. "" means left out."""
     fits = [[name == n and arguments_match(a, e) for n, e in expected] for name, a in calls]
-    orders = permutations(range(len(expected)))
+    orders = permutations(range(len(expected))) if len(calls) == len(expected) else []
     return any(all(fits[i][j] for i, j in enumerate(order)) for order in orders)
 
 
@@ -21,7 +18,7 @@ def arguments_match(arguments: Json, accepted: Json) -> bool:
     return arguments.keys() <= accepted.keys() and all(
         any(value_matches(arguments[name], option) for option in options)
         if name in arguments
-        else MAY_BE_LEFT_OUT in options
+        else "" in options
         for name, options in accepted.items()
     )
 

@@ -6,14 +6,13 @@ from typing import Any
 import httpx2
 from openai import OpenAI
 from openai.types.chat import ChatCompletionMessage, ChatCompletionMessageFunctionToolCall
-from openai.types.chat.chat_completion_message_function_tool_call import Function
 
 from coursekit.calling.schema import Json
-from coursekit.protocol.chat import Refusal, read_request
+from coursekit.protocol import Refusal, checked
 
 
 def tool_call(call_id: str, name: str, /, **arguments: Any) -> Any:
-    function = Function(name=name, arguments=json.dumps(arguments))
+    function: Any = {"name": name, "arguments": json.dumps(arguments)}
     return ChatCompletionMessageFunctionToolCall(id=call_id, type="function", function=function)
 
 
@@ -31,12 +30,12 @@ def scripted_client(*replies: ChatCompletionMessage | int) -> tuple[OpenAI, list
 
     def respond(request: httpx2.Request) -> httpx2.Response:
         try:
-            read_request(request.read())
-            requests.append(json.loads(request.content))
-            if len(requests) > len(replies):
-                raise Refusal("One request too many.", None)
+            checked(body := json.loads(request.read()))
         except Refusal as refusal:
             return httpx2.Response(400, json=refusal.body)
+        requests.append(body)
+        if len(requests) > len(replies):
+            return httpx2.Response(400, json=Refusal("One request too many.", None).body)
         message = replies[len(requests) - 1]
         if isinstance(message, int):  # a status such as 429, for which the SDK raises its own error
             return httpx2.Response(message, json={"error": {"message": "A scripted failure."}})

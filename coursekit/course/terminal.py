@@ -4,17 +4,16 @@ import json
 import re
 from contextlib import suppress
 from functools import partial
-from typing import Literal
+from typing import Any
 
 import click
 
 from coursekit import Agent, connect, tools
 from coursekit.calling import Call
-from coursekit.course.display import spelled_out
-from coursekit.course.trouble import attempt, can_go_on
+from coursekit.course.display import attempt, can_go_on, spelled_out
 
 
-def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
+def chat(provider: str | None, api: Any) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401 (importing it gives `input` its history and arrow keys)
     offered = [*tools.READ_ONLY, tools.send_email]
@@ -24,13 +23,16 @@ def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
         if line == "/reset":
             agent.reset()
             write("A new conversation.\n")
-        elif line == "/retry" and not can_go_on(agent):
-            write("There is nothing to try again.\n")
-        elif line:
+        elif line and (line != "/retry" or can_go_on(agent)):
             step = agent.resume if line == "/retry" else partial(agent.ask, line)
             _, trouble = attempt(agent, partial(step, on_text=write, on_call=write_call))
             advice = "Type /retry to try again.\n" if can_go_on(agent) else ""
             write(f"\n{trouble}\n{advice}" if trouble else "\n", "red")
+
+
+def ask_user(call: Call) -> bool:
+    write(f"\n{spelled_out(call)}\n", "yellow")
+    return read("Allow this? [y/N] ").lower() in ("y", "yes")
 
 
 def read(prompt: str) -> str:
@@ -38,11 +40,6 @@ def read(prompt: str) -> str:
         return input(prompt).strip()
     except (EOFError, KeyboardInterrupt) as key:
         return "/quit" if isinstance(key, EOFError) else ""
-
-
-def ask_user(call: Call) -> bool:
-    write(f"\n{spelled_out(call)}\n", "yellow")
-    return read("Allow this? [y/N] ").lower() in ("y", "yes")
 
 
 def write_call(call: Call) -> None:

@@ -6,20 +6,22 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from signal import SIGINT, default_int_handler, signal
+from threading import Thread
 from time import monotonic
 from typing import Any
 
 import ipywidgets as ui
 from IPython.display import display
 
-from coursekit.calling import Agent, Reply
-from coursekit.calling.history import this_turn
-from coursekit.connection.reading_ahead import read_ahead
+from coursekit.calling import Agent, Reply, history
 from coursekit.course import display as draw
-from coursekit.course.trouble import attempt, can_go_on
+from coursekit.local import models
 from coursekit.notices import collect
 
 FIT = "<style>.fit {white-space: normal; height: auto; max-width: 97%}</style>"  # on a phone
+CALL = {"id": "1", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+TURN: Any = [{"role": "user", "content": "Hello"}, {"role": "assistant", "tool_calls": [CALL]}]
+RESULT = {"role": "tool", "tool_call_id": "1", "content": ""}
 
 
 class Panel(ui.VBox):  # type: ignore[misc]
@@ -83,7 +85,7 @@ class Chat(Panel):
         controls = ui.Box([self.box, *buttons, ui.HTML(FIT)], layout={"flex_flow": "wrap"})
         super().__init__([self.cards, self.live, self.notes, self.choices, self.offers, controls])
         self.reset()
-        read_ahead(agent.client, agent.system, [tool.schema for tool in agent.tools.values()])
+        read_ahead(agent)
 
     def reset(self) -> None:
         self.agent.reset()
@@ -115,7 +117,6 @@ class Chat(Panel):
         self.offer_questions()
 
     def run(self, step: Callable[..., Reply]) -> None:
-        """Let the agent work until it answers, fails or needs a yes."""
         self.text, self.next_drawing = "", 0.0
         self.live.value, self.choices.children = "", ()
         self.notes.value = "Waiting for the model…"
@@ -123,7 +124,7 @@ class Chat(Panel):
         self.agent.approve = own_policy or "later"
         step = partial(step, on_text=self.write, on_call=lambda _: self.redraw())
         with collect(lambda notice: setattr(self.notes, "value", draw.plain(notice))) as notices:
-            reply, self.trouble = attempt(self.agent, step)
+            reply, self.trouble = draw.attempt(self.agent, step)
         self.agent.approve = own_policy
         self.waiting, self.decisions = reply.pending, dict[str, bool]()
         self.last_seen = self.agent.messages[-1]
@@ -134,14 +135,14 @@ class Chat(Panel):
     def warning(self, reply: Reply) -> str:
         label = "No full answer" if self.trouble else "Check this answer"
         words = self.trouble or "\n".join(self.doubts(reply.text))
-        return draw.card(label, draw.plain(words), "", draw.RED).html if words else ""
+        return words and draw.card(label, draw.plain(words), "", draw.RED).html
 
     def ask_user(self) -> None:
         if self.waiting:
             call = draw.code(draw.spelled_out(self.waiting[0]))
             self.live.value = draw.card("Allow this?", call, "", draw.AMBER).html
             offer(self.choices, ["Allow", "Refuse"], self.go_on)
-        elif self.trouble and can_go_on(self.agent):
+        elif self.trouble and draw.can_go_on(self.agent):
             offer(self.choices, ["Try again"], self.go_on)
 
     def go_on(self, choice: str) -> None:
@@ -164,7 +165,7 @@ class Chat(Panel):
 
     def redraw(self) -> None:
         """Give each new message a card. `text` is a reply that the agent has not kept."""
-        if new := this_turn(self.agent.messages)[self.drawn :]:
+        if new := history.this_turn(self.agent.messages)[self.drawn :]:
             self.keep(draw.show(new).html)
             self.drawn += len(new)
             self.text = ""
@@ -183,7 +184,7 @@ class Finder(Chat):
     remembers = False
 
     def doubts(self, answer: str) -> list[str]:
-        results = [m["content"] for m in this_turn(self.agent.messages) if m["role"] == "tool"]
+        results = [m["content"] for m in self.agent.messages if m["role"] == "tool"]
         found = " ".join(result for result in results if not result.startswith('{"error"'))
         returned = links_in(found)
         invented = [link for page, link in links_in(answer).items() if page not in returned]
@@ -193,7 +194,21 @@ class Finder(Chat):
 
 
 def links_in(text: str) -> dict[str, str]:
-    """Each link, even inside code or quotes, under the part of it that names its page."""
-    blocks = draw.SafeMarkdown().disable("code").parse(re.sub('[`"]', " ", text))
-    links = [str(t.attrs["href"]) for b in blocks for t in b.children or [] if "href" in t.attrs]
+    """Each link, under the part of it that names its page."""
+    links = re.findall(r"https?://[^\s<>\"`*()\[\]\\]*[\w/]", text)
     return {link.partition("://")[2].partition("#")[0].rstrip("/"): link for link in links}
+
+
+def read_ahead(agent: Agent) -> None:
+    """Have the local model read the tools before it is asked. Nobody pays or queues for that."""
+    asked: Any = {"tools": [tool.schema for tool in agent.tools.values()], "max_tokens": 1}
+    system: Any = agent.messages[:1]
+
+    def rehearse() -> None:
+        with collect(), suppress(Exception):  # The learner's question will meet any fault.
+            for messages in (system + TURN[:1], system + TURN + [RESULT]):
+                agent.client.chat.completions.create(model="any", messages=messages, **asked)
+
+    is_ours = getattr(getattr(agent.client, "provider", None), "kind", "") in ("built-in", "local")
+    if agent.tools and is_ours and not (models.obstacle() or models.shared_server()):
+        Thread(target=rehearse, daemon=True).start()

@@ -1,15 +1,13 @@
 """What a learner has tried and passed: one line of JSON for each check, beside their lessons."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from coursekit.errors import CoursekitError
-from coursekit.notices import notify
+from coursekit import CoursekitError, notices
 
 FILE = "progress.jsonl"
 MAX_BYTES = 5_000_000  # about 50,000 checks
@@ -22,12 +20,16 @@ class Check(BaseModel):
     at: AwareDatetime
 
 
-@dataclass
-class Progress:
-    passed: set[str] = field(default_factory=set)
-    misses: Counter[str] = field(default_factory=Counter)  # of exercises not passed, latest last
+class Progress(BaseModel):
+    passed: set[str] = set()
+    misses: Counter[str] = Counter()  # of exercises not passed, latest last
+    passes: str = "?"  # their number, once a check has been read
     last_active: str = ""
     fault: str = ""  # what could not be read
+
+    def state(self, exercise: str) -> str:
+        stuck = f"stuck (×{self.misses[exercise]})" if self.misses[exercise] else ""
+        return "passed" if exercise in self.passed else stuck
 
 
 def save_check(exercise: str, passed: bool) -> None:
@@ -36,7 +38,7 @@ def save_check(exercise: str, passed: bool) -> None:
         with Path(FILE).open("a", encoding="utf-8") as file:
             file.write(f"\n{line}")  # the break comes first, so a torn line cannot spoil this one
     except OSError as error:
-        notify(f"Your progress was not saved in {FILE}: {error.strerror}")
+        notices.notify(f"Your progress was not saved in {FILE}: {error.strerror}")
 
 
 def read_progress(folder: Path) -> Progress:
@@ -44,15 +46,14 @@ def read_progress(folder: Path) -> Progress:
 
 
 def parse(content: bytes) -> Progress:
-    progress, damaged = Progress(), 0
+    progress = Progress()
     lines = content.decode(errors="replace").replace("\ufeff", "").splitlines()
     for line in filter(str.strip, lines):
         try:
             check = Check.model_validate_json(line)
             when = f"{check.at.astimezone():%Y-%m-%d %H:%M}"
         except (ValueError, OverflowError, OSError):  # not a check, or not a time
-            damaged += 1
-            progress.fault = f"Damaged lines left out: {damaged}."
+            progress.fault = "Some lines are damaged, and were left out."
             continue
         progress.last_active = max(progress.last_active, when)
         misses = progress.misses.pop(check.exercise, 0)
@@ -60,6 +61,7 @@ def parse(content: bytes) -> Progress:
             progress.passed.add(check.exercise)
         elif check.exercise not in progress.passed:
             progress.misses[check.exercise] = misses + 1
+        progress.passes = str(len(progress.passed))
     if not progress.last_active:
         progress.fault = "The progress file is empty or damaged, or is not saved as UTF-8."
     return progress
@@ -67,9 +69,6 @@ def parse(content: bytes) -> Progress:
 
 def read_file(path: Path) -> bytes:
     """An instructor reads files that others wrote, so a link or a pipe is refused."""
-    try:
-        if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
-            raise CoursekitError(f"{path.name} is not a plain file of at most 5 MB.")
-        return path.read_bytes()
-    except OSError as error:
-        raise CoursekitError(f"{path.name} cannot be read: {error.strerror}.") from None
+    if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise CoursekitError(f"{path.name} is not a plain file of at most 5 MB.")
+    return path.read_bytes()

@@ -1,59 +1,39 @@
 """Which model file answers on this computer, and whether it can."""
 
 import os
-import re
-from dataclasses import dataclass
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from coursekit import settings
-from coursekit.notices import command
 
 BUILT_IN = "SmolLM3-3B"
-BUILT_IN_FILE = f"{BUILT_IN}-coursekit.gguf"
-BUILT_IN_MB = 1869
+BUILT_IN_FILE, BUILT_IN_MB = f"{BUILT_IN}-coursekit.gguf", 1869
 RETIRED_FILE = "SmolLM2-1.7B-Instruct-coursekit.gguf"  # the built-in model of earlier versions
 TEMPLATE = Path(__file__).with_name("template.jinja")
 DOWNLOAD_SIZE = "The download is 6.2 GB. It needs 6.7 GB of free disk, and keeps 1.9 GB."
-NO_ENGINE = (
-    "llama.cpp (the xllamacpp package) is not installed: it has builds only for 64-bit Linux, "
-    "Windows on x86-64 and macOS 13 or newer. The lessons still run on their recordings."
-)
-
-
-@dataclass(frozen=True)
-class Model:
-    path: Path
-
-    @property
-    def is_built_in(self) -> bool:
-        return self.path.name == BUILT_IN_FILE
-
-    @property
-    def name(self) -> str:
-        return BUILT_IN if self.is_built_in else self.path.stem
-
-    @property
-    def is_smollm3(self) -> bool:
-        """GGUFReader would take seconds. Between key and value stand 12 bytes: type and length."""
-        with self.path.open("rb") as file:
-            return bool(re.search(rb"general\.architecture.{12}smollm3", file.read(4096)))
+INSTALL = "Use the button in lesson 00, or run `python start.py model install`."
+NO_ENGINE = "llama.cpp (xllamacpp) has no build for this system. Recordings and keys still work."
 
 
 def folder() -> Path:
     return settings.home() / "coursekit-models"  # ours alone, since `model remove` deletes it
 
 
-def current() -> Model:
+def current() -> Path:
     """The model that the settings name, or else the one installed last. It may not be there yet."""
     choice = folder() / "chosen.txt"
     last = choice.read_text("utf-8") if choice.exists() else BUILT_IN_FILE
     path = settings.path_option("COURSEKIT_LOCAL_MODEL") or folder() / last
-    return Model(folder() / BUILT_IN_FILE if shared_server() or path.name == RETIRED_FILE else path)
+    return folder() / BUILT_IN_FILE if shared_server() or path.name == RETIRED_FILE else path
 
 
-def has_engine() -> bool:
-    return find_spec("xllamacpp") is not None
+def name_of(model: Path) -> str:
+    return BUILT_IN if model.name == BUILT_IN_FILE else model.stem
+
+
+def is_built_in() -> bool:
+    return current().name == BUILT_IN_FILE
 
 
 def shared_server() -> str | None:
@@ -63,22 +43,17 @@ def shared_server() -> str | None:
 
 def obstacle() -> str | None:
     """Why no reply can be generated, and what to do about it. None if one can."""
-    if shared_server():
-        return None
-    return file_fault(current()) if has_engine() else NO_ENGINE
+    if sys.platform == "emscripten":
+        return "The built-in model does not run in a browser."
+    fault = file_fault(current()) if find_spec("xllamacpp") else NO_ENGINE
+    return None if shared_server() else fault
 
 
-def file_fault(model: Model) -> str | None:
-    if not model.path.is_file():
-        if model.path == folder() / BUILT_IN_FILE:
-            return f"The built-in model is not installed. Get it with {command('model install')}."
-        return f"There is no model file at {model.path}. {remedy()}"
-    if model.is_built_in and abs(model.path.stat().st_size / 1e6 - BUILT_IN_MB) > 1:
-        return f"{model.path} is cut off, or is not the built-in model. {remedy()}"
+def file_fault(model: Path) -> str | None:
+    if model == folder() / BUILT_IN_FILE and not model.is_file():
+        return f"The built-in model is not installed. {INSTALL}"
+    if not model.is_file():
+        return f"There is no model at {model}. Check COURSEKIT_LOCAL_MODEL, or install it again."
+    if model.name == BUILT_IN_FILE and abs(model.stat().st_size / 1e6 - BUILT_IN_MB) > 1:
+        return f"{model} is cut off, or is not the built-in model. {INSTALL}"
     return None
-
-
-def remedy() -> str:
-    if settings.option("COURSEKIT_LOCAL_MODEL"):
-        return "Point COURSEKIT_LOCAL_MODEL at a whole GGUF file, or remove that setting."
-    return f"Run {command('model remove')}, then {command('model install')}."

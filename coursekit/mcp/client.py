@@ -14,11 +14,10 @@ from zlib import crc32
 import httpx2
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client, types
-from mcp.client.streamable_http import streamable_http_client
+from mcp.client.streamable_http import streamable_http_client as connect_http
 
-from coursekit.calling import Text, Tool
-from coursekit.calling.redact import redact
-from coursekit.errors import CoursekitError
+from coursekit import CoursekitError
+from coursekit.calling import Json, Text, Tool, results
 from coursekit.tools.services import offline
 
 
@@ -26,14 +25,9 @@ class McpClient:
     """Give a server's command, as in `McpClient("coursekit", "mcp")`, or its http(s) address."""
 
     def __init__(
-        self,
-        command: str,
-        *arguments: str,
-        env: dict[str, str] | None = None,
-        headers: dict[str, str] | None = None,
-        timeout: float = 60,
+        self, command: str, *args: str, env: Any = None, headers: Any = None, timeout: float = 60
     ) -> None:
-        self._name, self._program = command, parameters(command, list(arguments), env or {})
+        self._name, self._program = command, parameters(command, list(args), env or {})
         self._open, self._headers, self._timeout = ExitStack(), headers, timeout
         atexit.register(self.close)
         self._session: Any = None
@@ -49,7 +43,7 @@ class McpClient:
             cursor = pages[cursor].next_cursor
         return [*{tool.name: tool for page in pages.values() for tool in page.tools}.values()]
 
-    def call_tool(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+    def call_tool(self, name: str, arguments: Json) -> types.CallToolResult:
         return cast(types.CallToolResult, self._ask(Client.call_tool, name, arguments))
 
     def close(self) -> None:
@@ -72,7 +66,7 @@ class McpClient:
                 error = error.exceptions[0]
             self._log.seek(0)
             words = f"The MCP server {self._name} failed: {error}\n{self._log.read()[-500:]}"
-            raise CoursekitError(redact(words).strip()) from None
+            raise CoursekitError(results.redact(words).strip()) from None
 
     def _start(self) -> tuple[BlockingPortal, Client]:
         self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
@@ -82,9 +76,7 @@ class McpClient:
             if (url := self._name).startswith(("http://", "https://")):
                 http = httpx2.AsyncClient(headers=self._headers, timeout=None)  # Client has its own
                 stack.callback(portal.call, http.aclose)
-                link = streamable_http_client(
-                    url, http_client=http, keep_open_on_network_error=True
-                )
+                link = connect_http(url, http_client=http, keep_open_on_network_error=True)
             client = Client(link, read_timeout_seconds=self._timeout)
             stack.enter_context(portal.wrap_async_context_manager(client))
             self._open.push(stack.pop_all())
@@ -92,25 +84,20 @@ class McpClient:
 
 
 def text_of(result: types.CallToolResult) -> Text:
-    text, data = "\n".join(map(line_for, result.content)), result.structured_content
-    if data is not None and not says_it_twice(result, text):
-        text = f"{text}\n{json.dumps(data, ensure_ascii=False)}".removeprefix("\n")
-    if result.is_error:
-        raise ValueError(text or "The tool failed.")
-    return Text(text or "[Empty]")
-
-
-def line_for(part: Any) -> str:
-    part = getattr(part, "resource", part)  # A model gets text, or else is told what was there.
-    facts = part.model_dump_json(exclude={"data", "blob"}, exclude_none=True)
-    return getattr(part, "text", f"[Not shown: {facts}]")
-
-
-def says_it_twice(result: types.CallToolResult, text: str) -> bool:
-    copies = [text, result.model_dump(by_alias=True, exclude_none=True)["content"]]
+    """A model gets text, or else is told what was there. Structured content often repeats it."""
+    lines = []
+    for part in (getattr(part, "resource", part) for part in result.content):
+        facts = part.model_dump_json(exclude={"data", "blob"}, exclude_none=True)
+        lines.append(getattr(part, "text", f"[Not shown: {facts}]"))
+    copies = ["\n".join(lines), result.model_dump(by_alias=True, exclude_none=True)["content"]]
     with suppress(ValueError):
-        copies.append(json.loads(text))
-    return any(result.structured_content in (c, {"result": c}, {"content": c}) for c in copies)
+        copies.append(json.loads(copies[0]))
+    data = result.structured_content
+    if not any(data in (None, copy, {"result": copy}, {"content": copy}) for copy in copies):
+        lines.append(json.dumps(data, ensure_ascii=False))
+    if result.is_error:
+        raise ValueError("\n".join(lines) or "The tool failed.")
+    return Text("\n".join(lines) or "[Empty]")
 
 
 def parameters(command: str, arguments: list[str], given: dict[str, str]) -> StdioServerParameters:

@@ -2,16 +2,16 @@
 
 import ast
 import math
-import operator
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from operator import add, mul, neg, pos, sub, truediv
 from sys import float_info
 from typing import Any
 
 import mpmath
 
-from coursekit.tools.errors import ToolError, check_length
+from coursekit.errors import ToolError, check_length
 
 # Numbers lie between 10^-1000 and 10^1000 and carry 3,200 digits. So rounding error stays below
 # NOISE, and even the product of two tiny numbers stays above it.
@@ -36,14 +36,14 @@ UNREADABLE = "Cannot read that. Use only numbers, + - * / ^ ( ) and functions, a
 REFUSALS = {
     r"\d,\d{3}(?!\d)": "Write 1000, not 1,000. Between two numbers, put a space after the comma.",
     r"%(?! ?-?[\w(])|\S%[ (-]": "Write a percentage as a decimal: 15% of 80 is 0.15 * 80.",
+    r"log\([^,]*$": "log(x) is ambiguous. Use ln(x), log10(x) or log(x, base).",
     r"[^a-z0-9 .,+\-*/%()]": UNREADABLE,
 }
 FAULTS = {
-    SyntaxError: UNREADABLE,
     RecursionError | MemoryError: "The expression is nested too deeply. Split it into steps.",
     ZeroDivisionError: "Division by zero has no result.",
     OverflowError: "A number is too large or too small. Whole numbers may have 1000 digits.",
-    TypeError: "A function was given the wrong number of arguments.",
+    TypeError: "A function has the wrong number of arguments, or needs a whole number.",
     ValueError: "That has no result among the real numbers.",
 }
 
@@ -62,12 +62,10 @@ def calculator(expression: str) -> int | float:
         if re.search(pattern, text):
             raise ToolError(advice)
     try:
-        return as_json_number(evaluate(ast.parse(text, mode="eval").body, text))
-    except ToolError:
-        raise
+        return native(evaluate(ast.parse(text, mode="eval").body, text))  # type: ignore[no-any-return]
     except Exception as error:
         causes = (advice for kind, advice in FAULTS.items() if isinstance(error, kind))
-        raise ToolError(next(causes, UNREADABLE)) from None
+        raise error if type(error) is ToolError else ToolError(next(causes, UNREADABLE)) from None
 
 
 def multiply(a: int | float, b: int | float) -> int | float:
@@ -116,7 +114,7 @@ def at_most(limit: int, x: Number) -> Number:
     return x
 
 
-def as_json_number(x: Number) -> int | float:
+def native(x: Number) -> Number:
     if mp.isint(x):
         return int(x)
     if not float_info.min <= abs(x) <= float_info.max:
@@ -125,56 +123,35 @@ def as_json_number(x: Number) -> int | float:
     return float(fraction if abs(x - fraction) < NOISE else mp.nstr(x, 15))
 
 
-def whole(x: Number) -> int:
-    if not mp.isint(x):
-        raise ValueError
-    return int(x)
-
-
 def power(x: Number, y: Number) -> Number:
-    if x == 0:
-        return 0 ** int(mp.sign(y))
-    sign = -1 if x < 0 and whole(y) % 2 else 1
-    return sign * FUNCTIONS["exp"](y * mp.ln(abs(x)))
+    size = FUNCTIONS["exp"](y * mp.ln(abs(x))) if x else 1
+    return size * mp.sign(x) ** y
 
 
 def comb(n: Number, k: Number) -> int:
-    at_most(70_000, max(0, min(k, n - k)) * whole(n).bit_length())
-    return math.comb(whole(n), whole(k))
+    at_most(70_000, max(0, min(k, n - k)) * int(n).bit_length())
+    return math.comb(native(n), native(k))
 
 
 def round_half_up(x: Number, places: Number = 0) -> Number:
     """As at school: 2.5 becomes 3, where Python's round() gives 2."""
-    scale = power(10, whole(places))
+    scale = power(10, int(places))
     return mp.sign(x) * mp.floor(abs(x) * scale + 0.5 + NOISE) / scale
 
 
-def log(x: Number, base: Number = None) -> Number:
-    if base is None:
-        raise ToolError("log(x) is ambiguous. Use ln(x), log10(x) or log(x, base).")
-    return mp.ln(x) / settled(mp.ln(base))
-
-
-OPERATORS: dict[type, Callable[..., Number]] = {
-    ast.UAdd: operator.pos,
-    ast.USub: operator.neg,
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: power,
-    ast.FloorDiv: lambda x, y: mp.floor(settled(x / y)),
-    ast.Mod: lambda x, y: x - y * mp.floor(settled(x / y)),
-}
+OPERATORS: dict[type, Callable[..., Number]] = {ast.UAdd: pos, ast.USub: neg, ast.Pow: power}
+OPERATORS |= {ast.Add: add, ast.Sub: sub, ast.Mult: mul, ast.Div: truediv}
+OPERATORS[ast.FloorDiv] = lambda x, y: mp.floor(settled(x / y))
+OPERATORS[ast.Mod] = lambda x, y: x - y * mp.floor(settled(x / y))
 AS_IN_MPMATH = "sqrt floor ceil ln log10 sin cos asin acos atan radians degrees"
 FUNCTIONS = {name: getattr(mp, name) for name in AS_IN_MPMATH.split()}
 FUNCTIONS |= {"abs": abs, "min": min, "max": max, "pow": power, "round": round_half_up}
 FUNCTIONS |= {
-    "factorial": lambda x: math.factorial(whole(at_most(1000, x))),
+    "factorial": lambda x: math.factorial(native(at_most(1000, x))),
     "comb": comb,
-    "gcd": lambda x, y: math.gcd(whole(x), whole(y)),
+    "gcd": lambda x, y: math.gcd(native(x), native(y)),
     "exp": lambda x: mp.exp(at_most(2303, x)),  # e^2303 is about 10^1000.
-    "log": log,
-    "log2": lambda x: log(x, 2),
+    "log": lambda x, base: mp.ln(x) / settled(mp.ln(base)),
+    "log2": lambda x: mp.log(x, 2),
     "tan": lambda x: mp.sin(x) / settled(mp.cos(x)),
 }

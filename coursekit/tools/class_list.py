@@ -2,17 +2,16 @@
 
 import sqlite3
 from contextlib import closing
-from importlib.resources import files
 from typing import Any
 
+from coursekit.errors import ToolError
 from coursekit.tools import samples
-from coursekit.tools.errors import ToolError
 
 
 def open_class_list() -> sqlite3.Connection:
     """A fresh copy in memory, so no query can do lasting harm."""
     database = sqlite3.connect(":memory:")
-    database.executescript(files(samples).joinpath("class_list.sql").read_text("utf-8"))
+    database.executescript((samples.FOLDER / "class_list.sql").read_text("utf-8"))
     return database
 
 
@@ -22,11 +21,9 @@ def get_completed(student_id: int) -> dict[str, Any]:
     Args:
         student_id: The student's number.
     """
-    with closing(open_class_list()) as database:
-        number = [str(student_id)]  # as text, since a model's number may not fit in 64 bits
-        student = database.execute("SELECT name FROM students WHERE id = ?", number)
-        if (row := student.fetchone()) is None:
-            raise ToolError(f"There is no student with the number {student_id}.")
-        query = "SELECT course FROM completed WHERE student_id = ? ORDER BY course"
-        courses = [course for (course,) in database.execute(query, number)]
-    return {"student": row[0], "completed": courses}
+    query = "SELECT name, course FROM students LEFT JOIN completed ON student_id = id WHERE id = ?"
+    with closing(open_class_list()) as database:  # The number is text, as it may not fit 64 bits.
+        rows = database.execute(query, [str(student_id)]).fetchall()
+    if not rows:
+        raise ToolError(f"There is no student with the number {student_id}.")
+    return {"student": rows[0][0], "completed": sorted(course for _, course in rows if course)}

@@ -3,14 +3,13 @@
 from datetime import datetime, timedelta, timezone
 
 from coursekit.notices import notify
-from coursekit.tools import samples
-from coursekit.tools.services import samples_in_use
+from coursekit.tools import samples, services
 
 
 def current_time() -> dict[str, str]:
     """Get the user's date and time now."""
     now, source = datetime.now().astimezone(), {}
-    if samples_in_use():
+    if services.samples_in_use():
         notify(f"Not live: the sample's clock, fixed at {samples.DATE}")
         now, source = samples.NOW, {"source": "This time is an example, not the real time."}
     zone = str(timezone(now.utcoffset() or timedelta()))

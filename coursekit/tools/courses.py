@@ -1,18 +1,34 @@
-"""The course finder's two tools, on the Microsoft Learn catalog."""
+"""The course finder's two tools. They read a search as a model words it, and say how."""
 
-from dataclasses import replace
+import re
+import tomllib
 from difflib import get_close_matches
 from heapq import nlargest, nsmallest
-from typing import Any
+from math import prod
+from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
 
-from coursekit.calling.schema import filled
-from coursekit.tools.catalog import Catalog, Course, Module, load, page_name
-from coursekit.tools.errors import ToolError, check_length
-from coursekit.tools.query import Query, read_query
-from coursekit.tools.ranking import fitting, rank, rarity, role_share
-from coursekit.tools.words import plain, terms
+from coursekit.calling.schema import Json, filled
+from coursekit.errors import ToolError, check_length
+from coursekit.tools.catalog import Catalog, Course, load
 
 MAX_COURSES = 3  # A model reads every word of a result while its user waits.
+LISTS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
+OTHER_NAMES: dict[str, list[str]] = LISTS["other_names"]
+LEVELS = ("beginner", "intermediate", "advanced")
+
+
+class Query(NamedTuple):
+    subject: list[str]
+    levels: list[str] = []
+    roles: dict[str, str] = {}  # From id to name.
+
+    def __str__(self) -> str:
+        """Such as "advanced courses on 'GitHub' for the Developer role"."""
+        subject = f" on '{' '.join(self.subject)}'" if self.subject else ""
+        audience = f" for the {' or '.join(self.roles.values())} role" if self.roles else ""
+        return f"{' or '.join(self.levels)} courses{subject}{audience}".lstrip()
 
 
 def search_courses(
@@ -21,7 +37,7 @@ def search_courses(
     level: str | None = None,
     topic: str | None = None,
     max_minutes: int | None = None,
-) -> dict[str, Any]:
+) -> Json:
     """Find out which courses there are on a subject, in the Microsoft Learn catalog.
 
     Args:
@@ -31,84 +47,133 @@ def search_courses(
         topic: A subject, such as Python or security.
         max_minutes: Only if the learner gives a time limit.
     """
-    if max_minutes and max_minutes < 0:
-        raise ToolError("max_minutes must be a positive number. Leave it out for no limit.")
     catalog, source = load()
-    arguments = {"role": role, "product": product, "level": level, "topic": topic}
-    query, notes = read_query(arguments, catalog)
-    query.max_minutes = max_minutes or None
-    courses, remarks = search(query, catalog)
-    if notes and query == Query():  # Every word was left out, so any course would be a guess.
+    query, notes = read_query(catalog, role=role, product=product, level=level, topic=topic)
+    courses, remarks = search(query, max_minutes, catalog)
+    if notes and not any(query):  # Every word was left out, so any course would be a guess.
         courses, remarks = [], ["Please name a subject, such as Python or security."]
     extras = filled(note=" ".join(notes + remarks), source=source)
-    return {"courses": [compact(course.module) for course in courses], **extras}
+    return {"courses": list(map(compact, courses)), **extras}
 
 
-def get_course_details(course: str) -> dict[str, Any]:
+def get_course_details(course: str) -> Json:
     """Get the details of one Microsoft Learn course.
 
     Args:
         course: The course's title or URL.
     """
     check_length("course", course, 400)
-    catalog, source = load()
-    text = course.strip(" \t\n\"'<>")
-    if not (module := catalog.by_name.get(plain(page_name(text)).rstrip("."))):
-        raise ToolError(f"No course '{text}'. {other_titles(text, catalog)}")
-    roles = [catalog.roles.get(role, role) for role in module.roles]
-    products = [catalog.products.get(product, product) for product in module.products]
-    extras = filled(summary=module.summary, roles=roles, products=products, source=source)
-    return {**compact(module), **extras}
+    (catalog, source), text = load(), course.strip(" \t\n\"'<>")
+    page = re.search(r"/modules/[\w.-]+", text.lower())  # the same in each language and unit
+    scores = catalog.scores(*plain(text).split())
+    alike = [catalog.courses[n] for n in nlargest(200, scores, key=scores.__getitem__)]
+    named = [c for c in catalog.courses if c.uid == text or (page and f"{page[0]}/" in c.url)]
+    if not (named := named or [c for c in alike if plain(c.title) == plain(text)]):
+        near = "; ".join(get_close_matches(text, dict.fromkeys(c.title for c in alike)))
+        advice = f"The nearest titles are: {near}." if near else "Use search_courses to find one."
+        raise ToolError(f"No course '{text}'. {advice}")
+    found = max(named, key=lambda c: c.popularity or 0)
+    roles = [catalog.roles.get(role, role) for role in found.roles]
+    products = [catalog.products.get(product, product) for product in found.products]
+    extras = filled(summary=found.summary, roles=roles, products=products, source=source)
+    return compact(found) | extras
 
 
-def other_titles(text: str, catalog: Catalog) -> str:
-    wanted, its_terms = plain(text).rstrip("."), terms(text)
-    # Comparing spellings is slow, so compare only the titles that share most of its words.
-    likely = set(nlargest(200, catalog.courses, key=lambda c: len(c.fields["title"] & its_terms)))
-    titles = {plain(c.module.title): c.module.title for c in catalog.courses if c in likely}
-    close = [title for title in titles if wanted and wanted in title][:3]
-    options = "; ".join(titles[title] for title in close or get_close_matches(wanted, titles))
-    return f"The nearest titles are: {options}." if options else "Use search_courses to find one."
+def compact(course: Course) -> Json:
+    link = {"title": course.title, "url": course.url.partition("?")[0]}
+    return {**link, "minutes": course.duration_in_minutes, "level": ", ".join(course.levels)}
 
 
-def compact(module: Module) -> dict[str, Any]:
-    link = {"title": module.title, "url": module.url.partition("?")[0]}
-    return {**link, "minutes": module.duration_in_minutes, "level": ", ".join(module.levels)}
-
-
-def search(query: Query, catalog: Catalog) -> tuple[list[Course], list[str]]:
+def search(query: Query, limit: int | None, catalog: Catalog) -> tuple[list[Course], list[str]]:
     """The best courses, and a sentence for each way in which they fall short of the query."""
-    # A word that no course has is never dropped: "Google Cloud" does not mean any cloud.
-    if not query.subject.keys() <= catalog.courses_with.keys():
+    scores = {word: catalog.scores(word, *OTHER_NAMES.get(word, [])) for word in query.subject}
+    if not all(scores.values()):  # Such a word is never dropped: "Google Cloud" is not any cloud.
         return [], [f"I found no {Query(query.subject)}."]
-    covered = covered_part(query, catalog)
-    courses = nsmallest(MAX_COURSES, fitting(covered, catalog), lambda c: rank(c, covered, catalog))
-    if not courses:
-        return [], [f"I found no {query}.", what_to_loosen(covered, catalog)]
-    remarks = []
-    if covered != query:
-        remarks.append(f"I found no {Query(query.subject)}, only {Query(covered.subject)}.")
-    if query.roles and not all(role_share(course, query) for course in courses):
-        remarks.append(f"Not all of these are labelled for {query.audience()}.")
+    # Keep as many of the words as any one course has.
+    parts = ([word for word in scores if n in scores[word]] for n in range(len(catalog.courses)))
+    kept = max(parts, key=lambda part: (len(" ".join(part).split()), part))
+    ranked = []
+    for n, course in enumerate(catalog.courses):
+        if all(n in scores[word] for word in kept) and fits(course, query, limit):
+            score = (sum(scores[word][n] for word in kept) or 1) * merit(course, query)
+            ranked.append((-float(f"{score:.6g}"), course.uid, n))  # Systems differ in last digits.
+    if not (courses := [catalog.courses[n] for *_, n in nsmallest(MAX_COURSES, ranked)]):
+        looser = ["another level"] * bool(query.levels) + ["a longer time limit"] * bool(limit)
+        within = f" within a {limit}-minute limit" if limit else ""
+        return [], [f"I found no {query}{within}.", f"Try {' or '.join(looser) or 'a topic'}."]
+    partly = f"I found no {Query(query.subject)}, only {Query(kept)}."
+    remarks = [] if kept == query.subject else [partly]
+    if query.roles and not all(query.roles.keys() & course.roles for course in courses):
+        remarks.append(f"Not all of these are labelled as {Query([], roles=query.roles)}.")
     return courses, remarks
 
 
-def covered_part(query: Query, catalog: Catalog) -> Query:
-    """The query with as much of its subject as any one course has."""
-
-    def worth(part: frozenset[str]) -> tuple[int, float, list[str]]:
-        return len(part), round(sum(rarity(term, catalog) for term in part), 6), sorted(part)
-
-    most = max({course.terms.intersection(query.subject) for course in catalog.courses}, key=worth)
-    subject = {term: word for term, word in query.subject.items() if term in most}
-    return replace(query, subject=subject)
+def fits(course: Course, query: Query, limit: int | None) -> bool:
+    short_enough = not limit or (course.duration_in_minutes or limit + 1) <= limit
+    at_level = not query.levels or {*query.levels} & {*course.levels}
+    # Beside a subject the role only ranks, because many good first courses lack the student tag.
+    for_role = not query.roles or query.subject or query.roles.keys() & course.roles
+    return bool(short_enough and at_level and for_role)
 
 
-def what_to_loosen(query: Query, catalog: Catalog) -> str:
-    looser = {
-        "Try another level.": replace(query, levels=[]),
-        "Try a longer time limit.": replace(query, max_minutes=None),
-        "Try another level and a longer time limit.": replace(query, levels=[], max_minutes=None),
-    }
-    helpful = (advice for advice, other in looser.items() if fitting(other, catalog))
-    return next(helpful, "Try a subject in place of the role.")
+def merit(course: Course, query: Query) -> float:
+    """A course for this role or this product alone fits better than one that lists twelve."""
+    role_share = len(query.roles.keys() & course.roles) / max(len(course.roles), 1)
+    only_this_product = course.products == ["-".join(query.subject).lower().replace(" ", "-")]
+    merits = [3 * role_share, only_this_product, "beginner" in course.levels, course.popularity]
+    return prod(1 + (merit or 0) for merit in merits)
+
+
+def read_query(catalog: Catalog, **arguments: str | None) -> tuple[Query, list[str]]:
+    """The query, and a note that quotes each argument that was not taken word for word."""
+    all_words, notes = [], []
+    for name, text in arguments.items():
+        check_length(name, text := text or "")
+        if plain(text).removesuffix(f" {name}s").removesuffix(f" {name}") in LISTS["no_preference"]:
+            continue
+        words = keywords(text, catalog)
+        if name == "level" and not (words := [word for word in words if word in LEVELS]):
+            raise ToolError(f"Unknown level '{text}'. Use beginner, intermediate or advanced.")
+        if name == "role":  # It may be a part of one ("analyst"), but is never a subject.
+            roles = [role for role in catalog.roles.values() if plain(text) in plain(role).split()]
+            words = [word for word in words if word in (*LEVELS, *catalog.roles.values())] or roles
+        part = sort_words(words, catalog)
+        as_given = {"role": part.roles.values(), "level": part.levels}.get(name, part.subject)
+        if plain(text) != plain(" ".join(as_given)):
+            left_out = f"I left '{text}' out of the search."
+            notes.append(f"I took '{text}' to mean {part}." if words else left_out)
+        all_words += words
+    return sort_words(list(dict.fromkeys(all_words)), catalog), notes
+
+
+def sort_words(words: list[str], catalog: Catalog) -> Query:
+    roles = {id: name for id, name in catalog.roles.items() if name in words}
+    subject = [word for word in words if word not in (*LEVELS, *roles.values())]
+    return Query(subject, [word for word in words if word in LEVELS], roles)
+
+
+def keywords(text: str, catalog: Catalog) -> list[str]:
+    """The words that carry the meaning, each under its usual name. The longest name wins."""
+    usual = {plain(name): name for name in [*OTHER_NAMES, *catalog.roles.values()]}
+    usual |= {other: name for name, others in OTHER_NAMES.items() for other in others}
+    names = "|".join(map(re.escape, sorted(usual, key=len, reverse=True)))
+    found = re.findall(rf"(?i)({names})s?(?![\w#+])|(\w[\w'#+]*)", tidy(text))
+    words = (usual.get(name.casefold(), name or word) for name, word in found)
+    return [mend(word, catalog) for word in words if word.casefold() not in LISTS["filler"]]
+
+
+def mend(word: str, catalog: Catalog) -> str:
+    """Mend a typo only into a name. Among all words, "baking" would become "banking"."""
+    names = [*" ".join(catalog.products.values()).split(), *catalog.roles.values(), *LEVELS]
+    known = {name.casefold(): name for name in names if name[0].casefold() == word[0].casefold()}
+    close = [] if catalog.scores(word) else get_close_matches(word.casefold(), known, cutoff=0.8)
+    return known[close[0]] if close and word not in OTHER_NAMES else word
+
+
+def plain(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def tidy(text: str) -> str:
+    """Text without the differences of width, apostrophes, hyphens, spacing and a full stop."""
+    return " ".join(re.sub(r"[-_]|\.$", " ", normalize("NFKC", text)).replace("’", "'").split())

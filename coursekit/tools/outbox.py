@@ -1,14 +1,14 @@
 """An email tool that sends nothing: each message becomes a file that a mail program can open."""
 
 import re
-import time
-import uuid
 from email.message import EmailMessage
 from email.policy import SMTP
 from pathlib import Path
+from time import time_ns
+from uuid import uuid4
 
 from coursekit.calling import acts
-from coursekit.tools.errors import ToolError, check_length
+from coursekit.errors import ToolError, check_length
 
 OUTBOX = Path("outbox")
 # One plain address. With no space, comma or line break in it, it cannot add a reader or a header.
@@ -28,10 +28,9 @@ def send_email(to: str, body: str) -> dict[str, str]:
     if not ADDRESS.fullmatch(to := to.strip()):
         raise ToolError("Give exactly one plain email address, such as name@example.com.")
     message = EmailMessage(SMTP)
-    message["From"] = "assistant@example.com"
-    message["To"] = to
+    message["From"], message["To"] = "assistant@example.com", to
     message["Subject"] = "From your course assistant"
     message.set_content(body)
     OUTBOX.mkdir(exist_ok=True)
-    (OUTBOX / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}.eml").write_bytes(bytes(message))
+    (OUTBOX / f"{time_ns()}-{uuid4().hex[:6]}.eml").write_bytes(bytes(message))
     return {"to": to, "status": "saved in the outbox"}

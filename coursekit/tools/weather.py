@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 from pydantic import AliasPath, BaseModel, Field
 
-from coursekit.notices import collect
+from coursekit import errors, notices
 from coursekit.tools import samples
-from coursekit.tools.errors import ToolError, check_length
 from coursekit.tools.services import FORECAST_URL, GEOCODING_URL, fetch, samples_in_use
 
 # The first code of each group in the WMO's table of weather codes.
@@ -47,10 +46,12 @@ def get_current_weather(location: str, unit: Unit = "celsius") -> dict[str, Any]
         unit: The unit of temperature.
     """
     if unit not in ("celsius", "fahrenheit"):
-        raise ToolError(f"Unknown unit '{unit}'. Use celsius or fahrenheit.")
-    with collect():  # A sample announces itself at each request; the last one below is enough.
+        raise errors.ToolError(f"Unknown unit '{unit}'. Use celsius or fahrenheit.")
+    with notices.collect():  # A sample announces itself at each request. The last one is enough.
         place = find_place(location)
-    now = reading_at(place.latitude, place.longitude, unit)
+    wanted = {"current": "temperature_2m,wind_speed_10m,weather_code", "temperature_unit": unit}
+    where = {"latitude": place.latitude, "longitude": place.longitude}
+    now = fetch(FORECAST_URL, Reading, where | wanted)
     skies = [sky for first, sky in SKIES.items() if now.code is not None and now.code >= first]
     names = dict.fromkeys([place.name, place.admin1, place.country])
     return {
@@ -85,31 +86,23 @@ def get_current_wind_speed(location: str) -> dict[str, Any]:
 
 
 def find_place(location: str) -> Place:
-    check_length("location", location)
+    errors.check_length("location", location)
     name, area, *_ = f"{unicodedata.normalize('NFKC', location)},".split(",")
     words = name.split()
     for cut in [len(words)] if area.strip() else [len(words), -1, -2]:  # As in "Paris Texas".
         if places := look_up(" ".join(words[:cut]), area.strip() or " ".join(words[cut:])):
             return max(places, key=lambda place: place.population)
     if samples_in_use():
-        known = (Place(**entry["place"]) for entry in samples.read("places"))
-        listed = "; ".join(f"{place.name}, {place.country}" for place in known)
-        raise ToolError(f"The weather sample has no '{location}'. It has: {listed}.")
-    raise ToolError(f"No place '{location}' was found. Write it in English as 'City, Country'.")
+        listed = "; ".join("{name}, {country}".format(**e["place"]) for e in samples.read("places"))
+        raise errors.ToolError(f"The weather sample has no '{location}'. It has: {listed}.")
+    raise errors.ToolError(f"No place '{location}'. Write it in English as 'City, Country'.")
 
 
 def look_up(city: str, area: str) -> list[Place]:
-    """The service's first choice for each way of reading the area."""
     if not (re.search("[A-Za-z]", city) or samples_in_use()):
         return []  # We search the English names, and among those 北京 finds only villages.
     area = COUNTRY_CODES.get(area.replace(".", "").lower(), area)
     queries = [{"name": f"{city}, {area}" if area else city}]
     if len(area) == 2:  # After a comma, the service reads CA as California and never as Canada.
         queries.append({"name": city, "countryCode": area.upper()})
-    replies = (fetch(GEOCODING_URL, Places, {**query, "count": 1}) for query in queries)
-    return [place for reply in replies for place in reply.results[:1]]
-
-
-def reading_at(latitude: float, longitude: float, unit: Unit) -> Reading:
-    wanted = {"current": "temperature_2m,wind_speed_10m,weather_code", "temperature_unit": unit}
-    return fetch(FORECAST_URL, Reading, {"latitude": latitude, "longitude": longitude, **wanted})
+    return [p for query in queries for p in fetch(GEOCODING_URL, Places, query).results[:1]]

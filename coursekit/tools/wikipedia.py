@@ -7,22 +7,15 @@ from urllib.parse import quote
 
 from pydantic import AliasPath, BaseModel, Field
 
-from coursekit.settings import option
-from coursekit.tools import samples
-from coursekit.tools.errors import ToolError, check_length
-from coursekit.tools.services import WIKIPEDIA_URL, fetch, samples_in_use
+from coursekit.errors import ToolError, check_length
+from coursekit.tools import samples, services
 
 LIVE_SOURCE = "Wikipedia (CC BY-SA 4.0)"
 SAMPLE_SOURCE = "This text is an example, not a live Wikipedia result."
 
 
-class Hit(BaseModel):
-    title: str
-    snippet: str = ""
-
-
 class Search(BaseModel):
-    hits: list[Hit] = Field(validation_alias=AliasPath("query", "search"))
+    hits: list[dict[str, Any]] = Field(validation_alias=AliasPath("query", "search"))
 
 
 def search_web(query: str) -> dict[str, Any]:
@@ -35,19 +28,16 @@ def search_web(query: str) -> dict[str, Any]:
     if not query.strip():
         raise ToolError("The query is empty. Give a few words to search for.")
     params = {"action": "query", "list": "search", "format": "json", "srlimit": 3}
-    # Wikimedia wants a way to reach whoever runs the program, so only its user can give one.
-    contact = quote(option("COURSEKIT_CONTACT") or "", safe="@:/+%")
-    headers = {"User-Agent": f"coursekit/0.1 ({contact})"} if contact else None
-    hits = fetch(WIKIPEDIA_URL, Search, {**params, "srsearch": query}, headers).hits
-    if samples_in_use() and not hits:
+    hits = services.fetch(services.WIKIPEDIA_URL, Search, {**params, "srsearch": query}).hits
+    if services.samples_in_use() and not hits:
         titles = "; ".join(article["title"] for article in samples.read("articles"))
         raise ToolError(f"The search sample has nothing on '{query}'. It has: {titles}.")
-    source = SAMPLE_SOURCE if samples_in_use() else LIVE_SOURCE
+    source = SAMPLE_SOURCE if services.samples_in_use() else LIVE_SOURCE
     note = {} if hits else {"note": "Nothing found. Try fewer or different words."}
     return {"results": [compact(hit) for hit in hits[:3]], **note, "source": source}
 
 
-def compact(hit: Hit) -> dict[str, str]:
-    snippet = unescape(re.sub(r"<[^<>]*>", "", hit.snippet))
-    url = f"https://en.wikipedia.org/wiki/{quote(hit.title.replace(' ', '_'))}"
-    return {"title": hit.title, "snippet": snippet, "url": url}
+def compact(hit: dict[str, Any]) -> dict[str, str]:
+    snippet = unescape(re.sub(r"<[^<>]*>", "", hit.get("snippet", "")))
+    url = f"https://en.wikipedia.org/wiki/{quote(hit['title'].replace(' ', '_'))}"
+    return {"title": hit["title"], "snippet": snippet, "url": url}

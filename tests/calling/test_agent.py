@@ -162,7 +162,7 @@ def test_a_stream_that_a_tracer_has_wrapped_is_read_through_the_tracer(server, m
 @pytest.mark.parametrize("step", ["<html>Sign in</html>", {"choices": []}])
 def test_a_reply_with_no_message(server, step):
     server.script.append(step)
-    with pytest.raises(ValueError, match="base URL"):
+    with pytest.raises((ValueError, openai.APIError), match="base URL"):
         Agent(server.client, "m").ask("Hi")
 
 

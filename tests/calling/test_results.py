@@ -68,8 +68,9 @@ def test_data_frames_keep_an_index_that_is_data():
 
 
 def test_what_cannot_be_sent_gets_its_type_and_a_remedy():
-    words = "The tool ran, but its object cannot be sent. Return text, a list or a dict."
-    assert outcome(lambda: Score(object())).result == {"error": words}
+    words = outcome(lambda: Score(object())).result["error"]
+    assert words.startswith("The tool ran, but") and "'object'" in words
+    assert words.endswith("Return text, a list or a dict.")
 
 
 def test_a_result_that_holds_itself_still_says_that_the_tool_ran():
@@ -137,7 +138,7 @@ def test_the_nearest_env_file_the_projects_and_the_users_count(tmp_path, monkeyp
     for folder, key in (("near", "first"), ("project", "second"), ("coursekit", "third")):
         (tmp_path / folder / "inside").mkdir(parents=True)
         (tmp_path / folder / ".env").write_text(f"KEY={key}-secret")
-    monkeypatch.setattr("coursekit.calling.redact.user_config_path", tmp_path.joinpath)
+    monkeypatch.setattr("coursekit.calling.results.user_config_path", tmp_path.joinpath)
     monkeypatch.delenv("COURSEKIT_ENV_FILE", raising=False)
     monkeypatch.setenv("COURSEKIT_PROJECT", str(tmp_path / "project"))
     monkeypatch.chdir(tmp_path / "near" / "inside")

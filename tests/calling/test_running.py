@@ -93,12 +93,8 @@ def test_parallel_reads_meet_and_an_action_keeps_its_place(server):
     assert [c.result for c in reply.calls if c.result] == [["ann", id] for id in "0134"]
 
 
-def test_without_threads_plain_tools_work_and_a_time_limit_says_why_not(monkeypatch):
-    plain = Tool(lambda: threading.get_ident(), {"name": "here"})
-    timed = Tool(lambda: 1, {"name": "timed"}, timeout=1)
-    assert result_of(plain) == threading.get_ident()
-    monkeypatch.setattr("sys.platform", "emscripten")
-    assert "no threads" in result_of(timed)["error"]
+def test_a_plain_tool_needs_no_thread():
+    assert result_of(Tool(lambda: threading.get_ident(), {"name": "here"})) == threading.get_ident()
 
 
 def test_the_first_parallel_async_calls_share_one_loop(monkeypatch):

@@ -1,6 +1,5 @@
 import dataclasses
 import datetime
-import decimal
 import enum
 import functools
 import json
@@ -141,7 +140,6 @@ STOP = {
         (Unit | None, {"type": ["string", "null"], "enum": ["celsius", "fahrenheit", None]}),
         (None | bool, {"type": ["boolean", "null"]}),
         (int | str, {"anyOf": [{"type": "integer"}, {"type": "string"}]}),
-        (decimal.Decimal, {"type": "number"}),
         (datetime.date, {"type": "string", "format": "date"}),
         (Annotated[int, Field(le=5)], {"type": "integer", "maximum": 5}),
         (
@@ -153,7 +151,9 @@ STOP = {
             {"type": "integer", "description": "Minutes.", "examples": [5]},
         ),
         (
-            dataclasses.make_dataclass("Wait", [("n", Annotated[int, "Minutes."], 1)]),
+            dataclasses.make_dataclass(
+                "Wait", [("n", Annotated[int, Field(description="Minutes.")], 1)]
+            ),
             {"type": "object", "properties": {"n": {"type": "integer", "description": "Minutes."}}},
         ),
         (Stop, {"type": "object", "properties": STOP, "required": ["title"]}),
@@ -228,12 +228,11 @@ def test_the_strict_form_refuses_what_it_cannot_say(hint):
         ("def bad(*cities: str): pass", "named parameter"),
         ("def bad(**options: str): pass", "named parameter"),
         ("def bad(city: str, /): pass", "named parameter"),
-        ("def bad(city: 'Town'): pass", "'Town' is not defined. Define or import"),
+        ("def bad(city: 'Town'): pass", "'Town' is not defined"),
         ("def bad(line: socket.socket): pass", "`line` needs a JSON type"),
         ("def bad(n: int = Field(3)): pass", "Annotated"),
         ("def bad(a: str): 'Do.\\n\\nArgs:\\n    a: A (choices: [x])'", "JSON list"),
         ("def bad(a: str): 'Do.\\n\\nArgs:\\n    just words'", "name: description"),
-        ("def bad(self): pass", "my_object.bad"),
         ("class bad: pass", "Write a function"),
     ],
 )

@@ -26,7 +26,7 @@ def sent(tool):
 @pytest.mark.parametrize(
     ("parameters", "shown"),
     [
-        ({"allOf": [PART]}, PART),
+        ({"allOf": [PART]}, {"properties": PART["properties"]}),
         ({"$ref": "#/$defs/P", "$defs": {"P": PART}}, PART | {"$defs": {"P": PART}}),
         (
             {"oneOf": [PART, PART | {"properties": {"kind": B}}]},
@@ -60,8 +60,9 @@ def test_the_strict_form_keeps_what_a_reference_names():
     assert sent(tool(parameters, strict=True))["definitions"] == named
 
 
-def test_dependencies_count_though_no_draft_is_named():
-    made = tool({"properties": {"kind": {}, "user": {}}, "dependencies": {"kind": ["user"]}})
+def test_the_draft_that_a_schema_names_counts():
+    rules = {"properties": {"kind": {}, "user": {}}, "dependencies": {"kind": ["user"]}}
+    made = tool(rules | {"$schema": "http://json-schema.org/draft-07/schema#"})
     with pytest.raises(ValueError, match="dependencies"):
         made.check('{"kind": "a"}')
 

@@ -99,6 +99,7 @@ def dotenv(tmp_path, monkeypatch):
     monkeypatch.setenv("COURSEKIT_ENV_FILE", str(path))
     monkeypatch.delenv("COURSEKIT_PROVIDER")
     monkeypatch.setattr(replay, "PACKAGED", tmp_path / "recordings")
+    replay.PACKAGED.mkdir()
 
     def write(**values):
         path.write_text("".join(f"{k}={v}\n" for k, v in values.items()), encoding="utf-8")
@@ -110,10 +111,9 @@ def dotenv(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def local(server, tmp_path, monkeypatch):
     """An installed built-in model whose server is the loopback one."""
-    state = SimpleNamespace(name=BUILT_IN, is_built_in=True, path=tmp_path / "model.gguf")
-    state.obstacle = None
-    state.ensure_server = lambda: SimpleNamespace(url=f"{server.url}/v1", key="local-server-key")
-    monkeypatch.setattr(models, "current", lambda: state)
+    state = SimpleNamespace(path=tmp_path / models.BUILT_IN_FILE, obstacle=None)
+    state.ensure_server = lambda: [f"{server.url}/v1", "local-server-key"]
+    monkeypatch.setattr(models, "current", lambda: state.path)
     monkeypatch.setattr(models, "obstacle", lambda: state.obstacle)
     monkeypatch.setattr(launch, "ensure_server", lambda: state.ensure_server())
     return state
@@ -209,7 +209,7 @@ FAULTS = {
     "error in a 200": (
         send(200, {"error": {"message": "Upstream failed"}}),
         openai.APIResponseValidationError,
-        "failed in mid-reply. It said: Upstream failed",
+        "^Error code 200: .*Upstream failed",
     ),
     "another 400": (
         failure(400, f"No such field\x1b for {KEY}"),

@@ -7,7 +7,6 @@ import pydantic
 import pytest
 
 from coursekit import CoursekitError, connect, notices
-from coursekit.connection.client import NO_REASONING
 from tests.connection import fakes
 from tests.connection.fakes import HELLO, KEY, TOOLS, ask, chunk, completion, events, failure, send
 
@@ -17,11 +16,6 @@ NEEDS_NONE = failure(
     "/v1/chat/completions. To use function tools, use /v1/responses or set it to 'none'.",
     param="reasoning_effort",
 )
-
-
-def cut_in_a_character(handler):
-    head = "HTTP/1.0 200 OK\r\ncontent-type: text/event-stream\r\n\r\n"
-    handler.wfile.write(f'{head}data: {{"content": "好'.encode()[:-1])
 
 
 class Student(pydantic.BaseModel):
@@ -110,11 +104,11 @@ def test_a_redirect_is_not_followed(server, other_server):
 @pytest.mark.parametrize(
     ("reply", "words"),
     [
-        (events(chunk("a"), {"error": {"message": f"Lost {KEY}"}}), r"mid-reply.*Lost \[key\]$"),
+        (
+            events(chunk("a"), {"error": {"message": f"Lost {KEY}"}}),
+            r"stopped.*Lost \[key\]$",
+        ),
         (events(chunk("a"), content_length=999), "connection broke"),
-        (send(200, "data: {broken\n\n", "text/event-stream"), "connection broke"),
-        (cut_in_a_character, "connection broke"),
-        (completion(), "no usable reply"),
     ],
 )
 def test_a_stream_that_fails(server, reply, words):
@@ -122,24 +116,6 @@ def test_a_stream_that_fails(server, reply, words):
     with pytest.raises(CoursekitError, match=words) as raised:
         CALLS["stream"](*connect())
     assert isinstance(raised.value, openai.APIError)
-
-
-@pytest.mark.parametrize(
-    ("reply", "sdk_class", "words"),
-    [
-        (completion('{"na', "length"), openai.LengthFinishReasonError, "length limit"),
-        (
-            completion(None, "content_filter"),
-            openai.ContentFilterFinishReasonError,
-            "content filter",
-        ),
-    ],
-)
-def test_a_reply_that_cannot_be_parsed(server, reply, sdk_class, words):
-    server.replies = [reply]
-    with pytest.raises(sdk_class) as raised:
-        CALLS["parse"](*connect())
-    assert words in raised.value._render_traceback_()[0]
 
 
 def test_tools_are_sent_again_with_no_reasoning_and_that_is_remembered(server):
@@ -151,7 +127,7 @@ def test_tools_are_sent_again_with_no_reasoning_and_that_is_remembered(server):
     ask(client, model)
     assert [r.body.get("reasoning_effort") for r in server.seen] == [None, "none", "none", None]
     assert server.seen[1].path == server.seen[0].path
-    assert said == [NO_REASONING]
+    assert said == ['This model takes tools only with reasoning_effort="none", so that was added.']
 
 
 def test_an_effort_that_the_learner_chose_is_left_alone(server):

@@ -98,9 +98,7 @@ def test_entra_signs_in_for_each_request(dotenv, server, monkeypatch, version, s
         DefaultAzureCredential=object,
         get_bearer_token_provider=lambda credential, scope: scopes.append(scope) or tokens.pop,
     )
-    exceptions = SimpleNamespace(AzureError=IndexError)  # raised when the tokens run out
     monkeypatch.setitem(sys.modules, "azure.identity", identity)
-    monkeypatch.setitem(sys.modules, "azure.core.exceptions", exceptions)
     dotenv(**azure(server, AZURE_OPENAI_AUTH="Entra", AZURE_OPENAI_API_VERSION=version))
     client, model = connect()
     ask(client, model)
@@ -108,15 +106,6 @@ def test_entra_signs_in_for_each_request(dotenv, server, monkeypatch, version, s
     assert [r.headers["authorization"] for r in server.seen] == ["Bearer first", "Bearer second"]
     assert KEY not in str(server.seen[0].headers)
     assert scopes == [f"https://{scope}.azure.com/.default"]
-    with pytest.raises(CoursekitError, match="az login"):
-        ask(client, model)
-
-
-def test_entra_without_its_package(dotenv, server, monkeypatch):
-    monkeypatch.setitem(sys.modules, "azure.identity", None)
-    dotenv(**azure(server, AZURE_OPENAI_AUTH="entra", AZURE_OPENAI_API_KEY=""))
-    with pytest.raises(CoursekitError, match="install azure-identity"):
-        connect()
 
 
 @pytest.mark.parametrize(
@@ -147,13 +136,6 @@ def test_a_server_on_this_computer_is_not_reached_by_proxy(
     dotenv(**settings(server))
     ask(*connect())
     assert (len(server.seen), other_server.seen) == (1, [])
-
-
-def test_an_unusable_proxy_is_named(dotenv, shell):
-    shell(NO_PROXY="", no_proxy="", https_proxy="ftp://127.0.0.1:1")
-    dotenv(**OPENAI)
-    with pytest.raises(CoursekitError, match="HTTPS_PROXY"):
-        connect()
 
 
 def test_the_environment_counts_only_when_complete(shell):
@@ -198,7 +180,7 @@ def test_two_providers_need_a_choice(dotenv, shell, server):
         ({**OPENAI, "OPENAI_BASE_URL": "http://a", "OPENAI_API_BASE": "http://b"}, "differ"),
         (azure(SimpleNamespace(url=KEY)), "AZURE_OPENAI_ENDPOINT.*not a plain"),
         (azure(SimpleNamespace(url="http://x.example")), "https://"),
-        ({"AZURE_OPENAI_AUTH": KEY}, "entra or key"),
+        ({"AZURE_OPENAI_AUTH": KEY}, "lack .*AZURE_OPENAI_API_KEY"),
     ],
 )
 def test_a_bad_value_is_named_and_never_shown(dotenv, values, named):

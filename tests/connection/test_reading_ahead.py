@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from coursekit import Agent, connect
-from coursekit.connection import reading_ahead
+from coursekit.course import widgets
 from coursekit.course.widgets import Finder
 from coursekit.tools import search_courses
 
@@ -15,7 +15,7 @@ def at_once(local, monkeypatch):
     class Inline(threading.Thread):
         start = threading.Thread.run
 
-    monkeypatch.setattr(reading_ahead, "Thread", Inline)
+    monkeypatch.setattr(widgets, "Thread", Inline)
 
 
 def open_finder(provider=None):

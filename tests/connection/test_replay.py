@@ -8,8 +8,8 @@ import openai
 import pytest
 
 from coursekit import CoursekitError, connect, notices
-from coursekit.connection import providers, replay
-from coursekit.connection.replay import recordings_folder
+from coursekit.connection import replay
+from coursekit.local.models import obstacle
 from tests.connection import fakes
 from tests.connection.fakes import BUILT_IN, ask, chunk, completion, events, failure
 
@@ -23,7 +23,7 @@ def record(server, monkeypatch):
     def record(reply, **options):
         server.replies = [reply]
         with monkeypatch.context() as patch:
-            patch.setenv("COURSEKIT_RECORD", str(recordings_folder()))
+            patch.setenv("COURSEKIT_RECORD", str(replay.PACKAGED))
             try:
                 ask(*connect("recorded"), **options)
             finally:
@@ -37,7 +37,7 @@ def text(reply):
 
 
 def recorded_files():
-    return list(recordings_folder().glob("*"))
+    return list(replay.PACKAGED.glob("*"))
 
 
 def test_a_recording_is_replayed_and_says_so(record, server):
@@ -71,7 +71,7 @@ def test_recorded_never_generates(server):
 
 def test_recordings_are_not_replayed_in_another_models_name(record, local):
     record(completion("recorded"))
-    local.name, local.is_built_in = "Qwen", False
+    local.path = local.path.with_stem("Qwen")
     client, model = connect()
     assert model == "Qwen"
     assert text(ask(client, BUILT_IN)) == "live"
@@ -98,7 +98,7 @@ def test_local_with_no_model_fails_at_once(local):
 
 def test_the_recorded_line_is_constant(local, capsys):
     connect("recorded")
-    local.obstacle, local.name, local.is_built_in = NOT_INSTALLED, "Qwen", False
+    local.obstacle, local.path = NOT_INSTALLED, local.path.with_stem("Qwen")
     connect("recorded")
     first, second = capsys.readouterr().out.splitlines()
     assert first == second
@@ -113,11 +113,11 @@ def test_a_stream_is_replayed_chunk_by_chunk(record):
 def test_a_responses_stream_is_replayed(server, monkeypatch):
     done = {"type": "response.completed", "response": {"created_at": 99, "output": []}}
     server.replies = [events({"type": "response.output_text.delta", "delta": "Hi"}, done)]
-    monkeypatch.setenv("COURSEKIT_RECORD", str(recordings_folder()))
+    monkeypatch.setenv("COURSEKIT_RECORD", str(replay.PACKAGED))
     client, model = connect("recorded")
     for _ in range(2):
         delta, end = client.responses.create(model=model, input="Hello", stream=True)
-        assert (delta.delta, end.response.created_at) == ("Hi", 0)
+        assert (delta.delta, end.response.created_at) == ("Hi", 99)
     assert len(server.seen) == 1
 
 
@@ -128,27 +128,26 @@ def test_a_400_is_recorded(record):
         ask(*connect("recorded"))
 
 
-def test_a_passing_failure_is_not_recorded(record):
-    with pytest.raises(openai.InternalServerError):
-        record(failure(503, "Loading"))
-    record(events(chunk("cut off")), stream=True)
-    record(events(chunk("a"), {"error": {"message": "Out of memory"}}, "[DONE]"), stream=True)
+@pytest.mark.parametrize(
+    "reply",
+    [
+        failure(503, "Loading"),
+        events(chunk("cut off")),
+        events(chunk("a"), {"error": {"message": "Out of memory"}}, "[DONE]"),
+    ],
+)
+def test_a_passing_failure_is_not_recorded(record, reply):
+    with pytest.raises(CoursekitError, match="Not recorded"):
+        record(reply, stream=True)
     assert recorded_files() == []
 
 
-def test_a_recording_holds_no_clock_timing_or_header(record):
-    def recording(noise):
-        usage = {"total_tokens": 5, "prompt_tokens_details": {"cached_tokens": noise}}
-        record(completion("é", created=noise, timings={"ms": noise}, usage=usage))
-        [file] = recorded_files()
-        content = file.read_text(encoding="utf-8")
-        file.unlink()
-        return content
-
-    content = recording(1)
-    assert content == recording(2)
-    assert list(json.loads(content)) == ["path", "request", "status", "reply"]
-    assert '"é"' in content and "key" not in content
+def test_a_recording_holds_the_reply_as_it_came_and_no_header(record):
+    record(completion("é", created=7))
+    [file] = recorded_files()
+    recording = json.loads(content := file.read_text(encoding="utf-8"))
+    assert list(recording) == ["path", "request", "status", "reply"]
+    assert recording["reply"]["created"] == 7 and '"é"' in content and "key" not in content
 
 
 def test_key_order_matters_only_among_a_schemas_properties(record):
@@ -172,7 +171,7 @@ def test_regenerating_marks_what_it_uses_and_refuses_other_models(record, local,
     ask(*connect())
     assert file.stat().st_mtime > 0
 
-    local.is_built_in = False
+    local.path = local.path.with_stem("Qwen")
     with pytest.raises(CoursekitError, match="only from SmolLM3"):
         ask(*connect("recorded"), seed=1)
 
@@ -213,8 +212,9 @@ def test_an_interrupt_closes_the_connection(server, begun):
 
 def test_a_browser_replays_and_is_not_told_to_install(record, local, monkeypatch, capsys):
     record(completion("recorded"))
-    local.obstacle = NOT_INSTALLED
-    monkeypatch.setattr(providers, "IN_BROWSER", True)
+    with monkeypatch.context() as browser:
+        browser.setattr(sys, "platform", "emscripten")
+        local.obstacle = obstacle()
     client, model = connect()
     assert text(ask(client, model)) == "recorded"
     with pytest.raises(CoursekitError, match="no recording.*browser.*add a key") as raised:

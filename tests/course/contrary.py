@@ -2,7 +2,8 @@
 
 import json
 
-from coursekit.protocol.chat import Refusal, read_request
+from coursekit.local.translate import read
+from coursekit.protocol import Refusal
 from tests.connection.fakes import events, send
 
 HABITS = ["no call", "two calls", "fenced JSON", "null content", "no forced call"]
@@ -13,7 +14,7 @@ def contrary(habit):
     def reply(handler):
         body = handler.server.seen[-1].body
         try:
-            request = read_request(json.dumps(body).encode())  # as strict as OpenAI
+            request = read(handler.path, json.dumps(body).encode())  # as strict as OpenAI
         except Refusal as refusal:
             return send(400, refusal.body)(handler)
         if habit == "no forced call" and body.get("tool_choice") not in (None, "auto", "none"):
@@ -29,8 +30,8 @@ def contrary(habit):
 
 
 def message_for(habit, request):
-    if habit == "two calls" and request.tools and request.messages[-1].role == "user":
-        functions = [request.tools[0].function, request.tools[-1].function]
+    if habit == "two calls" and "tools" in request and request["messages"][-1]["role"] == "user":
+        functions = [request["tools"][0]["function"], request["tools"][-1]["function"]]
         calls = [call(n, function) for n, function in enumerate(functions)]
         return {"role": "assistant", "content": "Let me look.", "tool_calls": calls}
     texts = {"fenced JSON": f"```json\n{RECORD}\n```", "null content": None}
@@ -38,6 +39,6 @@ def message_for(habit, request):
 
 
 def call(index, function):
-    arguments = json.dumps(dict.fromkeys(function.parameters.get("required", []), "Azure"))
-    asked = {"name": function.name, "arguments": arguments}
+    arguments = json.dumps(dict.fromkeys(function["parameters"].get("required", []), "Azure"))
+    asked = {"name": function["name"], "arguments": arguments}
     return {"index": index, "id": f"call_{index}", "type": "function", "function": asked}

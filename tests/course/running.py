@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 
 from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
-from coursekit.folder.lessons import copy_companions
+from coursekit.folder.lessons import hand_out
 
 sys.path.append("")  # as in a kernel, a lesson can import the files beside it
 
@@ -28,7 +28,7 @@ def run(source, namespace):
 
 
 def run_lesson(lesson, *, solved):
-    copy_companions(Path.cwd())
+    hand_out(Path.cwd())
     namespace = {"__name__": "__main__", "display": repr}
     for cell in code_cells(lesson):
         run(solve(cell.source, lesson) if solved else cell.source, namespace)

@@ -1,6 +1,5 @@
 """Lesson 13's file: importing it, checking it, and running it as a script."""
 
-import json
 import os
 import signal
 import subprocess
@@ -21,9 +20,8 @@ from coursekit.course.exercises.lesson13 import (
 )
 from coursekit.course.lessons import solve
 from coursekit.course.scripted import tool_call
-from coursekit.folder.copies import hand_out
-from coursekit.folder.lessons import copy_companions, lesson_named
-from coursekit.protocol.chat import read_request
+from coursekit.folder.lessons import hand_out, lesson_named
+from coursekit.protocol import checked
 from tests.connection.fakes import completion, failure
 from tests.course.running import code_cells, run
 
@@ -48,7 +46,7 @@ WAYS_TO_WRITE_A_TOOL = [
 
 @pytest.fixture(autouse=True)
 def folder(in_a_folder_of_its_own):
-    copy_companions(Path.cwd())
+    hand_out(Path.cwd())
 
 
 def save(text):
@@ -204,8 +202,8 @@ def test_ctrl_c_inside_a_tool_leaves_a_conversation_that_can_go_on(server):
     server.replies = [BOOKING, completion("I am not sure.")]
     said = talk("Book\ny\n/retry\n", **hosted(server))
     assert "Stopped." in said and "I am not sure." in said and said.count("Allow") == 1
-    request = read_request(json.dumps(server.seen[-1].body).encode())  # as strict as OpenAI
-    assert len(request.messages) == 3
+    request = checked(server.seen[-1].body)  # as strict as OpenAI
+    assert len(request["messages"]) == 3
 
 
 def test_with_its_last_block_replaced_the_script_needs_only_openai(server):

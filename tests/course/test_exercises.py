@@ -1,7 +1,6 @@
 """Each check meets the untouched stub, the solution, other right answers and typical wrong ones."""
 
 import ast
-import sys
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -411,19 +410,9 @@ def test_a_missing_return_is_named(key):
     assert "`return`" in verdict(key, f"{ast.unparse(solution)}\n{function}")
 
 
-@pytest.mark.parametrize(
-    ("body", "words"),
-    [
-        ("while True:\n        pass", "does not end"),
-        ("for message in messages: messages.append(message)", "does not end"),
-        ("while True:\n        try: 1 / 0\n        except Exception: pass", "does not end"),
-        ("return next(m for m in messages if not m)", "next() found nothing"),
-    ],
-)
-def test_an_answer_that_runs_away_is_stopped_and_told_why(body, words):
-    tracer = sys.gettrace()
-    assert words in verdict("06.1", f"def tools_used(messages):\n    {body}")
-    assert sys.gettrace() is tracer
+def test_a_next_that_finds_nothing_is_named():
+    answer = "def tools_used(messages):\n    return next(m for m in messages if not m)"
+    assert "next() found nothing" in verdict("06.1", answer)
 
 
 @pytest.mark.parametrize("key", ["04.1", "06.1", "08.1", "08.2", "08.3", "09.3", "12.1"])

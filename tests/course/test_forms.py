@@ -1,12 +1,11 @@
 import asyncio
 import json
+import threading
 
 import ipywidgets
 import pytest
 
 from coursekit import connect, settings
-from coursekit.connection import providers
-from coursekit.course import forms
 from coursekit.course.forms import InstallButton, KeyForm
 
 KEY, URL = "a-secret", "http://127.0.0.1:9/v1"
@@ -79,8 +78,7 @@ def test_another_servers_key_is_not_saved_for_openai(form):
 
 
 def test_a_browser_has_no_install_button(monkeypatch):
-    for module in (forms, providers):
-        monkeypatch.setattr(module, "IN_BROWSER", True)
+    monkeypatch.setattr("sys.platform", "emscripten")
     [label] = InstallButton().children
     assert "browser" in label.value
 
@@ -90,6 +88,8 @@ def test_a_failed_install_says_why_and_can_be_tried_again(tmp_path, monkeypatch)
     monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path / "a file"))
     panel = InstallButton()
     panel.button.click()
-    panel.worker.join()
+    for thread in threading.enumerate():
+        if thread.name == "install":
+            thread.join()
     assert "Error:" in panel.status.value and "Traceback" not in panel.status.value
     assert not panel.button.disabled

@@ -9,7 +9,7 @@ import pytest
 
 from coursekit.connection import replay
 from coursekit.course.lessons import doc_samples, solve
-from coursekit.folder.lessons import NOTEBOOKS, copy_companions, lesson_files
+from coursekit.folder.lessons import NOTEBOOKS, hand_out, lesson_files
 from tests.course.contrary import HABITS, contrary
 from tests.course.running import code_cells, run, run_lesson
 
@@ -31,7 +31,7 @@ def sources(lesson, *, solved):
 @pytest.fixture
 def run_cell():
     """Runs cells in any order, as one kernel would."""
-    copy_companions(Path.cwd())
+    hand_out(Path.cwd())
     namespace = {"__name__": "__main__", "display": repr}
     return lambda source: run(source, namespace)
 

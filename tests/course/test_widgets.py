@@ -232,7 +232,8 @@ def test_trying_again_says_what_ran_and_does_not_repeat_it(server, chat_with, wo
 
     server.replies = list(script)
     output = chat_with("Send\ny\n/retry\n/retry\n").output
-    assert all(p in output for p in [words, "send_email (done)", "It went", "nothing to try"])
+    assert all(p in output for p in [words, "send_email (done)", "It went"])
+    assert "empty" not in output.partition("It went")[2]  # The second /retry asks nothing.
     assert len(list(OUTBOX.glob("*.eml"))) == 2  # the widget's and the terminal's
 
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from coursekit.cli import main
 from coursekit.folder import lessons
-from coursekit.folder.copies import hand_out
+from coursekit.folder.lessons import hand_out
 from tests.course.conftest import in_a_folder_of_its_own  # noqa: F401 (a fixture)
 
 FIRST, SECOND, THIRD = (file.name for file in lessons.lesson_files()[:3])

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from coursekit.folder import lessons
-from coursekit.folder.copies import LEDGER, UPDATES, fresh, hand_out
+from coursekit.folder.lessons import LEDGER, UPDATES, fresh, hand_out
 from coursekit.folder.progress import read_progress
 from tests.folder.conftest import FIRST, SECOND, THIRD, change, cli, text
 
@@ -27,15 +27,15 @@ def test_copies_are_valid_notebooks_with_no_outputs(course, mine):
 def test_every_tracked_companion_is_handed_out():
     tracked = subprocess.check_output(["git", "ls-files"], cwd=lessons.NOTEBOOKS, text=True)
     names = {name for name in tracked.splitlines() if not name.endswith(".ipynb")}
-    assert names and names <= set(lessons.companions())
+    hand_out(folder := Path("new"))
+    assert names and names <= set(lessons.visible_files(folder))
 
 
-@pytest.mark.parametrize("give", [hand_out, lessons.copy_companions])
-def test_companions_go_out_and_litter_does_not(course, give):
+def test_companions_go_out_and_litter_does_not(course):
     for name in [*LITTER, "handbook/new.md"]:
         (course / name).parent.mkdir(exist_ok=True)
         (course / name).write_text("x")
-    give(Path("new"))
+    hand_out(Path("new"))
     assert Path("new/handbook/new.md").exists() and Path("new/assistant.py").exists()
     assert [name for name in LITTER if Path("new", name).exists()] == []
 

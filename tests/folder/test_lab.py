@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import requests
 import zmq
@@ -59,9 +60,14 @@ def test_jupyterlab_starts_on_loopback_behind_its_token_and_encrypts_its_kernels
 
 def test_a_notice_opens_first_once(course, mine, monkeypatch):
     pages = []
-    monkeypatch.setattr(lab, "start_jupyter", lambda _, page, __: pages.append(page))
+
+    def server(options, config):
+        return SimpleNamespace(start=lambda: pages.append(config.LabApp.default_url))
+
+    monkeypatch.setattr(lab.LabApp, "initialize_server", server)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
     change(mine / FIRST, "my work")
     change(course / FIRST, "updated")
     for _ in range(2):
         cli("lab", "--dir", mine)
-    assert pages == ["UPDATES.txt", FIRST]
+    assert pages == ["/lab/tree/UPDATES.txt", f"/lab/tree/{FIRST}"]

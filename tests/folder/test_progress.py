@@ -21,7 +21,7 @@ def test_a_check_is_noted_once_it_is_tried_and_a_pass_is_never_lost():
     exercise_3.check(lambda cases: (cases, []))
     progress = read_progress(Path())
     assert (progress.passed, progress.misses) == ({"11.3"}, {})
-    assert ProgressTable().page.value.count("✓") == 1
+    assert ProgressTable().page.value.count("passed") == 1
 
 
 @pytest.mark.parametrize("text", [STORED, f"\ufeff{STORED}\n".replace("\n", "\r\n")])
@@ -34,7 +34,7 @@ def test_a_torn_line_costs_the_learner_only_that_line():
     Path(FILE).write_text(STORED + STORED[:20])
     save_check("04.1", True)
     assert read_progress(Path()).passed == {"03.2", "04.1"}
-    assert "Damaged lines" in ProgressTable().page.value
+    assert "lines are damaged" in ProgressTable().page.value
 
 
 def test_two_kernels_at_once_lose_nothing():

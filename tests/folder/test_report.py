@@ -80,7 +80,7 @@ def test_files_with_nobodys_name_are_not_taken_for_one_person():
     names = ["progress.jsonl", "progress (1).jsonl"]
     for name in names:
         write(f"Downloads/{name}")
-    assert set(report("Downloads")[0]) == set(names)
+    assert set(report("Downloads")[0]) == {str(Path("Downloads", name)) for name in names}
 
 
 def test_a_zip_of_the_class_has_a_row_for_each_and_names_what_it_cannot_open():
@@ -113,7 +113,7 @@ def test_a_damaged_line_costs_only_that_line():
     lines = line("03.1") + line()[:30] + line("03.2") + line(at="0001-01-01T00:00:00+23:00")
     Path("ann", FILE).write_bytes(lines.encode() + b"\n\xff\0" + line("03.3").encode())
     row = report("ann")[0]["ann"]
-    assert (row["passed"], row["note"]) == ("3", "Damaged lines left out: 3.")
+    assert (row["passed"], row["note"]) == ("3", "Some lines are damaged, and were left out.")
 
 
 DAMAGE = {

@@ -1,18 +1,27 @@
 import threading
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import pytest
 from openai import OpenAI
 
 from coursekit.local import models
-from coursekit.local.engine import Engine
-from coursekit.local.server import Server
+from coursekit.local.server import Engine, Server
 from tests.local.tiny import make_model
 
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path / "a home"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def keep_every_engine():
+    """llama.cpp's server can hang if it is freed just after it has started."""
+    kept, start = [], Engine.__init__
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Engine, "__init__", lambda new, model: kept.append(new) or start(new, model))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +40,7 @@ def serving():
 
 @pytest.fixture(scope="session")
 def needs_llama_cpp():
-    if not models.has_engine():
+    if not find_spec("xllamacpp"):
         pytest.skip("llama.cpp has no wheel for this system")
 
 
@@ -61,7 +70,7 @@ class Watched(Engine):
 
 @pytest.fixture(scope="session")
 def tiny_smollm3(needs_llama_cpp, tmp_path_factory):
-    return Watched(models.Model(make_model(tmp_path_factory.mktemp("m") / models.BUILT_IN_FILE)))
+    return Watched(make_model(tmp_path_factory.mktemp("m") / models.BUILT_IN_FILE))
 
 
 @pytest.fixture

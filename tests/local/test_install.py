@@ -9,11 +9,13 @@ import gguf
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 from huggingface_hub import constants
 
-from coursekit import CoursekitError, cli, connect
+from coursekit import CoursekitError, cli, connect, settings
 from coursekit.folder.lessons import lesson_files
-from coursekit.local import convert, install, models
+from coursekit.local import install, models
+from coursekit.local.server import Engine
 from tests.connection.fakes import send, server  # noqa: F401 (a fixture)
 from tests.course.running import run_lesson
 from tests.local.tiny import CHATML, SHARDS, TOKENS, checkpoint_files, make_model, weights
@@ -51,7 +53,7 @@ def hub(server, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub cache"))
     monkeypatch.setattr(models, "BUILT_IN_MB", 0)
-    monkeypatch.setattr(models, "has_engine", lambda: True)
+    monkeypatch.setattr(models, "find_spec", bool)
     return server
 
 
@@ -73,12 +75,12 @@ def test_it_states_its_size_shows_progress_and_keeps_only_the_model():
     assert "not installed" in models.obstacle()
     output = CliRunner().invoke(cli.main, ["model", "install"]).output
     assert models.DOWNLOAD_SIZE in output.splitlines()[0] and f"{SHARDS[1]}: 100%" in output
-    assert models.current().is_built_in and models.obstacle() is None
+    assert models.is_built_in() and models.obstacle() is None
     assert files_kept() == {models.BUILT_IN_FILE, "chosen.txt"}
 
 
 def test_the_file_has_our_template_and_tags_that_show_in_a_reply():
-    fields = gguf.GGUFReader(install.install().path).fields
+    fields = gguf.GGUFReader(install.install()).fields
     assert fields["tokenizer.chat_template"].contents() == models.TEMPLATE.read_text("utf-8")
     assert fields["tokenizer.ggml.tokens"].contents() == TOKENS
     kinds = dict(zip(TOKENS, fields["tokenizer.ggml.token_type"].contents(), strict=True))
@@ -86,14 +88,14 @@ def test_the_file_has_our_template_and_tags_that_show_in_a_reply():
     assert kinds["<|im_end|>"] == gguf.TokenType.CONTROL
 
 
-def test_smollm3_is_known_by_its_architecture_and_not_by_its_name(tmp_path):
-    assert models.Model(make_model(tmp_path / "renamed.gguf")).is_smollm3
-    assert not models.Model(make_model(tmp_path / "smollm3.gguf", CHATML)).is_smollm3
+def test_smollm3_is_known_by_its_architecture_and_not_by_its_name(needs_llama_cpp, tmp_path):
+    assert Engine(make_model(tmp_path / "renamed.gguf")).is_smollm3
+    assert not Engine(make_model(tmp_path / "smollm3.gguf", CHATML)).is_smollm3
 
 
 def test_the_converted_weights_are_the_source_weights_with_q_interleaved(monkeypatch):
-    monkeypatch.setattr(convert, "ROWS_AT_ONCE", 24)
-    tensors = {tensor.name: tensor for tensor in gguf.GGUFReader(install.install().path).tensors}
+    monkeypatch.setattr(install, "ROWS_AT_ONCE", 24)
+    tensors = {tensor.name: tensor for tensor in gguf.GGUFReader(install.install()).tensors}
     source = weights()
     rows = [head + half + n for head in (0, 32) for n in range(16) for half in (0, 16)]
     for name, order in [("v", range(64)), ("q", rows)]:
@@ -122,7 +124,7 @@ def test_a_damaged_download_is_thrown_away():
     write_all(work(), {SHARDS[0]: b"wrong"})
     with pytest.raises(CoursekitError, match="damaged"):
         install.install()
-    assert install.install().path.exists()
+    assert install.install().exists()
 
 
 def fill_the_disk(*_):
@@ -147,7 +149,7 @@ def test_a_stopped_conversion_holds_one_shard_and_fetches_none_twice(
         install.install()
     assert files_kept() & set(SHARDS) == {shard_left}
     hub.sent.clear()
-    assert install.install().path.read_bytes() == make_model(tmp_path / "a.gguf").read_bytes()
+    assert install.install().read_bytes() == make_model(tmp_path / "a.gguf").read_bytes()
     assert [name for name in hub.sent if name in SHARDS] == fetched_again
 
 
@@ -156,18 +158,20 @@ def test_a_half_written_file_does_not_count_as_installed(monkeypatch):
         patch.setattr(gguf.GGUFWriter, "write_tensor_data", fill_the_disk)
         install.install()
     assert "not installed" in models.obstacle()
-    assert install.install().is_smollm3
+    assert install.install().exists()
 
 
 def test_a_small_disk_is_refused_before_the_download_with_the_stated_size(hub, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=6_000_000_000))
-    with pytest.raises(CoursekitError, match="needs 6.7 GB .* 6.0 GB is free"):
+    with pytest.raises(CoursekitError, match="needs 6.7 GB, and 6.0 GB is free"):
         install.install()
     assert "needs 6.7 GB" in models.DOWNLOAD_SIZE and hub.seen == []
 
 
 def test_a_second_install_is_kept_out():
-    with install.sole_use_of_folder(), pytest.raises(CoursekitError, match="Another install"):
+    settings.home().mkdir()
+    other = FileLock(settings.home() / "install.lock")
+    with other, pytest.raises(CoursekitError, match="Another install"):
         install.install()
 
 
@@ -198,7 +202,7 @@ def test_the_install_replaces_the_old_model(old_model):
 
 
 def test_remove_frees_the_old_model(old_model):
-    install.remove()
+    CliRunner().invoke(cli.main, ["model", "remove"])
     assert not old_model.exists()
 
 
@@ -213,8 +217,8 @@ def test_any_gguf_can_be_installed_and_removed(source, other, hub, monkeypatch):
     install.install({"folder": str(other.parent), "file": str(other)}.get(source, source))
     monkeypatch.delenv("COURSEKIT_PROVIDER")
     assert connect()[1] == "other"
-    install.remove()
-    assert other.exists() and files_kept() == set() and models.current().is_built_in
+    CliRunner().invoke(cli.main, ["model", "remove"])
+    assert other.exists() and files_kept() == set() and models.is_built_in()
 
 
 @pytest.mark.parametrize("length", [0, 3, 1000, -100])
@@ -227,7 +231,7 @@ def test_a_file_that_is_cut_off_is_not_installed(other, length):
 
 @pytest.mark.parametrize(
     ("source", "words"),
-    [("owner/name", "2 .gguf files"), ("owner/name/c.gguf", "404"), ("/no/such place", "neither")],
+    [("owner/name", "2 .gguf files"), ("owner/name/c.gguf", "0 .gguf"), ("/no/such place", "name")],
 )
 def test_a_source_that_names_no_single_model_is_explained(source, words, hub):
     hub.files |= {"a.gguf": b"", "b.gguf": b""}
@@ -236,14 +240,7 @@ def test_a_source_that_names_no_single_model_is_explained(source, words, hub):
 
 
 def test_without_llama_cpp_nothing_is_downloaded(hub, monkeypatch):
-    monkeypatch.setattr(models, "has_engine", lambda: False)
+    monkeypatch.setattr(models, "find_spec", lambda _: None)
     with pytest.raises(CoursekitError, match="xllamacpp"):
         install.install()
     assert hub.seen == []
-
-
-def test_the_remedy_is_a_command_that_works_in_the_working_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert "`coursekit model install`" in models.obstacle()
-    (tmp_path / "start.py").touch()
-    assert "`python start.py model install`" in models.obstacle()

@@ -63,7 +63,7 @@ def test_a_killed_server_comes_back_on_the_next_request(model):
     first = launch.ensure_server()
     kill_servers(model)
     assert say_hello().choices[0].message.content
-    assert launch.ensure_server().key != first.key
+    assert launch.ensure_server()[1] != first[1]
 
 
 def test_choosing_another_model_lets_go_of_the_first(tmp_path):
@@ -86,10 +86,10 @@ def test_a_model_that_cannot_be_loaded_is_named(model, kept):
 def test_an_unusable_model_is_explained_and_recordings_still_work(
     data, has_engine, words, monkeypatch
 ):
-    monkeypatch.setattr(models, "has_engine", lambda: has_engine)
+    monkeypatch.setattr(models, "find_spec", lambda _: has_engine)
     monkeypatch.delenv("COURSEKIT_PROVIDER")
     models.folder().mkdir(parents=True)
-    models.current().path.write_bytes(data)
+    models.current().write_bytes(data)
     with pytest.raises(CoursekitError, match=words):
         say_hello()
     assert run_lesson(lesson_files()[4], solved=False)["reply"].calls

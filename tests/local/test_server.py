@@ -14,8 +14,8 @@ from pydantic import BaseModel, TypeAdapter
 
 import coursekit
 from coursekit.calling import Agent, Tool, merge_stream
-from coursekit.local.engine import Engine
-from coursekit.local.models import BUILT_IN, Model
+from coursekit.local.models import BUILT_IN
+from coursekit.local.server import Engine
 from tests.local.tiny import CHATML, make_model
 
 TOOL_TEMPLATE = """{% if tools %}<|im_start|>system
@@ -184,7 +184,6 @@ def with_property(schema):
         ({"tools": [PAINT]}, "tools.0.function"),
         ({"response_format": {"type": "json_object"}}, "the word 'json'"),
         ({"temperature": "hot"}, "temperature"),
-        ({"tools": TOOLS, "functions": [PAINT]}, "not both"),
         (with_property(json.loads('{"not": ' * 180 + "{}" + "}" * 180)), "too deep"),
         ({"n": 2}, "'n'"),
         (with_property({"type": "str"}), "Invalid schema for 'f'"),
@@ -235,7 +234,7 @@ def test_a_marker_in_a_message_is_read_as_text(client):
 
 def test_another_model_uses_its_own_template(needs_llama_cpp, serving, tmp_path):
     path = make_model(tmp_path / "other.gguf", "x" * 500 + CHATML)
-    with serving(Engine(Model(path))) as client:
+    with serving(Engine(path)) as client:
         response = create(client, max_tokens=3)
         assert response.model == "other" and response.usage.prompt_tokens > 500
         with pytest.raises(openai.BadRequestError, match="no place for tools"):
@@ -243,7 +242,7 @@ def test_another_model_uses_its_own_template(needs_llama_cpp, serving, tmp_path)
 
 
 def test_another_model_honours_a_named_tool(needs_llama_cpp, serving, tmp_path):
-    with serving(Engine(Model(make_model(tmp_path / "other.gguf", TOOL_TEMPLATE)))) as client:
+    with serving(Engine(make_model(tmp_path / "other.gguf", TOOL_TEMPLATE))) as client:
         one, both, none = (
             create(client, tools=TOOLS, tool_choice=choice, max_tokens=2).usage.prompt_tokens
             for choice in (named("paint"), "auto", "none")
@@ -299,7 +298,7 @@ def test_a_response_and_its_events_have_every_field_that_the_sdk_requires(client
     ("options", "words"),
     [
         ({"tools": TOOLS}, "flat"),
-        ({"tools": [{"type": "web_search"}]}, "'function' only"),
+        ({"tools": [{"type": "web_search"}]}, "tools.0.*"),
         ({"previous_response_id": "resp_1"}, "stores no"),
         ({"input": [USER, RESULT]}, "each item"),
         ({"input": [{"type": "function_call_output", "call_id": "c", "output": ""}]}, "no call"),

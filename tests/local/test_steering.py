@@ -4,8 +4,7 @@ import socket
 
 import pytest
 
-from coursekit.local.engine import Engine
-from coursekit.local.models import Model
+from coursekit.local.server import Engine
 from tests.local.test_server import ASKS, RESULT, TOOLS, USER, create, named
 from tests.local.tiny import make_model
 
@@ -83,4 +82,4 @@ def test_any_gguf_of_the_same_model_gets_our_template(needs_llama_cpp, tmp_path,
         (theirs := tmp_path / "theirs.jinja").write_text("{{ messages[0].content }}")
         patch.setattr("coursekit.local.models.TEMPLATE", theirs)
         ready = make_model(tmp_path / "SmolLM3-Q4_K_M.gguf")
-    assert "/no_think" in prompt_of(Engine(Model(ready)), {"messages": [USER]})
+    assert "/no_think" in prompt_of(Engine(ready), {"messages": [USER]})

@@ -1,10 +1,11 @@
 """A SmolLM3 with one layer of random weights, in two shards. It writes nonsense, very quickly."""
 
 import json
+from unittest.mock import patch
 
 import numpy as np
 
-from coursekit.local import convert, models
+from coursekit.local import install, models
 
 SPECIAL = ["<|begin_of_text|>", "<|im_start|>", "<|im_end|>"]
 TAGS = ["<think>", "</think>", "<tool_response>", "</tool_response>", "<tool_call>", "</tool_call>"]
@@ -84,7 +85,8 @@ def make_model(path, template=None):
     source.mkdir(parents=True)
     for shard in SHARDS:
         (source / shard).write_bytes(checkpoint_files()[shard])
-        convert.convert_shard(source / shard, config, source)
-    template = template or models.TEMPLATE.read_text("utf-8")
-    convert.assemble(source, config, TOKENIZER, template, path)
+        install.convert_shard(source / shard, config, source)
+    (source / "template").write_text(template or models.TEMPLATE.read_text("utf-8"), "utf-8")
+    with patch.object(models, "TEMPLATE", source / "template"):
+        install.assemble(source, config, TOKENIZER, path)
     return path

@@ -33,7 +33,8 @@ REFUSED = {
     ],
     "Unknown name": ["x + 1", "open(1)", "True", "inf"],
     "by zero": ["1/0", "5 % 0", "0^-1", "0^-0.5", "tan(pi/2)"],
-    "real numbers": ["sqrt(-1)", "(-8)^0.5", "ln(0)", "factorial(-1)", "factorial(2.5)"],
+    "real numbers": ["sqrt(-1)", "(-8)^0.5", "ln(0)", "factorial(-1)"],
+    "needs a whole number": ["factorial(2.5)"],
     "number of arguments": ["sqrt(1, 2)", "max()"],
     "too large or too small": [
         "9^9^9^9", "2^2^2^2^2^2", "factorial(10^9)", "factorial(factorial(99))", "1e999999999",

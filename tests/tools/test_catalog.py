@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 
 import pytest
 
@@ -45,7 +46,9 @@ def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, s
     result = search_courses("student", "azure", "beginner")
     assert ["Azure" in course["title"] for course in result["courses"]] == [True] * 3
     assert "source" not in result
-    catalog.load()[0].courses.reverse()
+    catalog.live.cache_clear()
+    shutil.rmtree(home())
+    serve(service, (filler + real)[::-1])
     assert search_courses("student", "azure", "beginner") == result
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from coursekit.notices import collect
 from coursekit.tools import ToolError, catalog, get_course_details, samples, search_courses
-from coursekit.tools.words import keywords, stem
+from coursekit.tools.courses import OTHER_NAMES
 
 CLOUD_URL = "https://learn.microsoft.com/en-us/training/modules/describe-cloud-compute/"
 TAXONOMY = samples.read("catalog")
@@ -23,7 +23,7 @@ def test_a_beginner_student_gets_three_courses_about_azure_from_a_labelled_sampl
     for course in result["courses"]:
         assert course.keys() == {"title", "url", "minutes", "level"}
         assert "Azure" in course["title"] and course["level"] == "beginner"
-    assert result["note"] == "Not all of these are labelled for the Student role."
+    assert result["note"] == "Not all of these are labelled as courses for the Student role."
     assert result["source"] == "sample of 2026-12-31"
     assert notices == ["Not live: a sample of the Microsoft Learn catalog, dated 2026-12-31"]
 
@@ -40,10 +40,6 @@ def test_a_beginner_student_gets_three_courses_about_azure_from_a_labelled_sampl
         ({"product": "k8s"}, "Deploy applications to Azure Kubernetes Service"),
         ({"product": "DevOps"}, "Introduction to DevOps"),
         ({"product": "PowerBI", "role": "data analyst"}, "Get started building with Power BI"),
-        (
-            {"product": "azure", "role": "data scientist"},
-            "Get started with machine learning in Azure",
-        ),
         ({"topic": "cloud"}, "Describe cloud computing"),
         ({"topic": "neural network"}, "Train and evaluate deep learning models"),
         ({"topic": "securing apps"}, "Describe basic security capabilities in Azure"),
@@ -93,7 +89,6 @@ def test_loose_words_are_read_and_the_reading_is_told(loose, exact, note):
     "arguments, advice",
     [
         ({"level": "wizard"}, "beginner, intermediate or advanced"),
-        ({"max_minutes": -5}, "positive"),
         ({"topic": "x" * 201}, "at most 200"),
     ],
 )
@@ -107,7 +102,7 @@ def test_an_unknown_value_is_refused_with_valid_ones(arguments, advice):
     [
         ({"topic": "advanced Python"}, "no advanced courses on 'Python'. Try another level."),
         ({"product": "Azure", "max_minutes": 1}, "1-minute limit. Try a longer time limit."),
-        ({"topic": "Python", "level": "advanced", "max_minutes": 1}, "level and a longer time"),
+        ({"topic": "Python", "level": "advanced", "max_minutes": 1}, "level or a longer time"),
         ({"topic": "cooking", "role": "student"}, "I found no courses on 'cooking'."),
         ({"product": "Google Cloud"}, "I found no courses on 'Google Cloud'."),
         ({"topic": "IT"}, "I left 'IT' out of the search. Please name a subject"),
@@ -138,18 +133,22 @@ phrases = st.lists(st.sampled_from(WORDS.split()), max_size=3).map(" ".join)
 
 
 def words_of(text):
-    return {stem(word) for word in re.findall(r"[\w#]+", text)}
+    """Each word's first letters, so that "securing" meets "security"."""
+    return {word.lower()[:5].rstrip("s") for word in re.findall(r"[\w#]+", text)}
 
 
 def words_about(course):
     sample = catalog.sample()
-    module = next(c.module for c in sample.courses if c.module.url == course["url"])
+    module = next(c for c in sample.courses if c.url == course["url"])
     names = [sample.products[product] for product in module.products]
     parents = [tag["name"] for tag in TAXONOMY["products"] if has_child_among(tag, module.products)]
     subjects = [tag["name"] for tag in TAXONOMY["subjects"] if tag["id"] in (module.subjects or [])]
     roles = [sample.roles[role] for role in module.roles]
     text = " ".join([module.title, *module.levels, *names, *parents, *subjects, *roles])
-    return words_of(text) | set(map(stem, keywords(text)))
+    others = [
+        name for name, others in OTHER_NAMES.items() if words_of(text) & words_of(str(others))
+    ]
+    return words_of(" ".join([text, *others]))
 
 
 def has_child_among(tag, products):
@@ -190,3 +189,21 @@ def test_details_never_guess():
         get_course_details("Describe cloud computers")
     with pytest.raises(ToolError, match="Use search_courses"):
         get_course_details("")
+
+
+def test_a_data_scientist_is_offered_machine_learning():
+    assert "Get started with machine learning in Azure" in titles(
+        **{"product": "azure", "role": "data scientist"}
+    )
+
+
+def test_a_negative_limit_finds_nothing_and_says_so():
+    result = search_courses(topic="Python", max_minutes=-5)
+    assert result["courses"] == [] and "-5-minute limit" in result["note"]
+
+
+@pytest.mark.parametrize("text", ['zz" OR "azure', "NEAR(zz yy)*", "zz\0", "zz\ud800"])
+def test_a_models_words_are_never_read_as_a_query_of_the_index(text):
+    assert search_courses(topic=text)["courses"] == []
+    with pytest.raises(ToolError, match="No course"):
+        get_course_details(text)

@@ -2,7 +2,7 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter
 
-from coursekit.recorded_calls import awaited
+from coursekit.notices import replayed_calls
 from coursekit.tools import CATALOG_URL, check_services, live_session, samples, services, session
 
 
@@ -34,7 +34,7 @@ def test_offline_an_address_without_a_sample_is_not_contacted(monkeypatch):
 
 
 def test_on_recordings_only_the_live_session_goes_out(service):
-    awaited.set(frozenset({"call_1"}))
+    replayed_calls.set(frozenset({"call_1"}))
     assert "X-Sample-Date" in session.get(CATALOG_URL).headers
     assert not service.seen
     assert "X-Sample-Date" not in live_session.get(f"{CATALOG_URL}?type=levels").headers
@@ -57,7 +57,7 @@ def test_a_request_times_out_by_default(service, monkeypatch):
 
 
 def test_check_services_asks_live_even_on_recordings(service):
-    awaited.set(frozenset({"call_1"}))
+    replayed_calls.set(frozenset({"call_1"}))
     service.reply = lambda path, query: (
         (403, "no") if path == "/wikipedia" else getattr(samples, path[1:])(query)
     )
@@ -65,5 +65,5 @@ def test_check_services_asks_live_even_on_recordings(service):
         "Microsoft Learn catalog": None,
         "Open-Meteo places": None,
         "Open-Meteo weather": None,
-        "Wikipedia": "answered with HTTP 403",
+        "Wikipedia": f"Wikipedia answered with HTTP 403{services.ADVICE}",
     }

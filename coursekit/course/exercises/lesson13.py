@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 from unittest.mock import Mock, patch
 
-from coursekit.calling.history import role
+from coursekit.calling.quirks import as_dict
 from coursekit.course.exercise import Mistake, require, run
 from coursekit.course.exercises.learners_file import FileExercise, module_from, starter_with
 from coursekit.course.exercises.learners_file import load as load  # The lesson imports it here.
@@ -168,7 +168,8 @@ def verify_offer(names: Any) -> None:
 
 
 def roles(messages: list[Any]) -> list[str]:
-    return [role(message) for message in messages if role(message) not in ("system", "developer")]
+    spoken = (as_dict(message)["role"] for message in messages)
+    return [role for role in spoken if role not in ("system", "developer")]
 
 
 def verify_ask(ask: Any) -> None:

@@ -1,1 +1,0 @@
-"""OpenAI's protocol, as the local server and the scripted clients keep to it."""
