@@ -1,0 +1,37 @@
+"""Learners read the package, so it stays small and its imports go one way."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import coursekit
+
+PACKAGE = Path(coursekit.__file__).parent
+ROOMS = ["calling", "tools", "mcp", "local", "connection", "folder", "course"]
+
+
+def imported_by(file):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_the_package_has_at_most_5000_lines_without_the_exercises():
+    files = [file for file in PACKAGE.rglob("*.py") if file.parent.name != "exercises"]
+    assert sum(file.read_bytes().count(b"\n") for file in files) <= 5000
+
+
+@pytest.mark.parametrize("room", ROOMS)
+def test_a_room_imports_no_later_room(room):
+    later = [["coursekit", name] for name in ROOMS[ROOMS.index(room) + 1 :]]
+    names = [name for file in (PACKAGE / room).rglob("*.py") for name in imported_by(file)]
+    assert names and [name for name in names if name.split(".")[:2] in later] == []
+
+
+def test_nothing_private_is_imported_from_the_sdk():
+    names = [name for file in PACKAGE.rglob("*.py") for name in imported_by(file)]
+    from_sdk = [name for name in names if name.startswith("openai.")]
+    assert from_sdk and [name for name in from_sdk if "._" in name] == []
