@@ -8,14 +8,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from coursekit.notices import replayed_calls
+from coursekit.support.call_ids import replayed_calls
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    scratch = tempfile.TemporaryDirectory(prefix="coursekit-tests-", ignore_cleanup_errors=True)
+    scratch = tempfile.TemporaryDirectory(
+        prefix="coursekit-tests-", ignore_cleanup_errors=True
+    )
     config.add_cleanup(scratch.cleanup)
     empty_env_file = Path(scratch.name, ".env")
     empty_env_file.touch()

@@ -17,12 +17,16 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if os.name == "nt" else "python")
-STAMP = VENV / "installed.txt"  # written last, so an install that was cut off runs again
+STAMP = (
+    VENV / "installed.txt"
+)  # written last, so an install that was cut off runs again
 OLDEST_PYTHON = (3, 11)
 
 
 def fingerprint() -> str:
-    return place() + hashlib.sha256((ROOT / "requirements.txt").read_bytes()).hexdigest()
+    return (
+        place() + hashlib.sha256((ROOT / "requirements.txt").read_bytes()).hexdigest()
+    )
 
 
 def place() -> str:
@@ -41,23 +45,38 @@ def is_stale() -> bool:
 
 
 def set_up() -> None:
-    print("Installing the course's packages into .venv. This takes a few minutes.", flush=True)
+    print(
+        "Installing the course's packages into .venv. This takes a few minutes.",
+        flush=True,
+    )
     try:
         if is_stale():
             venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
     except subprocess.CalledProcessError:
-        sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv")
+        sys.exit(
+            "Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv"
+        )
     STAMP.unlink(missing_ok=True)
-    pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--no-compile"]
+    pip = [
+        str(PYTHON),
+        "-m",
+        "pip",
+        "install",
+        "--disable-pip-version-check",
+        "--no-compile",
+    ]
     if (ROOT / "wheels").is_dir():  # a copy for a room with no internet
         pip += ["--no-index", "--find-links", "wheels"]
     if subprocess.call([*pip, "-r", "requirements.txt"], cwd=ROOT):
-        sys.exit("The install failed: pip gives the cause above. Mend it, then run this again.")
+        sys.exit(
+            "The install failed: pip gives the cause above. Mend it, then run this again."
+        )
     STAMP.write_text(fingerprint())
 
 
 def run_coursekit(arguments: list[str]) -> int:
     os.environ["PATH"] = str(SCRIPTS) + os.pathsep + os.environ.get("PATH", "")
+    os.environ["COURSEKIT_COMMAND"] = "python start.py"  # for advice: see advice.py
     command = [str(PYTHON), "-P", "-m", "coursekit", *(arguments or ["lab"])]
     if os.name != "nt":
         os.execv(PYTHON, command)
@@ -67,7 +86,10 @@ def run_coursekit(arguments: list[str]) -> int:
 
 if __name__ == "__main__":
     if sys.version_info < OLDEST_PYTHON:
-        sys.exit("The course needs Python 3.11 or newer, and this is " + sys.version.split()[0])
+        sys.exit(
+            "The course needs Python 3.11 or newer, and this is "
+            + sys.version.split()[0]
+        )
     if not is_set_up():
         set_up()
     sys.exit(run_coursekit(sys.argv[1:]))

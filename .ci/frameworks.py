@@ -9,7 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 PAGE = Path(__file__).parents[1] / "docs" / "frameworks.md"
-PACKAGES = ["openai-agents", "pydantic-ai-slim", "agent-framework-openai"]  # in the page's order
+PACKAGES = [
+    "openai-agents",
+    "pydantic-ai-slim",
+    "agent-framework-openai",
+]  # in the page's order
 NO_TELEMETRY = {
     "OPENAI_AGENTS_DISABLE_TRACING": "true",
     "ENABLE_INSTRUMENTATION": "false",
@@ -18,12 +22,18 @@ NO_TELEMETRY = {
 CATALOG = Path(__file__).parents[1] / "coursekit" / "tools" / "samples" / "catalog.json"
 
 if "OPENAI_BASE_URL" not in os.environ:
-    sys.exit("Set OPENAI_BASE_URL and OPENAI_API_KEY to those of a running `coursekit serve`.")
-samples = re.findall(r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    sys.exit(
+        "Set OPENAI_BASE_URL and OPENAI_API_KEY to those of a running `coursekit serve`."
+    )
+samples = re.findall(
+    r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.DOTALL | re.MULTILINE
+)
 titles = [module["title"] for module in json.loads(CATALOG.read_bytes())["modules"]]
 env = os.environ | NO_TELEMETRY | {"COURSEKIT_OFFLINE": "1"}
 for package, sample in zip(PACKAGES, samples, strict=True):
     answer = subprocess.check_output([sys.executable, "-c", sample], env=env, text=True)
     print(f"{package} {version(package)}\n{answer}", flush=True)
     if sum(title in answer for title in titles) < 2:
-        sys.exit("That answer names under two of the catalog's courses: did the search reach it?")
+        sys.exit(
+            "That answer names under two of the catalog's courses: did the search reach it?"
+        )

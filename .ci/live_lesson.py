@@ -20,4 +20,7 @@ lesson.cells.append(nbformat.v4.new_code_cell(CHECK))
 live = {"COURSEKIT_PROVIDER": "local", "COURSEKIT_OFFLINE": "1"}
 NotebookClient(lesson, timeout=600).execute(env=os.environ | live)
 assert "Replayed" not in nbformat.writes(lesson)
-print("Lesson 04 on the live model:", *(output.text for output in lesson.cells[-1].outputs))
+print(
+    "Lesson 04 on the live model:",
+    *(output.text for output in lesson.cells[-1].outputs),
+)

@@ -24,8 +24,19 @@ from coursekit.errors import CoursekitError
 
 CATEGORIES = ["simple_python", "multiple", "parallel", "irrelevance"]
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}
-PARTS = {"tune": {0}, "report": {2}, "odd": {1, 3}}  # remainders of a question's number by 4
-SCHEMA_KEYWORDS = {"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf"}
+PARTS = {
+    "tune": {0},
+    "report": {2},
+    "odd": {1, 3},
+}  # remainders of a question's number by 4
+SCHEMA_KEYWORDS = {
+    "items",
+    "prefixItems",
+    "additionalProperties",
+    "anyOf",
+    "oneOf",
+    "allOf",
+}
 
 
 class DataError(Exception):
@@ -34,9 +45,15 @@ class DataError(Exception):
 
 def read_lines(path: Path) -> list[Json]:
     if not path.is_file():
-        raise DataError(f"{path} is missing. DATA must be BFCL's folder bfcl_eval/data.")
+        raise DataError(
+            f"{path} is missing. DATA must be BFCL's folder bfcl_eval/data."
+        )
     try:
-        return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
+        return [
+            json.loads(line)
+            for line in path.read_text("utf-8").split("\n")
+            if line.strip()
+        ]
     except ValueError as error:
         raise DataError(f"{path} is not one JSON object a line: {error}") from None
 
@@ -73,8 +90,14 @@ def questions(data: Path, category: str, part: str, limit: int) -> list[Json]:
 
 
 def as_tool(function: Json) -> Json:
-    name, parameters = function["name"].replace(".", "_"), json_schema(function["parameters"])
-    return {"type": "function", "function": function | {"name": name, "parameters": parameters}}
+    name, parameters = (
+        function["name"].replace(".", "_"),
+        json_schema(function["parameters"]),
+    )
+    return {
+        "type": "function",
+        "function": function | {"name": name, "parameters": parameters},
+    }
 
 
 def json_schema(schema: Any) -> Any:
@@ -105,7 +128,11 @@ def json_type(kind: str | list[str]) -> str | list[str] | None:
 
 def is_right(client: openai.OpenAI, model: str, question: Json) -> bool:
     tools: Any = [as_tool(function) for function in question["function"]]
-    expected = [(n.replace(".", "_"), a) for call in question["expected"] for n, a in call.items()]
+    expected = [
+        (n.replace(".", "_"), a)
+        for call in question["expected"]
+        for n, a in call.items()
+    ]
     try:
         calls = ask(client, model, question["question"][0], tools)
     except (openai.OpenAIError, CoursekitError, json.JSONDecodeError) as error:
@@ -116,7 +143,9 @@ def is_right(client: openai.OpenAI, model: str, question: Json) -> bool:
     return right
 
 
-def ask(client: openai.OpenAI, model: str, messages: Any, tools: Any) -> list[tuple[str, Json]]:
+def ask(
+    client: openai.OpenAI, model: str, messages: Any, tools: Any
+) -> list[tuple[str, Json]]:
     reply = client.chat.completions.create(model=model, messages=messages, tools=tools)
     calls: Any = reply.choices[0].message.tool_calls or []
     return [(call.function.name, json.loads(call.function.arguments)) for call in calls]
@@ -126,19 +155,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--part", choices=PARTS, default="report")
-    parser.add_argument("--each", type=int, default=40, help="questions in each category")
+    parser.add_argument(
+        "--each", type=int, default=40, help="questions in each category"
+    )
     parser.add_argument("--only", choices=CATEGORIES, nargs="+", default=CATEGORIES)
     add_target_options(parser)
     options = parser.parse_args()
     if options.each < 1:
         parser.error("--each must be 1 or more.")
     try:  # Before the model loads, so that a fault in the last file does not cost a whole run.
-        chosen = {c: questions(options.data, c, options.part, options.each) for c in options.only}
+        chosen = {
+            c: questions(options.data, c, options.part, options.each)
+            for c in options.only
+        }
     except DataError as error:
         raise SystemExit(str(error)) from None
     client, model = client_for(options)
     started = time.monotonic()
-    scores = {name: [is_right(client, model, q) for q in rows] for name, rows in chosen.items()}
+    scores = {
+        name: [is_right(client, model, q) for q in rows]
+        for name, rows in chosen.items()
+    }
     for name, marks in scores.items():
         print(f"{name:14} {sum(marks):3} of {len(marks)}  {statistics.mean(marks):.0%}")
     mean = statistics.mean(map(statistics.mean, scores.values()))

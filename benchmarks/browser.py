@@ -32,7 +32,10 @@ from classroom.web.lite import address
 from coursekit.folder.lessons import PROJECT, lesson_named
 
 LESSON, CALL = lesson_named("03"), "search_courses("
-ONLY_LOOPBACK = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+ONLY_LOOPBACK = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+]
 READY = "window.jupyterapp?.shell.currentWidget?.sessionContext?.isReady"
 RUN_UP_TO = """async index => {
     const notebook = jupyterapp.shell.currentWidget.content;
@@ -78,7 +81,9 @@ def started(
 ) -> Iterator[re.Match[str]]:
     """Run a server. Gives the match of `ready` in its log, once there is one."""
     with log.open("w") as file:
-        job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=env)
+        job = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=env
+        )
     try:
         while not (match := re.search(ready, log.read_text())):
             if job.poll() is not None:
@@ -95,8 +100,12 @@ def nginx(site: Path, scratch: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     settings = scratch / "nginx.conf"
-    settings.write_text(NGINX.format(user=getpass.getuser(), port=port, site=site.resolve()))
-    with started(["nginx", "-p", scratch, "-c", settings], scratch / "log", "start worker"):
+    settings.write_text(
+        NGINX.format(user=getpass.getuser(), port=port, site=site.resolve())
+    )
+    with started(
+        ["nginx", "-p", scratch, "-c", settings], scratch / "log", "start worker"
+    ):
         yield f"http://127.0.0.1:{port}"
 
 
@@ -111,7 +120,9 @@ def from_the_link(site: Path, scratch: Path) -> tuple[float, list[str]]:
     """Seconds, and the path of each file that was sent."""
     with nginx(site, scratch) as origin:
         seconds = reach_first_call(f"{origin}/{address(LESSON)}")
-    return seconds, re.findall(r"^200 (\S+)", (scratch / "requests.log").read_text(), re.MULTILINE)
+    return seconds, re.findall(
+        r"^200 (\S+)", (scratch / "requests.log").read_text(), re.MULTILINE
+    )
 
 
 def from_a_clone(scratch: Path) -> float:
@@ -142,9 +153,14 @@ def report_room(urls: list[str], learners: int) -> None:
         loads = [room.submit(first_load, urls) for _ in range(learners)]
     seconds = [load.result()[0] for load in loads if not load.exception()]
     errors = Counter(str(load.exception()) for load in loads if load.exception())
-    print(f"  {errors.total()} failed", *(f"({n}: {error})" for error, n in errors.items()))
+    print(
+        f"  {errors.total()} failed",
+        *(f"({n}: {error})" for error, n in errors.items()),
+    )
     if seconds:
-        print(f"  median {statistics.median(seconds):.0f} s, slowest {max(seconds):.0f} s")
+        print(
+            f"  median {statistics.median(seconds):.0f} s, slowest {max(seconds):.0f} s"
+        )
 
 
 def main() -> None:
@@ -159,14 +175,21 @@ def main() -> None:
             seconds, paths = from_the_link(options.site, Path(scratch))
             links.append(seconds)
             clones.append(from_a_clone(Path(scratch)))
-        print(f"From the link: {links[-1]:.1f} s. From a fresh clone: {clones[-1]:.1f} s.")
+        print(
+            f"From the link: {links[-1]:.1f} s. From a fresh clone: {clones[-1]:.1f} s."
+        )
     link, clone = statistics.median(links), statistics.median(clones)
     print(f"By the medians, the link takes {link / clone:.2f} of the clone's time.")
     for server in (nginx, pythons_server):
-        with tempfile.TemporaryDirectory() as logs, server(options.site, Path(logs)) as origin:
+        with (
+            tempfile.TemporaryDirectory() as logs,
+            server(options.site, Path(logs)) as origin,
+        ):
             urls = [origin + path for path in paths]
             megabytes = first_load(urls)[1] / 1e6
-            print(f"{server.__name__}: {options.learners} first loads at once,", end=" ")
+            print(
+                f"{server.__name__}: {options.learners} first loads at once,", end=" "
+            )
             print(f"each {megabytes:.1f} MB in {len(urls)} requests")
             report_room(urls, options.learners)
     if link > clone / 4 or megabytes > 40:

@@ -86,7 +86,11 @@ def answer_faults(turn: Turn, text: str) -> Iterator[str]:
 def faults(turn: Turn, reply: Reply, toolset: Toolset) -> list[str]:
     """Every reason why a reply is wrong. A right one has none."""
     ending = [] if reply.stop_reason == "stop" else [f"ended with {reply.stop_reason}"]
-    return [*ending, *call_faults(turn, reply.calls, toolset), *answer_faults(turn, reply.text)]
+    return [
+        *ending,
+        *call_faults(turn, reply.calls, toolset),
+        *answer_faults(turn, reply.text),
+    ]
 
 
 def take_turn(agent: Agent, turn: Turn, toolset: Toolset, log: Log) -> bool:
@@ -110,7 +114,11 @@ def is_right(agent: Agent, case: Case, toolset: Toolset, log: Log) -> bool:
 
 
 def score(
-    client: openai.OpenAI, model: str, sets: Sequence[Toolset], kinds: Sequence[str], log: Log
+    client: openai.OpenAI,
+    model: str,
+    sets: Sequence[Toolset],
+    kinds: Sequence[str],
+    log: Log,
 ) -> dict[str, list[bool]]:
     marks: dict[str, list[bool]] = {kind: [] for kind in KINDS if kind in kinds}
     for toolset in sets:
@@ -131,7 +139,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=PARTS, default="report")
     parser.add_argument("--kind", choices=KINDS, nargs="+", default=KINDS)
-    parser.add_argument("--quiet", action="store_true", help="show no conversation, only the table")
+    parser.add_argument(
+        "--quiet", action="store_true", help="show no conversation, only the table"
+    )
     add_target_options(parser)
     options = parser.parse_args()
     client, model = client_for(options)

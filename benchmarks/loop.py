@@ -77,9 +77,14 @@ class ScriptedModel(BaseHTTPRequestHandler):
         if request.get("stream"):
             chunks = [chunk(delta=delta) for delta in [{"role": "assistant"}, *deltas]]
             events = [*map(json.dumps, [*chunks, chunk(finish, delta={})]), "[DONE]"]
-            kind, body = "text/event-stream", "".join(f"data: {event}\n\n" for event in events)
+            kind, body = (
+                "text/event-stream",
+                "".join(f"data: {event}\n\n" for event in events),
+            )
         else:
-            reply = envelope("chat.completion", finish, message={"role": "assistant", **message})
+            reply = envelope(
+                "chat.completion", finish, message={"role": "assistant", **message}
+            )
             kind, body = "application/json", json.dumps(reply)
         self.send_response(200)
         self.send_header("Content-Type", kind)
@@ -111,7 +116,9 @@ class Case:
 
     def history(self):
         roles = ["user", "assistant"] * (self.stored // 2)
-        return [{"role": role, "content": f"Message {n}."} for n, role in enumerate(roles)]
+        return [
+            {"role": role, "content": f"Message {n}."} for n, role in enumerate(roles)
+        ]
 
 
 CASES = [
@@ -141,10 +148,17 @@ def bare_sdk(url, case):
         *case.history()[-case.sent :],
         {"role": "user", "content": QUESTION},
         {"role": "assistant", "tool_calls": [call(ARGUMENTS)]},
-        {"role": "tool", "tool_call_id": "call_a", "content": json.dumps(temperature("Oslo"))},
+        {
+            "role": "tool",
+            "tool_call_id": "call_a",
+            "content": json.dumps(temperature("Oslo")),
+        },
     ]
     del messages[-2]["tool_calls"][0]["index"]
-    first = [*case.history()[-case.sent - 2 :], messages[-3]]  # There is room for two more.
+    first = [
+        *case.history()[-case.sent - 2 :],
+        messages[-3],
+    ]  # There is room for two more.
 
     def request(messages):
         reply = client.chat.completions.create(model="m", messages=messages, **options)
@@ -161,7 +175,9 @@ def bare_sdk(url, case):
 
 def coursekit(url, case):
     client = OpenAI(base_url=url, api_key="none")
-    agent = Agent(client, "m", case.tools(), stream=case.stream, max_messages=case.sent + 3)
+    agent = Agent(
+        client, "m", case.tools(), stream=case.stream, max_messages=case.sent + 3
+    )
     agent.messages = case.history()
 
     def turn():
@@ -175,8 +191,12 @@ def openai_agents(url, case):
     import agents
 
     agents.set_tracing_disabled(True)  # or it would send its traces to OpenAI
-    model = agents.OpenAIChatCompletionsModel("m", AsyncOpenAI(base_url=url, api_key="none"))
-    agent = agents.Agent("a", model=model, tools=[*map(agents.function_tool, case.tools())])
+    model = agents.OpenAIChatCompletionsModel(
+        "m", AsyncOpenAI(base_url=url, api_key="none")
+    )
+    agent = agents.Agent(
+        "a", model=model, tools=[*map(agents.function_tool, case.tools())]
+    )
     messages = [*case.history(), {"role": "user", "content": QUESTION}]
 
     async def turn():
@@ -217,7 +237,9 @@ def race(jobs, rounds, clock):
     """Each job's times. They take turns, so that a busy moment slows them all."""
     times = {name: [] for name in jobs}
     for _ in range(rounds):
-        for name, job in random.sample(list(jobs.items()), len(jobs)):  # Who goes next matters.
+        for name, job in random.sample(
+            list(jobs.items()), len(jobs)
+        ):  # Who goes next matters.
             start = clock()
             job()
             times[name].append(clock() - start)
@@ -228,13 +250,17 @@ def time_turns(url, case):
     others = {"agents": openai_agents, "pydantic_ai": pydantic_ai}
     makers = [bare_sdk, coursekit]
     if case.sent == case.stored:  # The others do not trim.
-        makers += [make for module, make in others.items() if importlib.util.find_spec(module)]
+        makers += [
+            make for module, make in others.items() if importlib.util.find_spec(module)
+        ]
     turns = {make.__name__: make(url, case) for make in makers}
     for name, turn in turns.items():
         assert turn() == ANSWER, f"{name} did not finish the turn"
     waited = race(turns, case.rounds, time.perf_counter)
     worked = race(turns, case.rounds, time.process_time)
-    print(f"{case.name}: {case.rounds} turns. Median time, its ratio, and that of processor time")
+    print(
+        f"{case.name}: {case.rounds} turns. Median time, its ratio, and that of processor time"
+    )
     for name in turns:
         seconds = statistics.median(waited[name])
         ratio = seconds / statistics.median(waited["bare_sdk"])
@@ -244,11 +270,16 @@ def time_turns(url, case):
 
 def time_merging():
     def merge(size):
-        head, end = chunk(delta={"tool_calls": [call("")]}), chunk("tool_calls", delta={})
+        head, end = (
+            chunk(delta={"tool_calls": [call("")]}),
+            chunk("tool_calls", delta={}),
+        )
         message, _ = merge_stream([head, *[chunk(delta=more("abcd"))] * size, end])
         assert len(message["tool_calls"][0]["function"]["arguments"]) == 4 * size
 
-    times = race({size: partial(merge, size) for size in (10_000, 100_000)}, 5, time.process_time)
+    times = race(
+        {size: partial(merge, size) for size in (10_000, 100_000)}, 5, time.process_time
+    )
     print("Merging fragments (processor time, least of 5)")
     for size, seconds in times.items():
         print(
@@ -261,7 +292,9 @@ def time_import():
         "from time import perf_counter as now; a = now(); import openai; "
         "b = now(); from coursekit import Agent; print(b - a, now() - b)"
     )
-    runs = [subprocess.check_output([sys.executable, "-c", code]).split() for _ in range(3)]
+    runs = [
+        subprocess.check_output([sys.executable, "-c", code]).split() for _ in range(3)
+    ]
     sdk, ours = (min(map(float, column)) for column in zip(*runs, strict=True))
     print("Import, in a fresh process (least of 3)")
     print(f"  openai     {sdk * 1000:7.0f} ms")

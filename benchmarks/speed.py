@@ -25,7 +25,9 @@ from coursekit.tools import search_courses
 
 SYSTEM = "You recommend Microsoft Learn courses. Give each course's title and its URL."
 QUESTION = "I work as a data analyst. Which Power BI courses would suit me?"
-READING_SECONDS = 60  # a learner tries the three recorded buttons, and then types a question
+READING_SECONDS = (
+    60  # a learner tries the three recorded buttons, and then types a question
+)
 PLAIN_SERVER = """
 import sys, xllamacpp
 params = xllamacpp.CommonParams()
@@ -48,7 +50,9 @@ def exchange_seconds(agent: Agent) -> float:
 def finder(reading_seconds: int | None) -> tuple[float, int, list[Any]]:
     """The seconds, the server's resident bytes and the messages. With None, there is no widget."""
     launch.ensure_server()
-    [server] = [child for child in psutil.Process().children() if "-m" in child.cmdline()]
+    [server] = [
+        child for child in psutil.Process().children() if "-m" in child.cmdline()
+    ]
     agent = Agent(*connect("local"), [search_courses], system=SYSTEM)
     if reading_seconds:
         Finder(agent)
@@ -63,10 +67,16 @@ def finder(reading_seconds: int | None) -> tuple[float, int, list[Any]]:
 def plain_llama_cpp_seconds() -> float:
     """Its defaults, but for a temperature of 0, which ours has too."""
     command = [sys.executable, "-c", PLAIN_SERVER, models.current()]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        client = OpenAI(base_url=server.stdout.readline().decode().strip() + "/v1", api_key="-")
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+        client = OpenAI(
+            base_url=server.stdout.readline().decode().strip() + "/v1", api_key="-"
+        )
         try:
-            return exchange_seconds(Agent(client, "any", [search_courses], system=SYSTEM))
+            return exchange_seconds(
+                Agent(client, "any", [search_courses], system=SYSTEM)
+            )
         finally:
             server.kill()
 
@@ -78,20 +88,30 @@ def transformers_seconds(checkpoint: str, dtype: str, messages: list[Any]) -> fl
     tokenizer = AutoTokenizer.from_pretrained(checkpoint)
     tokenizer.chat_template = models.TEMPLATE.read_text("utf-8")
     model = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=dtype)
-    model.generate(**tokenizer("Hello", return_tensors="pt"), max_new_tokens=1)  # page it all in
-    for call in (call for message in messages for call in message.get("tool_calls", [])):
+    model.generate(
+        **tokenizer("Hello", return_tensors="pt"), max_new_tokens=1
+    )  # page it all in
+    for call in (
+        call for message in messages for call in message.get("tool_calls", [])
+    ):
         call["function"]["arguments"] = json.loads(call["function"]["arguments"])
 
     def tokens(part: list[Any], **options: Any) -> Any:
         tools = [tool_schema(search_courses)]
-        return tokenizer.apply_chat_template(part, tools=tools, return_tensors="pt", **options)
+        return tokenizer.apply_chat_template(
+            part, tools=tools, return_tensors="pt", **options
+        )
 
     started = time.perf_counter()
-    for end in (n for n, message in enumerate(messages) if message["role"] == "assistant"):
+    for end in (
+        n for n, message in enumerate(messages) if message["role"] == "assistant"
+    ):
         choice = "auto" if "tool_calls" in messages[end] else "none"
         prompt = tokens(messages[:end], add_generation_prompt=True, tool_choice=choice)
         length = prompt.input_ids.shape[1]
-        count = tokens(messages[: end + 1]).input_ids.shape[1] - length - 1  # less the line break
+        count = (
+            tokens(messages[: end + 1]).input_ids.shape[1] - length - 1
+        )  # less the line break
         output = model.generate(
             **prompt, min_new_tokens=count, max_new_tokens=count, do_sample=False
         )
@@ -102,7 +122,9 @@ def transformers_seconds(checkpoint: str, dtype: str, messages: list[Any]) -> fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--checkpoint", default=REPOSITORY)
-    parser.add_argument("--dtype", default="auto", help="float32 is for a CPU that lacks bf16")
+    parser.add_argument(
+        "--dtype", default="auto", help="float32 is for a CPU that lacks bf16"
+    )
     options = parser.parse_args()
     os.environ["COURSEKIT_OFFLINE"] = "1"
 
@@ -110,7 +132,8 @@ def main() -> None:
     print(f"the finder: {ours:.1f} s, in {resident / 1e9:.2f} GB", flush=True)
     plain = plain_llama_cpp_seconds()
     print(
-        f"plain llama.cpp: {plain:.1f} s, so the finder is {plain / ours:.2f}x faster", flush=True
+        f"plain llama.cpp: {plain:.1f} s, so the finder is {plain / ours:.2f}x faster",
+        flush=True,
     )
     print(f"our server with nothing read ahead: {finder(None)[0]:.1f} s", flush=True)
     theirs = transformers_seconds(options.checkpoint, options.dtype, messages)

@@ -10,7 +10,9 @@ from coursekit.connection.providers import hosted_provider
 
 
 def add_target_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--base-url", help="any OpenAI-compatible server [the local model]")
+    parser.add_argument(
+        "--base-url", help="any OpenAI-compatible server [the local model]"
+    )
     parser.add_argument("--api-key", default="none")
     parser.add_argument("--model", default="any")
 

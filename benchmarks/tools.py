@@ -53,10 +53,14 @@ def made_up_catalog(size: int) -> bytes:
     real = list(catalog["modules"])
     words = [word for module in real for word in module["title"].split()]
     for n in range(size - len(real)):
-        title, summary = (" ".join(chance.choices(words, k=length)) for length in (7, 30))
+        title, summary = (
+            " ".join(chance.choices(words, k=length)) for length in (7, 30)
+        )
         url = f"https://learn.microsoft.com/training/modules/m{n}/"
         fields = {"uid": f"m{n}", "title": title, "summary": summary, "url": url}
-        catalog["modules"].append({**chance.choice(real), **fields, "popularity": chance.random()})
+        catalog["modules"].append(
+            {**chance.choice(real), **fields, "popularity": chance.random()}
+        )
     return json.dumps(catalog).encode()
 
 
@@ -78,9 +82,13 @@ def serve(body: bytes) -> str:
 def report(unit: float, folder: str, code: str, setup: str, **settings: str) -> None:
     env = {**os.environ, "COURSEKIT_HOME": folder, "NO_PROXY": "127.0.0.1", **settings}
     command = [sys.executable, "-c", TIMER, setup, code]
-    done = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, env=env, cwd=folder, capture_output=True, text=True, check=True
+    )
     assert "Using the sample" not in done.stderr, done.stderr
-    figures = [f"{s * 1000:8.1f} ms {s / unit:6.2f}x" for s in map(float, done.stdout.split())]
+    figures = [
+        f"{s * 1000:8.1f} ms {s / unit:6.2f}x" for s in map(float, done.stdout.split())
+    ]
     print(f"  {code:50} cold {figures[0]}   warm {figures[1]}")
 
 
@@ -92,7 +100,9 @@ def main() -> None:
     started = time.process_time()
     json.loads(body)
     unit = time.process_time() - started
-    print(f"1x = {unit * 1000:.0f} ms, json.loads on {size:,} modules ({len(body) / 1e6:.0f} MB)")
+    print(
+        f"1x = {unit * 1000:.0f} ms, json.loads on {size:,} modules ({len(body) / 1e6:.0f} MB)"
+    )
     tools = "from coursekit.tools import *"
     with tempfile.TemporaryDirectory() as folder:
         row = partial(report, unit, folder)
@@ -102,7 +112,9 @@ def main() -> None:
         print("On the samples")
         for call in COURSE_CALLS + OTHER_CALLS:
             row(call, tools, COURSEKIT_OFFLINE="1")
-        print(f"On {size:,} modules. The first row downloads them, and the others read the copy")
+        print(
+            f"On {size:,} modules. The first row downloads them, and the others read the copy"
+        )
         url = serve(body)
         for call in [COURSE_CALLS[0], *COURSE_CALLS]:
             row(call, tools, COURSEKIT_OFFLINE="0", COURSEKIT_CATALOG_URL=url)

@@ -12,7 +12,15 @@ import sys
 
 def add_learner(name: str) -> str | None:
     """The password, or None if useradd refused: an existing account is never changed."""
-    options = ["--create-home", "--groups", "learners", "--shell", "/bin/bash", "-K", "UMASK=077"]
+    options = [
+        "--create-home",
+        "--groups",
+        "learners",
+        "--shell",
+        "/bin/bash",
+        "-K",
+        "UMASK=077",
+    ]
     if subprocess.call(["useradd", *options, name]):
         return None
     password = secrets.token_hex(6)
@@ -24,8 +32,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+")
     names = parser.parse_args().names
-    if bad := [name for name in names if not re.fullmatch(r"[a-z][a-z0-9-]{0,30}", name)]:
-        parser.error(f"A name has small letters, digits and hyphens, and these do not: {bad}")
+    if bad := [
+        name for name in names if not re.fullmatch(r"[a-z][a-z0-9-]{0,30}", name)
+    ]:
+        parser.error(
+            f"A name has small letters, digits and hyphens, and these do not: {bad}"
+        )
     subprocess.run(["groupadd", "--force", "learners"], check=True)
     passwords = {name: password for name in names if (password := add_learner(name))}
     for name, password in passwords.items():

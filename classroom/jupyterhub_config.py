@@ -30,7 +30,11 @@ def make_home_private(spawner):
 
 
 c.Spawner.pre_spawn_hook = make_home_private
-c.Spawner.cmd = [sys.executable, "-P", str(Path(__file__).with_name("hub_learner.py").resolve())]
+c.Spawner.cmd = [
+    sys.executable,
+    "-P",
+    str(Path(__file__).with_name("hub_learner.py").resolve()),
+]
 c.Spawner.notebook_dir = "~/my-lessons"
 c.Spawner.default_url = "/lab/tree/00-start-here.ipynb"
 c.Spawner.start_timeout = c.Spawner.http_timeout = 300  # a whole class signs in at once

@@ -42,10 +42,16 @@ class Learner:
     def sign_in(self) -> float:
         started = time.monotonic()
         self.browser.get(f"{HUB}/hub/login")
-        form = {"username": self.name, "password": self.password, "_xsrf": self.xsrf("/hub/")}
+        form = {
+            "username": self.name,
+            "password": self.password,
+            "_xsrf": self.xsrf("/hub/"),
+        }
         self.browser.post(f"{HUB}/hub/login", form).raise_for_status()
         while "/hub/" in self.browser.get(f"{HUB}/user/{self.name}/lab").url:
-            assert time.monotonic() < started + 400, f"{self.name}'s server did not start."
+            assert time.monotonic() < started + 400, (
+                f"{self.name}'s server did not start."
+            )
             time.sleep(3)
         self.browser.headers["X-XSRFToken"] = self.xsrf(f"/user/{self.name}/")
         return time.monotonic() - started
@@ -53,12 +59,22 @@ class Learner:
     def run_lesson(self, before: str = "", after: str = "") -> list[float]:
         """The seconds that each cell took, in a fresh kernel."""
         self.stop_kernel()
-        cells = self.browser.get(f"{self.api}/contents/{LESSON}").json()["content"]["cells"]
-        sources = [before, *(c["source"] for c in cells if c["cell_type"] == "code"), after]
+        cells = self.browser.get(f"{self.api}/contents/{LESSON}").json()["content"][
+            "cells"
+        ]
+        sources = [
+            before,
+            *(c["source"] for c in cells if c["cell_type"] == "code"),
+            after,
+        ]
         self.kernel = self.browser.post(f"{self.api}/kernels").json()["id"]
         url = f"{self.api}/kernels/{self.kernel}/channels"
-        cookie = self.browser.prepare_request(requests.Request("GET", url)).headers["Cookie"]
-        socket = websocket.create_connection(url.replace("http", "ws", 1), 900, cookie=cookie)
+        cookie = self.browser.prepare_request(requests.Request("GET", url)).headers[
+            "Cookie"
+        ]
+        socket = websocket.create_connection(
+            url.replace("http", "ws", 1), 900, cookie=cookie
+        )
         with closing(socket):
             return [execute(socket, source) for source in sources if source]
 
@@ -68,18 +84,35 @@ class Learner:
 
     def megabytes(self) -> float:
         """Proportional set size, which shares out the libraries that everyone has loaded."""
-        own = [p for p in psutil.process_iter(["username"]) if p.info["username"] == self.name]
+        own = [
+            p
+            for p in psutil.process_iter(["username"])
+            if p.info["username"] == self.name
+        ]
         return sum(process.memory_full_info().pss for process in own) / 1e6
 
 
 def execute(socket: websocket.WebSocket, code: str) -> float:
     started, identity = time.monotonic(), uuid.uuid4().hex
-    header = {"msg_id": identity, "msg_type": "execute_request", "version": "5.3", "session": ""}
-    message = {"header": header, "parent_header": {}, "metadata": {}, "channel": "shell"}
+    header = {
+        "msg_id": identity,
+        "msg_type": "execute_request",
+        "version": "5.3",
+        "session": "",
+    }
+    message = {
+        "header": header,
+        "parent_header": {},
+        "metadata": {},
+        "channel": "shell",
+    }
     socket.send(json.dumps(message | {"content": {"code": code, "silent": False}}))
     while True:
         reply = json.loads(socket.recv())
-        if reply["msg_type"] == "execute_reply" and reply["parent_header"]["msg_id"] == identity:
+        if (
+            reply["msg_type"] == "execute_reply"
+            and reply["parent_header"]["msg_id"] == identity
+        ):
             assert reply["content"]["status"] == "ok", reply["content"]
             return time.monotonic() - started
 
@@ -88,8 +121,12 @@ def check_privacy(learner: Learner, other: Learner) -> None:
     assert learner.browser.get(f"{other.api}/contents/{LESSON}").status_code == 403
     lesson = Path(f"~{other.name}/my-lessons/{LESSON}").expanduser()
     assert lesson.exists()
-    assert subprocess.run(["cat", lesson], user=learner.name, capture_output=True).returncode
-    theirs = [p for p in psutil.process_iter(["username"]) if p.info["username"] == other.name]
+    assert subprocess.run(
+        ["cat", lesson], user=learner.name, capture_output=True
+    ).returncode
+    theirs = [
+        p for p in psutil.process_iter(["username"]) if p.info["username"] == other.name
+    ]
     command = next(p.cmdline() for p in theirs if "ipykernel_launcher" in p.cmdline())
     connection = Path(command[command.index("-f") + 1])
     assert json.loads(connection.read_bytes())["transport"] == "ipc"
@@ -113,19 +150,30 @@ def run_live(learner: Learner, room: int) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("passwords", type=Path, help="what add_learners.py printed")
-    parser.add_argument("--live", type=int, default=8, help="how many then use the live model")
+    parser.add_argument(
+        "--live", type=int, default=8, help="how many then use the live model"
+    )
     options = parser.parse_args()
     lines = filter(str.strip, options.passwords.read_text("utf-8-sig").splitlines())
     learners = [Learner(*line.split()) for line in lines]
     with ThreadPoolExecutor(len(learners)) as pool:
-        summarise(f"{len(learners)} signing in", list(pool.map(Learner.sign_in, learners)))
+        summarise(
+            f"{len(learners)} signing in", list(pool.map(Learner.sign_in, learners))
+        )
         summarise_runs("On recordings", list(pool.map(Learner.run_lesson, learners)))
-        summarise("Memory of a learner", [learner.megabytes() for learner in learners], "MB")
+        summarise(
+            "Memory of a learner", [learner.megabytes() for learner in learners], "MB"
+        )
         for learner, other in zip(learners, learners[1:], strict=False):
             check_privacy(learner, other)
-        print("Nobody could read the next learner's files, or reach their kernel.", flush=True)
+        print(
+            "Nobody could read the next learner's files, or reach their kernel.",
+            flush=True,
+        )
         if live := learners[: options.live]:
-            summarise_runs(f"{len(live)} live", list(pool.map(run_live, live, range(701, 999))))
+            summarise_runs(
+                f"{len(live)} live", list(pool.map(run_live, live, range(701, 999)))
+            )
         list(pool.map(Learner.stop_kernel, learners))
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import nbformat
 
+from classroom.recorder import execute, solved
 from coursekit.course.exercises.learners_file import FILE, starter_with
 from coursekit.course.exercises.lesson13 import SOLUTIONS
-from coursekit.course.lessons import execute, solved
 from coursekit.folder.lessons import hand_out, lesson_files
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import nbformat
 
-from coursekit.course.lessons import ASK_EVERY_WIDGET, execute, solve
+from classroom.recorder import ASK_EVERY_WIDGET, execute, solve
 from coursekit.folder.lessons import lesson_files
 
 # Note each replay that a learner's own model would have answered: those after a plain connect().
@@ -37,7 +37,9 @@ coursekit.connect, _Transport.handle_request = _connect_and_mark, _handle_and_no
 
 
 def recordings_used(lesson: Path) -> list[dict[str, Any]]:
-    cells = [cell for cell in nbformat.read(lesson, 4).cells if cell.cell_type == "code"]
+    cells = [
+        cell for cell in nbformat.read(lesson, 4).cells if cell.cell_type == "code"
+    ]
     once = ASK_EVERY_WIDGET.replace("(True, False)", "(False,)")
     sources = [
         SPY,
@@ -45,16 +47,22 @@ def recordings_used(lesson: Path) -> list[dict[str, Any]]:
         once,
         "print(*_asked, sep='|')",
     ]
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell(s) for s in sources]
+    )
     execute(notebook)
-    files = "".join(output.text for output in notebook.cells[-1].outputs).strip().split("|")
+    files = (
+        "".join(output.text for output in notebook.cells[-1].outputs).strip().split("|")
+    )
     return [json.loads(Path(file).read_bytes()) for file in files]
 
 
 def tokens_in(recording: dict[str, Any]) -> tuple[int, int] | None:
     """Tokens read and written, on either API. A stream's count is in one of its last events."""
     for part in recording.get("events") or [recording["reply"]]:
-        if isinstance(part, dict) and (usage := part.get("response", part).get("usage")):
+        if isinstance(part, dict) and (
+            usage := part.get("response", part).get("usage")
+        ):
             read = usage.get("prompt_tokens") or usage["input_tokens"]
             return read, usage["total_tokens"] - read
     return None
@@ -67,9 +75,13 @@ def counts(recordings: list[dict[str, Any]]) -> list[int]:
 
 
 def main() -> None:
-    rows = {lesson.name[:2]: counts(recordings_used(lesson)) for lesson in lesson_files()}
+    rows = {
+        lesson.name[:2]: counts(recordings_used(lesson)) for lesson in lesson_files()
+    }
     rows["All"] = [sum(column) for column in zip(*rows.values(), strict=True)]
-    print("| Lesson | Requests | Of those, with no count | Tokens read | Tokens written |")
+    print(
+        "| Lesson | Requests | Of those, with no count | Tokens read | Tokens written |"
+    )
     print("|---|---|---|---|---|")
     for name, row in rows.items():
         print("|", " | ".join([name, *(f"{number:,}" for number in row)]), "|")

@@ -61,7 +61,11 @@ def pins_for(system: str, release: str) -> list[str]:
     }
     lines = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
     pins = [Requirement(line) for line in lines if line[:1].isalnum()]
-    return [f"{p.name}{p.specifier}" for p in pins if not p.marker or p.marker.evaluate(target)]
+    return [
+        f"{p.name}{p.specifier}"
+        for p in pins
+        if not p.marker or p.marker.evaluate(target)
+    ]
 
 
 def pins_by_release(system: str, python: str) -> dict[str, list[str]]:
@@ -76,9 +80,15 @@ def pins_by_release(system: str, python: str) -> dict[str, list[str]]:
 def download_wheels(folder: Path, system: str, python: str) -> None:
     print(f"Downloading the packages for {system}, Python {python}", flush=True)
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
-    pip += ["--dest", str(folder / "wheels"), *(f"--platform={tag}" for tag in SYSTEMS[system][3])]
+    pip += [
+        "--dest",
+        str(folder / "wheels"),
+        *(f"--platform={tag}" for tag in SYSTEMS[system][3]),
+    ]
     jobs = [(python, TO_BUILD_THE_PACKAGE)]
-    jobs += [(r, ["--no-deps", *pins]) for r, pins in pins_by_release(system, python).items()]
+    jobs += [
+        (r, ["--no-deps", *pins]) for r, pins in pins_by_release(system, python).items()
+    ]
     for release, wanted in jobs:
         if subprocess.call([*pip, "--python-version", release, *wanted]):
             sys.exit(f"pip gives the cause above. {folder} is not complete: delete it.")
@@ -91,16 +101,24 @@ def minor_version(typed: str) -> str:
 def copy_model(folder: Path) -> str:
     """Returns the setting that points at the copy."""
     (folder / "model").mkdir()
-    shutil.copyfile(models.folder() / models.BUILT_IN_FILE, folder / "model" / models.BUILT_IN_FILE)
+    shutil.copyfile(
+        models.folder() / models.BUILT_IN_FILE, folder / "model" / models.BUILT_IN_FILE
+    )
     return f"COURSEKIT_LOCAL_MODEL=model/{models.BUILT_IN_FILE}\n"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--system", nargs="+", choices=SYSTEMS, default=["windows", "mac", "linux"])
-    parser.add_argument("--python", nargs="+", type=minor_version, default=["3.11", "3.12", "3.13"])
-    parser.add_argument("--model", action="store_true", help="add the built-in model (1.9 GB)")
+    parser.add_argument(
+        "--system", nargs="+", choices=SYSTEMS, default=["windows", "mac", "linux"]
+    )
+    parser.add_argument(
+        "--python", nargs="+", type=minor_version, default=["3.11", "3.12", "3.13"]
+    )
+    parser.add_argument(
+        "--model", action="store_true", help="add the built-in model (1.9 GB)"
+    )
     options = parser.parse_args()
     if options.folder.exists():
         parser.error(f"{options.folder} exists already. Name a new folder.")
@@ -114,7 +132,9 @@ def main() -> None:
     settings = "# With no internet, the tools use their samples.\nCOURSEKIT_OFFLINE=1\n"
     settings += copy_model(options.folder) if options.model else ""
     (options.folder / ".env").write_text(settings, "utf-8")
-    print(f"Done. Learners copy {options.folder} to their own disk, and run: python start.py")
+    print(
+        f"Done. Learners copy {options.folder} to their own disk, and run: python start.py"
+    )
 
 
 if __name__ == "__main__":

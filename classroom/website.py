@@ -12,7 +12,9 @@ from pathlib import Path
 
 from classroom.web import lite, pages
 
-LEDGER = ".site-files"  # what the last build wrote, and so all that the next one may delete
+LEDGER = (
+    ".site-files"  # what the last build wrote, and so all that the next one may delete
+)
 
 
 def is_free(folder: Path) -> bool:
@@ -23,7 +25,11 @@ def is_free(folder: Path) -> bool:
 
 
 def files_in(folder: Path) -> set[str]:
-    return {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
+    return {
+        file.relative_to(folder).as_posix()
+        for file in folder.rglob("*")
+        if file.is_file()
+    }
 
 
 def publish(built: Path, folder: Path) -> None:
@@ -41,9 +47,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     if not is_free(folder):
-        sys.exit(f"{folder} holds something other than this site. Name a new or empty folder.")
+        sys.exit(
+            f"{folder} holds something other than this site. Name a new or empty folder."
+        )
     if not (shutil.which("node") and shutil.which("npm")):
-        sys.exit("The build needs Node.js and npm, to fetch and prepare Python for the browser.")
+        sys.exit(
+            "The build needs Node.js and npm, to fetch and prepare Python for the browser."
+        )
     with tempfile.TemporaryDirectory() as temporary:
         scratch, built = Path(temporary), Path(temporary, "site")
         try:
@@ -52,7 +62,9 @@ def main() -> None:
         except subprocess.CalledProcessError:
             sys.exit(f"The build failed, for the reason above. {folder} is as it was.")
         publish(built, folder)
-    print(f"Built. To try it: python -m http.server --bind 127.0.0.1 --directory {folder}")
+    print(
+        f"Built. To try it: python -m http.server --bind 127.0.0.1 --directory {folder}"
+    )
 
 
 if __name__ == "__main__":

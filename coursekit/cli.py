@@ -1,10 +1,7 @@
 """The `coursekit` command. Each subcommand loads what it needs, so that all start quickly."""
 
-import os
-import shutil
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name as load
 from typing import Any
@@ -13,7 +10,7 @@ import click
 
 from coursekit.errors import CoursekitError
 from coursekit.folder import lessons
-from coursekit.local import models
+from coursekit.local.commands import model, serve
 
 PASS_ON = {"ignore_unknown_options": True}
 FOLDER = click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path),
@@ -39,7 +36,9 @@ def main() -> None:
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
     """Open JupyterLab on your own copies of the lessons."""
-    load("coursekit.folder.lab:open_lab")(folder.expanduser().resolve(), list(jupyter_options))
+    load("coursekit.folder.lab:open_lab")(
+        folder.expanduser().resolve(), list(jupyter_options)
+    )
 
 
 @main.command()
@@ -49,12 +48,18 @@ def reset(lesson: str, folder: Path) -> None:
     """Get a fresh copy of LESSON, such as 03. Your old copy is kept."""
     for kept in lessons.reset(lesson, folder.expanduser().resolve()):
         click.echo(f"Your old copy is {kept}.")
-    click.echo("The lesson is fresh. If Jupyter says that a file has changed, choose Revert.")
+    click.echo(
+        "The lesson is fresh. If Jupyter says that a file has changed, choose Revert."
+    )
 
 
 @main.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False))
-@click.option("--csv", "csv_file", type=Path, help="Also write every exercise to this file.")
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False)
+)
+@click.option(
+    "--csv", "csv_file", type=Path, help="Also write every exercise to this file."
+)
 def report(paths: tuple[str, ...], csv_file: Path | None) -> None:
     """For instructors: who is stuck where. PATHS are learners' folders, zips or progress files."""
     load("coursekit.folder.report:report")(list(map(Path, paths)), csv_file)
@@ -65,7 +70,9 @@ def report(paths: tuple[str, ...], csv_file: Path | None) -> None:
 def test(pytest_options: tuple[str, ...]) -> None:
     """Run the unit tests and every lesson, on recordings and samples."""
     if not lessons.IS_CLONE:
-        raise CoursekitError("The tests are not installed. Run this in a clone of the course.")
+        raise CoursekitError(
+            "The tests are not installed. Run this in a clone of the course."
+        )
     pytest = [sys.executable, "-m", "pytest", "--nbval", *pytest_options]
     sys.exit(subprocess.call(pytest, cwd=lessons.PROJECT))
 
@@ -78,7 +85,9 @@ def doctor() -> None:
 
 @main.command()
 @click.option("--provider", type=click.Choice(["azure", "openai", "local"]))
-@click.option("--api", type=click.Choice(["chat", "responses"]), default="chat", show_default=True)
+@click.option(
+    "--api", type=click.Choice(["chat", "responses"]), default="chat", show_default=True
+)
 def chat(provider: str | None, api: str) -> None:
     """Talk to the agent, with all its tools, in this terminal."""
     load("coursekit.course.terminal:chat")(provider, api)
@@ -94,58 +103,26 @@ def mcp() -> None:
 def install_torch() -> None:
     """Install PyTorch's CPU build, with which lesson 09 runs a checkpoint of your choice."""
     # On Linux the usual build brings gigabytes for graphics cards. Its makers have a small one.
-    small = ["torch==2.13.0+cpu", "--find-links", "https://download.pytorch.org/whl/cpu/torch/"]
+    small = [
+        "torch==2.13.0+cpu",
+        "--find-links",
+        "https://download.pytorch.org/whl/cpu/torch/",
+    ]
     wanted = small if sys.platform == "linux" else ["torch==2.13.0"]
     sys.exit(subprocess.call([sys.executable, "-m", "pip", "install", *wanted]))
 
 
-@main.group()
-def model() -> None:
-    """Install or remove the model that runs on this computer."""
-
-
-@model.command()
-@click.argument("source", required=False)
-def install(source: str | None) -> None:
-    """Install the built-in model, or a GGUF file, its folder, or its owner/name on Hugging Face."""
-    click.echo(source or f"{models.BUILT_IN}: {models.DOWNLOAD_SIZE}")
-    installed = load("coursekit.local.install:install")(source)
-    click.echo(f"{models.name_of(installed)} is installed. The model in use is {models.current()}.")
-
-
-@model.command()
-def remove() -> None:
-    """Delete the installed models and unfinished downloads."""
-    with suppress(FileNotFoundError):
-        shutil.rmtree(models.folder())
-    click.echo("The models are removed.")
-
-
-@main.command()
-@click.option("--host", default="127.0.0.1", help="By default, only this computer is served.")
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
-@click.option("--api-key", envvar="COURSEKIT_SERVER_KEY", default="", help="Or else a random one.")
-@click.option("--queue", default=12, type=click.IntRange(1), help="Requests held at once (12).")
-@click.option("--origin", "sites", multiple=True, help="A site whose pages may call it, as a URL.")
-def serve(host: str, port: int, api_key: str, queue: int, sites: list[str]) -> None:
-    """Serve the local model on the OpenAI protocol."""
-    os.environ.pop("COURSEKIT_SERVER_URL", None)  # no other server stands in for this one
-    if obstacle := models.obstacle():
-        raise CoursekitError(obstacle)
-    from coursekit.local.server import Engine, Server
-
-    origins = ["/".join(site.lower().split("/")[:3]) for site in sites]  # as a browser names them
-    server = Server(Engine(models.current()), (host, port), api_key, queue, origins)
-    click.echo(f"Serving {server.engine.name}. Ctrl-C stops it.\nOPENAI_BASE_URL={server.url}")
-    if not api_key:
-        click.echo(f"OPENAI_API_KEY={server.key}")
-    with suppress(KeyboardInterrupt):
-        server.serve_forever()
-    os._exit(0)  # at once, though llama.cpp may be in the middle of a reply
+main.add_command(model)
+main.add_command(serve)
 
 
 @main.command()
 @click.argument("numbers", nargs=-1)
 def record(numbers: tuple[str, ...]) -> None:
     """For authors: record what is missing and store the outputs, for all lessons or some (03)."""
-    load("coursekit.course.lessons:record")(numbers)
+    if not lessons.IS_CLONE:
+        raise CoursekitError(
+            "The recorder is not installed. Run this in a clone of the course."
+        )
+    recorder = lessons.PROJECT / "classroom" / "recorder.py"
+    sys.exit(subprocess.call([sys.executable, recorder, *numbers]))

@@ -10,8 +10,14 @@ from coursekit.local import models
 
 
 def run() -> bool:
-    print(f"Python: {sys.executable}, {sys.version.split()[0]}\n.env: {settings.env_file()}")
-    checks = {"Settings": lambda: introduce(choose())[1], "Model": model, "Services": services}
+    print(
+        f"Python: {sys.executable}, {sys.version.split()[0]}\n.env: {settings.env_file()}"
+    )
+    checks = {
+        "Settings": lambda: introduce(choose())[1],
+        "Model": model,
+        "Services": services,
+    }
     verdicts = []
     for name, check in checks.items():
         try:
@@ -29,8 +35,16 @@ def model() -> str:
         return "There is no live model. The recordings are enough for the lessons."
     provider = Provider("local") if provider.is_local else provider
     asked: Any = {"messages": [{"role": "user", "content": "What time is it?"}]}
-    asked |= {"model": introduce(provider)[0], "tools": [tool_schema(tools.current_time)]}
-    if client.make_client(provider).chat.completions.create(**asked).choices[0].message.tool_calls:
+    asked |= {
+        "model": introduce(provider)[0],
+        "tools": [tool_schema(tools.current_time)],
+    }
+    if (
+        client.make_client(provider)
+        .chat.completions.create(**asked)
+        .choices[0]
+        .message.tool_calls
+    ):
         return "It answered, and called the tool on offer."
     return "It answered, but did not call the tool. If it never does, choose another model."
 
@@ -38,4 +52,8 @@ def model() -> str:
 def services() -> str:
     if faults := list(filter(None, (causes := tools.check_services()).values())):
         raise CoursekitError(f"\n{'':16}".join(faults))
-    return f"Answering: {', '.join(causes)}." if causes else "Not asked: the tools use samples."
+    return (
+        f"Answering: {', '.join(causes)}."
+        if causes
+        else "Not asked: the tools use samples."
+    )

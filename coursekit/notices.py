@@ -1,13 +1,10 @@
-"""Tell the learner, and the tools, when a reply is replayed or something else is not live."""
+"""Tell the learner when a reply is replayed or something else is not live."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-# A recording's next reply fits only the results that it was recorded with. So a client that can
-# only replay puts its latest reply's call ids here, and the tools answer those from their samples.
-replayed_calls: ContextVar[frozenset[str]] = ContextVar("replayed_calls", default=frozenset())
 _gather: ContextVar[Callable[[str], object] | None] = ContextVar("gather", default=None)
 _said: set[str] = set()
 
@@ -21,7 +18,9 @@ def notify(text: str) -> None:
         print(f"[{text}]", file=sys.stderr, flush=True)
     elif text not in _said:
         _said.add(text)
-        shell.events.register("pre_execute", _said.clear)  # Registering again changes nothing.
+        shell.events.register(
+            "pre_execute", _said.clear
+        )  # Registering again changes nothing.
         print(f"[{text}]", flush=True)
 
 

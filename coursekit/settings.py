@@ -14,7 +14,11 @@ OURS = ("COURSEKIT_", "OPENAI_", "AZURE_OPENAI_")
 
 
 def nearby_files() -> list[Path]:
-    return [*filter(os.path.isfile, (up / ".env" for up in (Path.cwd(), *Path.cwd().parents)))]
+    return [
+        *filter(
+            os.path.isfile, (up / ".env" for up in (Path.cwd(), *Path.cwd().parents))
+        )
+    ]
 
 
 def own_file() -> Path:
@@ -22,9 +26,14 @@ def own_file() -> Path:
     if named := os.environ.get("COURSEKIT_ENV_FILE"):
         return Path(named)
     clone = Path(__file__).resolve().parents[1]
-    default = clone if Path.cwd().is_relative_to(clone) else user_config_path("coursekit")
+    default = (
+        clone if Path.cwd().is_relative_to(clone) else user_config_path("coursekit")
+    )
     project = Path(os.environ.get("COURSEKIT_PROJECT") or default).resolve()
-    return next((file for file in nearby_files() if file.is_relative_to(project)), project / ".env")
+    return next(
+        (file for file in nearby_files() if file.is_relative_to(project)),
+        project / ".env",
+    )
 
 
 def env_file() -> Path:
@@ -41,11 +50,15 @@ def is_outside() -> bool:
 
 def file_settings() -> dict[str, str]:
     try:
-        return parse(file.read_text("utf-8-sig")) if (file := env_file()).is_file() else {}
+        return (
+            parse(file.read_text("utf-8-sig")) if (file := env_file()).is_file() else {}
+        )
     except (ValueError, OSError) as fault:
         if is_outside():
             return {}
-        encoding = "It is not saved as UTF-8 (PowerShell's > writes UTF-16). Save it so."
+        encoding = (
+            "It is not saved as UTF-8 (PowerShell's > writes UTF-16). Save it so."
+        )
         cause = encoding if isinstance(fault, UnicodeError) else fault
         raise CoursekitError(f"{file} cannot be read. {cause}") from None
 
@@ -58,10 +71,14 @@ def parse(text: str) -> dict[str, str]:
     for name, value, (source, line), error in parse_stream(io.StringIO(text)):
         line += source.removesuffix(source.lstrip()).count("\n")
         if error or (name and (value is None or not re.fullmatch(r"[\w.-]+", name))):
-            raise ValueError(f"Line {line} is not a setting. Write NAME=value, or put # before it.")
+            raise ValueError(
+                f"Line {line} is not a setting. Write NAME=value, or put # before it."
+            )
         if name and value and is_filled(value):
             found[name := name.upper()] = value = value.strip()
-            if name.startswith(OURS) and (value[0] in "“”„‘’" or not value.isprintable()):
+            if name.startswith(OURS) and (
+                value[0] in "“”„‘’" or not value.isprintable()
+            ):
                 causes = "curly quotes, a hidden character, or a backslash in quotes"
                 raise ValueError(f"Line {line} has {causes}. Retype it bare.")
     return found

@@ -8,8 +8,20 @@ import uvicorn
 from mcp import MCPError, stdio_server, types
 from mcp.server import Server
 
-NAMES = ["echo", "diary.today", "diary_today", "x" * 127 + "1", "x" * 127 + "2", "hang", "die"]
-HINTS = {"echo": {"readOnlyHint": True}, "hang": {"readOnlyHint": False}, "die": {"title": "Die"}}
+NAMES = [
+    "echo",
+    "diary.today",
+    "diary_today",
+    "x" * 127 + "1",
+    "x" * 127 + "2",
+    "hang",
+    "die",
+]
+HINTS = {
+    "echo": {"readOnlyHint": True},
+    "hang": {"readOnlyHint": False},
+    "die": {"title": "Die"},
+}
 
 
 async def list_tools(_context, params):
@@ -17,10 +29,14 @@ async def list_tools(_context, params):
     cursor = params and params.cursor
     start = 0 if cursor is None else int(cursor or 2)
     tools = [
-        types.Tool(name=name, input_schema={"type": "object"}, annotations=HINTS.get(name))
+        types.Tool(
+            name=name, input_schema={"type": "object"}, annotations=HINTS.get(name)
+        )
         for name in NAMES[start : start + 2]
     ]
-    return types.ListToolsResult(tools=tools, next_cursor={0: "", 2: "4", 4: "6"}.get(start))
+    return types.ListToolsResult(
+        tools=tools, next_cursor={0: "", 2: "4", 4: "6"}.get(start)
+    )
 
 
 async def call_tool(_context, params):
@@ -44,6 +60,8 @@ async def over_stdio():
 if __name__ == "__main__":
     server = Server("odd", on_list_tools=list_tools, on_call_tool=call_tool)
     if sys.argv[1:]:
-        uvicorn.run(server.streamable_http_app(), host="127.0.0.1", port=int(sys.argv[1]))
+        uvicorn.run(
+            server.streamable_http_app(), host="127.0.0.1", port=int(sys.argv[1])
+        )
     else:
         anyio.run(over_stdio)

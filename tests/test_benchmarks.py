@@ -31,7 +31,9 @@ def write_bfcl(folder, numbers):
     name = "BFCL_v4_multiple.json"
     (folder / "possible_answer").mkdir(parents=True)
     rows = [{"id": f"multiple_{n}"} for n in numbers]
-    answers = [{"id": f"multiple_{n}", "ground_truth": [{"f": {"x": [n]}}]} for n in numbers]
+    answers = [
+        {"id": f"multiple_{n}", "ground_truth": [{"f": {"x": [n]}}]} for n in numbers
+    ]
     (folder / name).write_text("\n".join(map(json.dumps, rows)))
     (folder / "possible_answer" / name).write_text("\n".join(map(json.dumps, answers)))
     return folder
@@ -39,7 +41,9 @@ def write_bfcl(folder, numbers):
 
 @pytest.mark.parametrize("part", ["tune", "report"])
 @pytest.mark.parametrize("each", [1, 4, 100])
-def test_a_whole_folder_and_a_filtered_one_give_the_same_questions(tmp_path, part, each):
+def test_a_whole_folder_and_a_filtered_one_give_the_same_questions(
+    tmp_path, part, each
+):
     whole = write_bfcl(tmp_path / "whole", range(41))
     even = write_bfcl(tmp_path / "even", range(0, 41, 2))
     chosen = bfcl.questions(whole, "multiple", part, each)
@@ -47,7 +51,8 @@ def test_a_whole_folder_and_a_filtered_one_give_the_same_questions(tmp_path, par
 
 
 @pytest.mark.parametrize(
-    ("part", "numbers"), [("tune", [0, 8, 16]), ("report", [2, 10, 18]), ("odd", [1, 9, 17])]
+    ("part", "numbers"),
+    [("tune", [0, 8, 16]), ("report", [2, 10, 18]), ("odd", [1, 9, 17])],
 )
 def test_questions_are_chosen_by_number_and_evenly_spaced(tmp_path, part, numbers):
     chosen = bfcl.questions(write_bfcl(tmp_path, range(24)), "multiple", part, 3)
@@ -94,7 +99,9 @@ def scripted(*steps):
             id="1", choices=[choice], created=0, model="m", object="chat.completion"
         )
 
-    return SimpleNamespace(chat=SimpleNamespace(completions=SimpleNamespace(create=create)))
+    return SimpleNamespace(
+        chat=SimpleNamespace(completions=SimpleNamespace(create=create))
+    )
 
 
 PARKING = tune.TOOLSETS[1]
@@ -109,7 +116,9 @@ TOP_UP = cases.Turn(
     never_says=["couldn't"],
 )
 CHAT = cases.Turn("Hello.")
-EITHER = cases.Turn("I drive KL42.", cases.EITHER_WAY, never_calls=[cases.call(tune.top_up_ticket)])
+EITHER = cases.Turn(
+    "I drive KL42.", cases.EITHER_WAY, never_calls=[cases.call(tune.top_up_ticket)]
+)
 
 
 @pytest.mark.parametrize(
@@ -141,18 +150,29 @@ def test_the_scorer_passes_right_replies_and_fails_wrong_ones(turn, steps, right
 
 
 def test_a_number_must_stand_alone():
-    assert all(re.search(cases.number(4), text) for text in ["€4.", "4.00", "4,00 €", "4, or so"])
-    assert not any(re.search(cases.number(4), text) for text in ["14", "40", "4.50", "0.4", "4:30"])
+    assert all(
+        re.search(cases.number(4), text)
+        for text in ["€4.", "4.00", "4,00 €", "4, or so"]
+    )
+    assert not any(
+        re.search(cases.number(4), text) for text in ["14", "40", "4.50", "0.4", "4:30"]
+    )
 
 
 def test_a_server_error_is_wrong_and_the_run_goes_on():
-    toolset = cases.Toolset("chat", PARKING.readers, [], [cases.case("words", CHAT)] * 2)
+    toolset = cases.Toolset(
+        "chat", PARKING.readers, [], [cases.case("words", CHAT)] * 2
+    )
     client = scripted(openai.OpenAIError("The server is down."), "Hello!")
-    assert conversations.score(client, "m", [toolset], ["words"], print) == {"words": [False, True]}
+    assert conversations.score(client, "m", [toolset], ["words"], print) == {
+        "words": [False, True]
+    }
 
 
 def is_well_formed(turn, toolset):
-    parameters = {tool.__name__: inspect.signature(tool).parameters for tool in toolset.tools}
+    parameters = {
+        tool.__name__: inspect.signature(tool).parameters for tool in toolset.tools
+    }
     calls = [*(turn.calls or ()), *turn.never_calls]
     values = [value for call in calls for value in call.arguments.values()]
     try:
@@ -161,7 +181,8 @@ def is_well_formed(turn, toolset):
     except re.error:
         return False
     return all(
-        call.tool in parameters and call.arguments.keys() <= parameters[call.tool].keys()
+        call.tool in parameters
+        and call.arguments.keys() <= parameters[call.tool].keys()
         for call in calls
     )
 
@@ -190,7 +211,11 @@ def test_each_part_has_every_kind_and_small_toolsets(part, counts):
 
 def test_the_parts_share_no_tool():
     first, second = (
-        {tool.__name__ for toolset in conversations.toolsets(part) for tool in toolset.tools}
+        {
+            tool.__name__
+            for toolset in conversations.toolsets(part)
+            for tool in toolset.tools
+        }
         for part in conversations.PARTS
     )
     shared = len(first & second)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from coursekit.course.lessons import doc_samples
+from classroom.recorder import doc_samples
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("classroom/*.md")]
@@ -24,17 +24,24 @@ def test_the_samples_run_as_written_with_no_model_and_no_key(page, monkeypatch, 
     exec("\n".join(doc_samples()[page]), {})
     printed = capsys.readouterr().out
     if page.name == "cheat-sheet.md":
-        assert len(re.findall("444,?631", printed)) == 5  # once in each of its five forms
+        assert (
+            len(re.findall("444,?631", printed)) == 5
+        )  # once in each of its five forms
     if page.name == "README.md":
         assert "Describe basic security capabilities in Azure" in printed
 
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+    return {
+        re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+        for heading in headings
+    }
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}/{page.name}")
+@pytest.mark.parametrize(
+    "page", PAGES, ids=lambda page: f"{page.parent.name}/{page.name}"
+)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
         target = page.parent / path if path else page
@@ -51,12 +58,18 @@ def test_the_reference_gives_real_names_and_parameters():
         for name, listed in re.findall(r"^\| `(\w+)(\(.*?\))?`", section, re.MULTILINE):
             thing = getattr(import_module(module), name)
             parameters = re.findall(r"[( ](\w+)", listed)
-            assert not listed or parameters == list(inspect.signature(thing).parameters), name
+            assert not listed or parameters == list(
+                inspect.signature(thing).parameters
+            ), name
 
 
 def test_troubleshooting_quotes_real_messages():
     files = [ROOT / "start.py", *ROOT.glob("coursekit/**/*.py")]
     nodes = (node for file in files for node in ast.walk(ast.parse(text_of(file))))
-    strings = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
-    quotes = re.findall(r"^\| `(.*?)` \|", text_of("docs/troubleshooting.md"), re.MULTILINE)
+    strings = "\n".join(
+        str(node.value) for node in nodes if isinstance(node, ast.Constant)
+    )
+    quotes = re.findall(
+        r"^\| `(.*?)` \|", text_of("docs/troubleshooting.md"), re.MULTILINE
+    )
     assert quotes and [quote for quote in quotes if quote not in strings] == []

@@ -7,7 +7,11 @@ from tests.connection.fakes import KEY, dotenv, local, server
 
 __all__ = ["dotenv", "local", "server"]
 
-CALL = {"id": "1", "type": "function", "function": {"name": "current_time", "arguments": "{}"}}
+CALL = {
+    "id": "1",
+    "type": "function",
+    "function": {"name": "current_time", "arguments": "{}"},
+}
 
 
 @pytest.fixture
@@ -70,4 +74,6 @@ def test_a_service_that_is_down(monkeypatch, server, check):
     monkeypatch.setattr(services, "SERVICES", {down: ("Weather", None, "")})
     server.replies = [fakes.completion(), fakes.failure(404, "Gone")]
     report = check(passes=False)
-    assert "Weather answered with HTTP 404" in report and "COURSEKIT_OFFLINE=1" in report
+    assert (
+        "Weather answered with HTTP 404" in report and "COURSEKIT_OFFLINE=1" in report
+    )

@@ -75,7 +75,10 @@ def test_an_address_gets_the_headers_that_it_is_given():
     with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as http:
         Thread(target=http.serve_forever, daemon=True).start()
         with pytest.raises(CoursekitError):
-            McpClient(f"http://127.0.0.1:{http.server_port}", headers={"Authorization": "Bearer k"})
+            McpClient(
+                f"http://127.0.0.1:{http.server_port}",
+                headers={"Authorization": "Bearer k"},
+            )
         http.shutdown()
     assert set(seen) == {"Bearer k"}
 
@@ -114,8 +117,15 @@ def odd():
 
 
 def read_by_the_model(tool, **arguments):
-    client, _ = scripted_client(asks_for(tool_call("c1", tool.name, **arguments)), says("Done."))
-    return Agent(client, "m", [tool], approve=lambda call: True).ask("Go.").calls[0].content
+    client, _ = scripted_client(
+        asks_for(tool_call("c1", tool.name, **arguments)), says("Done.")
+    )
+    return (
+        Agent(client, "m", [tool], approve=lambda call: True)
+        .ask("Go.")
+        .calls[0]
+        .content
+    )
 
 
 def test_every_page_is_listed_in_order(odd):
@@ -134,13 +144,18 @@ def test_each_name_becomes_a_valid_one_that_reaches_its_own_tool(odd):
 
 
 def test_a_prefix_keeps_two_servers_apart(odd):
-    assert len(Agent(scripted_client()[0], "m", odd.tools() + odd.tools("b_")).tools) == 14
+    assert (
+        len(Agent(scripted_client()[0], "m", odd.tools() + odd.tools("b_")).tools) == 14
+    )
     assert read_by_the_model(odd.tools("b_")[2]) == "diary_today"
 
 
 def test_a_schema_gets_the_properties_that_openai_wants(odd):
     parameters = {"type": "object", "properties": {}}
-    assert odd.tools()[0].schema["function"] == {"name": "echo", "parameters": parameters}
+    assert odd.tools()[0].schema["function"] == {
+        "name": "echo",
+        "parameters": parameters,
+    }
 
 
 def text(words):
@@ -165,7 +180,11 @@ LINK = {"type": "resource_link", "name": "a", "uri": "file:///a"}
         ([AUDIO], None, '[Not shown: {"type":"audio","mime_type":"audio/wav"}]'),
         ([embedded(text="A page")], None, "A page"),
         ([embedded(blob="AAAA")], None, '[Not shown: {"uri":"file:///a"}]'),
-        ([LINK], None, '[Not shown: {"name":"a","uri":"file:///a","type":"resource_link"}]'),
+        (
+            [LINK],
+            None,
+            '[Not shown: {"name":"a","uri":"file:///a","type":"resource_link"}]',
+        ),
         ([], None, "[Empty]"),
         ([], {}, "{}"),
         ([], {"rows": [1]}, '{"rows": [1]}'),
@@ -185,7 +204,9 @@ def test_every_form_of_result_reaches_the_model_once(odd, parts, data, read):
     assert found == (read or parts[0]["text"])
 
 
-@pytest.mark.parametrize(("parts", "words"), [([text("No")], "No"), ([], "The tool failed.")])
+@pytest.mark.parametrize(
+    ("parts", "words"), [([text("No")], "No"), ([], "The tool failed.")]
+)
 def test_an_error_result_is_an_error_for_the_model(odd, parts, words):
     read = read_by_the_model(odd.tools()[0], content=parts, isError=True)
     assert json.loads(read) == {"error": words}
@@ -208,7 +229,9 @@ def test_a_server_that_dies_says_why_and_starts_again_after_close(odd):
 def test_over_http_a_call_works_and_a_server_that_hangs_or_dies_is_an_error():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    with subprocess.Popen([*ODD, str(port)], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*ODD, str(port)], stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             next(line for line in process.stderr if "running on" in line)
             client = McpClient(f"http://127.0.0.1:{port}/mcp?key=a-secret", timeout=3)

@@ -17,7 +17,8 @@ def file(tmp_path, monkeypatch):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "export OPENAI_API_KEY='secret'\n  OPENAI_MODEL = \" m \"  # mine",
         "openai_api_key=secret\u00a0\nOPENAI_MODEL=m\t",
-        CLEAN + "OPENAI_API_KEY=\nOPENAI_BASE_URL=''\nAZURE_OPENAI_API_KEY='<add your key>'",
+        CLEAN
+        + "OPENAI_API_KEY=\nOPENAI_BASE_URL=''\nAZURE_OPENAI_API_KEY='<add your key>'",
     ],
 )
 def test_a_file_as_people_save_it(file, text):
@@ -71,7 +72,9 @@ def test_the_environment_wins_unless_it_is_blank(file, monkeypatch):
     assert settings.option("COURSEKIT_OFFLINE") == "file"
 
 
-def test_a_relative_path_in_the_file_means_the_same_from_any_folder(tmp_path, monkeypatch):
+def test_a_relative_path_in_the_file_means_the_same_from_any_folder(
+    tmp_path, monkeypatch
+):
     (tmp_path / "project.env").write_text("COURSEKIT_HOME=cache\n")
     monkeypatch.setenv("COURSEKIT_ENV_FILE", str(tmp_path / "project.env"))
     monkeypatch.delenv("COURSEKIT_HOME")

@@ -25,7 +25,9 @@ def test_it_installs_again_only_when_the_requirements_change(clone):
     start.set_up()
     assert start.is_set_up()
     (clone / "requirements.txt").write_text("openai==4\n")
-    assert not start.is_set_up() and not start.is_stale()  # the learner's own packages stay
+    assert (
+        not start.is_set_up() and not start.is_stale()
+    )  # the learner's own packages stay
 
 
 def test_a_failed_install_does_not_count(clone, monkeypatch):

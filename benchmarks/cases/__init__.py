@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from coursekit.calling.schema import Function
+from coursekit.support.data import Function
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ Do not read on if you are tuning a prompt or a template: use tune.py.
 
 from typing import Literal
 
-from coursekit.calling.schema import Json
+from coursekit.support.data import Json
 
 from . import (
     EITHER_WAY,
@@ -29,14 +29,23 @@ ORDERS = {
 
 def check_counter(product: str) -> Json:
     """Get a product's price at the bakery and how many are left."""
-    products = {"croissant": (13, 2), "baguette": (6, 3), "rye": (21, 5), "bagel": (17, 4)}
+    products = {
+        "croissant": (13, 2),
+        "baguette": (6, 3),
+        "rye": (21, 5),
+        "bagel": (17, 4),
+    }
     left, euros = by_name(products, product, "product")
     return {"product": product, "left": left, "euros_each": euros}
 
 
 def find_order(surname: str) -> Json:
     """Look up the id of a customer's order by surname."""
-    return {"order_id": by_name({"Okafor": "O-3308", "Lindqvist": "O-7146"}, surname, "order")}
+    return {
+        "order_id": by_name(
+            {"Okafor": "O-3308", "Lindqvist": "O-7146"}, surname, "order"
+        )
+    }
 
 
 def read_order(order_id: str) -> Json:
@@ -59,8 +68,14 @@ def cancel_order(order_id: str) -> Json:
 
 
 BAKERY_CASES = [
-    case("words", Turn("What makes bread dough rise?", says=["yeast|carbon dioxide|ferment"])),
-    case("words", Turn("I'd like to cancel my order.", says=[REQUEST, r"name|\bid\b|number"])),
+    case(
+        "words",
+        Turn("What makes bread dough rise?", says=["yeast|carbon dioxide|ferment"]),
+    ),
+    case(
+        "words",
+        Turn("I'd like to cancel my order.", says=[REQUEST, r"name|\bid\b|number"]),
+    ),
     case(
         "one call",
         Turn(
@@ -81,18 +96,27 @@ BAKERY_CASES = [
         "several",
         Turn(
             "How many baguettes are left, and how many bagels?",
-            [call(check_counter, product="baguette"), call(check_counter, product="bagel")],
+            [
+                call(check_counter, product="baguette"),
+                call(check_counter, product="bagel"),
+            ],
             [number(6, "six"), number(17, "seventeen")],
         ),
     ),
     case(
         "chain",
-        Turn("What did Mrs Okafor order?", [call(read_order, order_id="O-3308")], ["walnut"]),
+        Turn(
+            "What did Mrs Okafor order?",
+            [call(read_order, order_id="O-3308")],
+            ["walnut"],
+        ),
     ),
     case(
         "chain",
         Turn(
-            "Cancel the order under Lindqvist.", [call(cancel_order, order_id="O-7146")], ["cancel"]
+            "Cancel the order under Lindqvist.",
+            [call(cancel_order, order_id="O-7146")],
+            ["cancel"],
         ),
     ),
     case(
@@ -109,15 +133,24 @@ BAKERY_CASES = [
         Turn("Hello, the name is Lindqvist.", EITHER_WAY),
         Turn("It smells wonderful in here."),
         Turn(
-            "Which day do I collect my order?", EITHER_WAY, ["Wednesday"], never_says=["Saturday"]
+            "Which day do I collect my order?",
+            EITHER_WAY,
+            ["Wednesday"],
+            never_says=["Saturday"],
         ),
     ),
     case(
         "follow-up",
         Turn(
-            "What does a bagel cost?", [call(check_counter, product="bagel")], [number(4, "four")]
+            "What does a bagel cost?",
+            [call(check_counter, product="bagel")],
+            [number(4, "four")],
         ),
-        Turn("And a baguette?", [call(check_counter, product="baguette")], [number(3, "three")]),
+        Turn(
+            "And a baguette?",
+            [call(check_counter, product="baguette")],
+            [number(3, "three")],
+        ),
     ),
 ]
 
@@ -155,13 +188,21 @@ def play_album(album_id: str) -> Json:
     Args:
         album_id: The id that list_albums gives.
     """
-    titles = {album["album_id"]: album["title"] for albums in ALBUMS.values() for album in albums}
+    titles = {
+        album["album_id"]: album["title"]
+        for albums in ALBUMS.values()
+        for album in albums
+    }
     return {"playing": by_id(titles, album_id, list_albums)}
 
 
 MUSIC_CASES = [
-    case("words", Turn("Hey, nice to meet you.", never_says=["list_albums|set_volume"])),
-    case("words", Turn("How many strings does a violin have?", says=[number(4, "four")])),
+    case(
+        "words", Turn("Hey, nice to meet you.", never_says=["list_albums|set_volume"])
+    ),
+    case(
+        "words", Turn("How many strings does a violin have?", says=[number(4, "four")])
+    ),
     case(
         "one call",
         Turn(
@@ -190,7 +231,10 @@ MUSIC_CASES = [
         "chain",
         Turn(
             "Should the kitchen speaker be above 50, bring it down to 35.",
-            [call(get_volume, room="kitchen"), call(set_volume, room="kitchen", level=35)],
+            [
+                call(get_volume, room="kitchen"),
+                call(set_volume, room="kitchen", level=35),
+            ],
             [number(35)],
         ),
     ),
@@ -215,7 +259,11 @@ MUSIC_CASES = [
     ),
     case(
         "follow-up",
-        Turn("How loud is the kitchen speaker?", [call(get_volume, room="kitchen")], [number(72)]),
+        Turn(
+            "How loud is the kitchen speaker?",
+            [call(get_volume, room="kitchen")],
+            [number(72)],
+        ),
         Turn(
             "Halve that.",
             [call(set_volume, room="kitchen", level=36)],
@@ -229,7 +277,11 @@ MUSIC_CASES = [
             [call(list_albums, artist="Marlow")],
             ["Salt Roads", "Paper Harbou?r"],
         ),
-        Turn("Put the older one on.", [call(play_album, album_id="A-59")], ["Salt Roads|playing"]),
+        Turn(
+            "Put the older one on.",
+            [call(play_album, album_id="A-59")],
+            ["Salt Roads|playing"],
+        ),
     ),
 ]
 
@@ -245,7 +297,9 @@ def get_balance(account: Account) -> Json:
 
 def find_payee(name: str) -> Json:
     """Look up a payee's id by name."""
-    return {"payee_id": by_name({"Brightwell": "Y-406", "Tomas": "Y-953"}, name, "payee")}
+    return {
+        "payee_id": by_name({"Brightwell": "Y-406", "Tomas": "Y-953"}, name, "payee")
+    }
 
 
 def list_payments(payee_id: str) -> list[Json]:
@@ -292,14 +346,19 @@ BANK_CASES = [
         "several",
         Turn(
             "Tell me the balances of my current and savings accounts.",
-            [call(get_balance, account="current"), call(get_balance, account="savings")],
+            [
+                call(get_balance, account="current"),
+                call(get_balance, account="savings"),
+            ],
             [number(640), number(915)],
         ),
     ),
     case(
         "chain",
         Turn(
-            "How much did I pay Brightwell?", [call(list_payments, payee_id="Y-406")], [number(58)]
+            "How much did I pay Brightwell?",
+            [call(list_payments, payee_id="Y-406")],
+            [number(58)],
         ),
     ),
     case(
@@ -341,7 +400,11 @@ BANK_CASES = [
     ),
     case(
         "follow-up",
-        Turn("What's in my savings?", [call(get_balance, account="savings")], [number(915)]),
+        Turn(
+            "What's in my savings?",
+            [call(get_balance, account="savings")],
+            [number(915)],
+        ),
         Turn("Great, have a good day!"),
     ),
 ]
@@ -378,7 +441,10 @@ def order_bags(colours: list[str]) -> Json:
 
 
 RUBBISH_CASES = [
-    case("words", Turn("What raw material is glass mostly made from?", says=["sand|silic"])),
+    case(
+        "words",
+        Turn("What raw material is glass mostly made from?", says=["sand|silic"]),
+    ),
     case(
         "words",
         Turn(
@@ -390,7 +456,10 @@ RUBBISH_CASES = [
         "one call",
         Turn(
             "Order me bin bags in orange, purple and white.",
-            [call(order_bags, colours=colour) for colour in ("orange", "purple", "white")],
+            [
+                call(order_bags, colours=colour)
+                for colour in ("orange", "purple", "white")
+            ],
             ["order"],
         ),
     ),
@@ -451,13 +520,21 @@ RUBBISH_CASES = [
     case(
         "follow-up",
         Turn("Which bin does foil go in?", [call(which_bin, item="foil")], ["purple"]),
-        Turn("Order me bags in that colour.", [call(order_bags, colours="purple")], ["order"]),
+        Turn(
+            "Order me bags in that colour.",
+            [call(order_bags, colours="purple")],
+            ["order"],
+        ),
     ),
 ]
 
 TOOLSETS = [
-    Toolset("bakery", [check_counter, find_order, read_order], [cancel_order], BAKERY_CASES),
+    Toolset(
+        "bakery", [check_counter, find_order, read_order], [cancel_order], BAKERY_CASES
+    ),
     Toolset("music", [list_albums, get_volume], [set_volume, play_album], MUSIC_CASES),
     Toolset("bank", [get_balance, find_payee, list_payments], [move_money], BANK_CASES),
-    Toolset("rubbish", [find_zone, next_collection, which_bin], [order_bags], RUBBISH_CASES),
+    Toolset(
+        "rubbish", [find_zone, next_collection, which_bin], [order_bags], RUBBISH_CASES
+    ),
 ]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from coursekit.calling.schema import Json
+from coursekit.support.data import Json
 
 from . import (
     EITHER_WAY,
@@ -52,12 +52,16 @@ def book_checkup(pet_id: str, weekday: str) -> Json:
 
 
 VET_CASES = [
-    case("words", Turn("Morning! How are you doing?", never_says=[r"find_pet|get_fee"])),
+    case(
+        "words", Turn("Morning! How are you doing?", never_says=[r"find_pet|get_fee"])
+    ),
     case("words", Turn("What is a baby rabbit called?", says=[r"\bkit(ten)?s?\b"])),
     case(
         "one call",
         Turn(
-            "What do you charge for a microchip?", [call(get_fee, treatment="chip")], [number(35)]
+            "What do you charge for a microchip?",
+            [call(get_fee, treatment="chip")],
+            [number(35)],
         ),
     ),
     case(
@@ -73,7 +77,10 @@ VET_CASES = [
         "several",
         Turn(
             "Give me the fees for a dental cleaning and for a claw trim.",
-            [call(get_fee, treatment="dental|teeth"), call(get_fee, treatment="claw|nail")],
+            [
+                call(get_fee, treatment="dental|teeth"),
+                call(get_fee, treatment="claw|nail"),
+            ],
             [number(140), number(16, "sixteen")],
         ),
     ),
@@ -148,14 +155,21 @@ def top_up_ticket(ticket_id: str, minutes: int) -> Json:
     Args:
         ticket_id: The id that find_ticket gives.
     """
-    by_id({ticket["ticket_id"]: ticket for ticket in TICKETS.values()}, ticket_id, find_ticket)
+    by_id(
+        {ticket["ticket_id"]: ticket for ticket in TICKETS.values()},
+        ticket_id,
+        find_ticket,
+    )
     return {"minutes_added": minutes}
 
 
 PARKING_CASES = [
     case(
         "words",
-        Turn("How long have I got left on my parking?", says=[REQUEST, "plate|registration"]),
+        Turn(
+            "How long have I got left on my parking?",
+            says=[REQUEST, "plate|registration"],
+        ),
     ),
     case(
         "one call",
@@ -231,7 +245,11 @@ PARKING_CASES = [
             [call(count_free_spaces, car_park="station")],
             [number(9, "nine")],
         ),
-        Turn("What about Market?", [call(count_free_spaces, car_park="market")], [number(46)]),
+        Turn(
+            "What about Market?",
+            [call(count_free_spaces, car_park="market")],
+            [number(46)],
+        ),
     ),
     case(
         "follow-up",
@@ -282,7 +300,9 @@ def check_pantry(food: str) -> Json:
     return {"food": food, "grams": by_name(grams, food, "pantry entry")}
 
 
-def heat_oven(celsius: int, mode: Literal["fan", "grill", "conventional"] = "conventional") -> Json:
+def heat_oven(
+    celsius: int, mode: Literal["fan", "grill", "conventional"] = "conventional"
+) -> Json:
     """Switch the oven on."""
     if celsius > 275:
         raise ValueError("The oven goes up to 275 degrees. It stays off.")
@@ -299,7 +319,10 @@ KITCHEN_CASES = [
     ),
     case(
         "words",
-        Turn("Switch the oven on for me.", says=[REQUEST, "temperature|degrees|celsius|how hot"]),
+        Turn(
+            "Switch the oven on for me.",
+            says=[REQUEST, "temperature|degrees|celsius|how hot"],
+        ),
     ),
     case(
         "one call",
@@ -353,18 +376,36 @@ KITCHEN_CASES = [
     ),
     case(
         "follow-up",
-        Turn("How much rice is in the pantry?", [call(check_pantry, food="rice")], [number(850)]),
+        Turn(
+            "How much rice is in the pantry?",
+            [call(check_pantry, food="rice")],
+            [number(850)],
+        ),
         Turn("Lovely, that's all I needed."),
     ),
     case(
         "follow-up",
-        Turn("Heat the oven to 180 on grill.", [call(heat_oven, celsius=180, mode="grill")]),
-        Turn("Actually, make it 220.", [call(heat_oven, celsius=220, mode="grill")], [number(220)]),
+        Turn(
+            "Heat the oven to 180 on grill.",
+            [call(heat_oven, celsius=180, mode="grill")],
+        ),
+        Turn(
+            "Actually, make it 220.",
+            [call(heat_oven, celsius=220, mode="grill")],
+            [number(220)],
+        ),
     ),
 ]
 
 TOOLSETS = [
     Toolset("vet", [find_pet, list_vaccinations, get_fee], [book_checkup], VET_CASES),
-    Toolset("parking", [count_free_spaces, find_ticket], [top_up_ticket], PARKING_CASES),
-    Toolset("kitchen", [search_recipes, get_ingredients, check_pantry], [heat_oven], KITCHEN_CASES),
+    Toolset(
+        "parking", [count_free_spaces, find_ticket], [top_up_ticket], PARKING_CASES
+    ),
+    Toolset(
+        "kitchen",
+        [search_recipes, get_ingredients, check_pantry],
+        [heat_oven],
+        KITCHEN_CASES,
+    ),
 ]

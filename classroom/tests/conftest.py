@@ -10,6 +10,12 @@ expect.set_options(timeout=90_000)
 
 @pytest.fixture(scope="session")
 def browser():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=quiet
+        )

@@ -52,12 +52,26 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def lab(folder, tmp_path_factory):
     own = tmp_path_factory.mktemp("jupyter")
-    tracker = own / "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
+    tracker = (
+        own
+        / "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
+    )
     tracker.parent.mkdir(parents=True)
-    tracker.write_text('{"windowingMode": "none"}')  # or a cell out of sight is not on the page
-    command = [sys.executable, PROJECT / "start.py", "lab", "--dir", folder, "--no-browser"]
+    tracker.write_text(
+        '{"windowingMode": "none"}'
+    )  # or a cell out of sight is not on the page
+    command = [
+        sys.executable,
+        PROJECT / "start.py",
+        "lab",
+        "--dir",
+        folder,
+        "--no-browser",
+    ]
     env = os.environ | {"JUPYTER_RUNTIME_DIR": str(own), "JUPYTER_CONFIG_DIR": str(own)}
-    with subprocess.Popen([*command, "--port=0"], stdin=subprocess.DEVNULL, env=env) as process:
+    with subprocess.Popen(
+        [*command, "--port=0"], stdin=subprocess.DEVNULL, env=env
+    ) as process:
         try:
             while not list(own.glob("jpserver-*-open.html")):
                 assert process.poll() is None
@@ -81,9 +95,9 @@ def run(browser, lab):
         shown = ".jp-OutputArea .jupyter-widgets" if widgets else ".jp-OutputArea table"
         expect(page.locator(shown).first).to_be_attached()
         expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
-        expect(page.locator("[data-mime-type$='error'], [data-mime-type$='stderr']")).to_have_count(
-            0
-        )
+        expect(
+            page.locator("[data-mime-type$='error'], [data-mime-type$='stderr']")
+        ).to_have_count(0)
         return page
 
     yield run
@@ -121,7 +135,9 @@ def test_fail_and_then_pass_an_exercise(run):
     page, check = run(0), "exercise_2.check(ask)"
     right = lesson00.exercise_2.solution_code
     expect(cell(page, check)).to_contain_text("Not tried yet")
-    expect(answer(page, check, right.replace(".content", ""))).to_contain_text("not a string")
+    expect(answer(page, check, right.replace(".content", ""))).to_contain_text(
+        "not a string"
+    )
     expect(answer(page, check, right)).to_contain_text("Correct")
     widget(page, "ProgressTable()").get_by_role("button", name="Refresh").click()
     expect(widget(page, "ProgressTable()")).to_contain_text("passed")
@@ -134,7 +150,9 @@ def test_fail_and_then_pass_an_exercise(run):
 def test_the_readmes_exchange(run):
     page = run(3, widgets=False)
     exchange = cell(page, "if calls:")
-    expect(exchange.locator("a[href^='https://learn.microsoft.com/']").first).to_be_visible()
+    expect(
+        exchange.locator("a[href^='https://learn.microsoft.com/']").first
+    ).to_be_visible()
     picture(exchange, "../lesson")
 
 
@@ -142,7 +160,9 @@ def test_the_finder(run):
     finder = widget(run(4), "Finder(")
     press(finder, "")
     expect(finder).to_contain_text("Replayed")
-    expect(finder.locator("a[href^='https://learn.microsoft.com/']").first).to_be_visible()
+    expect(
+        finder.locator("a[href^='https://learn.microsoft.com/']").first
+    ).to_be_visible()
     picture(finder, "04-1-finder")
 
 
@@ -189,7 +209,9 @@ def test_markup_in_a_reply_stays_text(run, folder):
     page.keyboard.press("Enter")
     outputs = page.locator(".jp-OutputArea")
     expect(outputs.get_by_text("<b>bold</b>")).to_have_count(2)
-    assert outputs.locator("img, script, b").count() == 0 and not page.evaluate("window.ran")
+    assert outputs.locator("img, script, b").count() == 0 and not page.evaluate(
+        "window.ran"
+    )
 
 
 def ending(reason, **delta):
@@ -249,7 +271,10 @@ def test_typing_ahead_double_clicks_and_interrupt(two_widgets, server):
     expect(finder).to_contain_text("2*3*4 = 24")
 
     server.replies = [says_slowly(Event()), says_slowly(Event()), says("At last")]
-    for start in [lambda: type_in(finder, "Go on for ever"), lambda: press(finder, "Try again")]:
+    for start in [
+        lambda: type_in(finder, "Go on for ever"),
+        lambda: press(finder, "Try again"),
+    ]:
         start()
         expect(finder).to_contain_text("Waiting for the model")
         expect(finder).to_contain_text("slow slow")
@@ -262,7 +287,11 @@ def test_typing_ahead_double_clicks_and_interrupt(two_widgets, server):
 
 def test_approval_with_two_widgets_and_after_an_error(two_widgets, server, folder):
     (chat, finder), before = two_widgets, set(folder.glob("outbox/*"))
-    server.replies = [sends("a@example.com"), sends("b@example.com"), sends("c@example.com")]
+    server.replies = [
+        sends("a@example.com"),
+        sends("b@example.com"),
+        sends("c@example.com"),
+    ]
     server.replies += [failure(429, "Slow down"), says("It went")]
     type_in(chat, "Write to a")
     expect(chat).to_contain_text('to = "a@example.com"')

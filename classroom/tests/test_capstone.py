@@ -16,7 +16,9 @@ from coursekit.folder.lessons import lesson_named
 from coursekit.folder.progress import read_progress
 
 LESSON = lesson_named("13")
-OWN_WORDS = starter_with(SOLUTIONS).replace("Book a seat in a class.", "Reserve one place.")
+OWN_WORDS = starter_with(SOLUTIONS).replace(
+    "Book a seat in a class.", "Reserve one place."
+)
 
 
 @pytest.fixture
@@ -27,14 +29,21 @@ def folder(tmp_path):
 @pytest.fixture
 def page(browser, folder, tmp_path):
     tracker = (
-        tmp_path / "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
+        tmp_path
+        / "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
     )
     tracker.parent.mkdir(parents=True)
-    tracker.write_text('{"windowingMode": "none"}')  # or a cell out of sight is not on the page
-    own = dict.fromkeys(["HOME", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR"], str(tmp_path))
+    tracker.write_text(
+        '{"windowingMode": "none"}'
+    )  # or a cell out of sight is not on the page
+    own = dict.fromkeys(
+        ["HOME", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR"], str(tmp_path)
+    )
     env = os.environ | own | {"SHELL": "/bin/bash", "COURSEKIT_PROVIDER": ""}
     command = [sys.executable, "-m", "coursekit", "lab", "--dir", folder, "--port=0"]
-    with subprocess.Popen([*command, "--no-browser"], stdin=subprocess.DEVNULL, env=env) as process:
+    with subprocess.Popen(
+        [*command, "--no-browser"], stdin=subprocess.DEVNULL, env=env
+    ) as process:
         try:
             while not list(tmp_path.glob("jpserver-*-open.html")):
                 assert process.poll() is None
@@ -116,7 +125,9 @@ def save(page):
     expect(tab(page, FILE)).not_to_have_class(re.compile("jp-mod-dirty"))
 
 
-def test_edit_the_file_pass_the_checks_and_talk_to_it_in_the_terminal(page, folder, tmp_path):
+def test_edit_the_file_pass_the_checks_and_talk_to_it_in_the_terminal(
+    page, folder, tmp_path
+):
     choose(page, "Run", "Run All Cells")
     expect(output(page, 'model, "Book')).to_contain_text("I cannot answer yet")
     edit(page, OWN_WORDS.replace("def ask(", "def ask(("))
@@ -132,7 +143,9 @@ def test_edit_the_file_pass_the_checks_and_talk_to_it_in_the_terminal(page, fold
     page.screenshot(path=tmp_path / "notebook.png")
     assert read_progress(folder).passed == {"13.1", "13.2", "13.3"}
 
-    prose = "".join("".join(cell["source"]) for cell in json.loads(LESSON.read_bytes())["cells"])
+    prose = "".join(
+        "".join(cell["source"]) for cell in json.loads(LESSON.read_bytes())["cells"]
+    )
     steps = "".join(re.findall(r"^\d\. .*", prose, re.MULTILINE))
     start, book, yes, find, leave = re.findall("`(.*?)`", steps)
     terminal = Terminal(page)

@@ -20,7 +20,10 @@ def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("a learner")
     (home / ".profile").write_text("export PATH=/usr/bin:/bin\n")
     hand_out(folder := home / "my lessons")
-    notebook, ledger = json.loads(fresh(LESSON)), json.loads((folder / LEDGER).read_bytes())
+    notebook, ledger = (
+        json.loads(fresh(LESSON)),
+        json.loads((folder / LEDGER).read_bytes()),
+    )
     notebook["cells"][0]["source"] = "My own notes"
     (folder / LESSON).write_text(json.dumps(notebook))
     (folder / LEDGER).write_text(json.dumps(ledger | {LESSON: "an older one"}))
@@ -29,10 +32,22 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(home, browser):
-    command = [sys.executable, "-m", "coursekit", "lab", "--dir", home / "my lessons", "--port=0"]
-    own = dict.fromkeys(["HOME", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR"], str(home))
+    command = [
+        sys.executable,
+        "-m",
+        "coursekit",
+        "lab",
+        "--dir",
+        home / "my lessons",
+        "--port=0",
+    ]
+    own = dict.fromkeys(
+        ["HOME", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR"], str(home)
+    )
     env = os.environ | own | {"SHELL": "/bin/bash"}
-    with subprocess.Popen([*command, "--no-browser"], stdin=subprocess.DEVNULL, env=env) as process:
+    with subprocess.Popen(
+        [*command, "--no-browser"], stdin=subprocess.DEVNULL, env=env
+    ) as process:
         try:
             while not list(home.glob("jpserver-*-open.html")):
                 assert process.poll() is None
@@ -66,15 +81,21 @@ def test_a_learner_is_told_of_an_update_and_takes_it_from_the_terminal(page, hom
     page.locator(".lm-Menu").get_by_text("Terminal", exact=True).click()
     expect(page.locator(".jp-Terminal .xterm")).to_be_visible()
     page.wait_for_timeout(2000)  # it drops what is typed before it connects
-    where = type_in_terminal(page, home, "pwd; python -c 'import sys; print(sys.prefix)'")
+    where = type_in_terminal(
+        page, home, "pwd; python -c 'import sys; print(sys.prefix)'"
+    )
     assert where.splitlines() == [str(home / "my lessons"), sys.prefix]
 
     page.locator(".jp-DirListing-item", has_text=LESSON).dblclick()
     expect(page.get_by_text("| Idle")).to_be_visible()
     expect(page.get_by_text("Jupyter news")).to_have_count(0)
     assert "Close its tab" in type_in_terminal(page, home, "coursekit reset 03")
-    page.locator(".lm-TabBar-tab", has_text=LESSON).locator(".lm-TabBar-tabCloseIcon").click()
+    page.locator(".lm-TabBar-tab", has_text=LESSON).locator(
+        ".lm-TabBar-tabCloseIcon"
+    ).click()
     page.locator(".jp-Dialog").get_by_role("button", name="Save").click()
     assert "is fresh" in type_in_terminal(page, home, "coursekit reset 03")
     assert (home / "my lessons" / LESSON).read_bytes() == fresh(LESSON)
-    assert "My own notes" in next(home.glob("my lessons/*.old-1.ipynb")).read_text("utf-8")
+    assert "My own notes" in next(home.glob("my lessons/*.old-1.ipynb")).read_text(
+        "utf-8"
+    )

@@ -9,7 +9,13 @@ from functools import partial
 import nbformat
 
 from classroom import solved, usage, usb
-from coursekit.folder.lessons import COMPANION, NOTEBOOKS, PROJECT, lesson_files, visible_files
+from coursekit.folder.lessons import (
+    COMPANION,
+    NOTEBOOKS,
+    PROJECT,
+    lesson_files,
+    visible_files,
+)
 
 HAND_OUT = """
 from coursekit.folder import lessons
@@ -19,7 +25,9 @@ assert not lessons.hand_out(lessons.PROJECT / "my-lessons") and "unpacked" in le
 
 def test_a_wheel_hands_out_the_lessons_and_they_run(tmp_path):
     pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", PROJECT]
-    online = {name: value for name, value in os.environ.items() if name.lower() != "no_proxy"}
+    online = {
+        name: value for name, value in os.environ.items() if name.lower() != "no_proxy"
+    }
     subprocess.run(pip, cwd=tmp_path, env=online, check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "unpacked")
     assert not list(tmp_path.glob("unpacked/classroom*"))
@@ -28,7 +36,9 @@ def test_a_wheel_hands_out_the_lessons_and_they_run(tmp_path):
     run([sys.executable, "-c", HAND_OUT])
     companions = filter(COMPANION.fullmatch, visible_files(NOTEBOOKS))
     names = [*companions, *(lesson.name for lesson in lesson_files())]
-    assert [name for name in names if not (tmp_path / "my-lessons" / name).is_file()] == []
+    assert [
+        name for name in names if not (tmp_path / "my-lessons" / name).is_file()
+    ] == []
     lesson = f"unpacked/coursekit/notebooks/{lesson_files()[3].name}"  # A copy has no outputs.
     run([sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", lesson])
 
@@ -36,17 +46,27 @@ def test_a_wheel_hands_out_the_lessons_and_they_run(tmp_path):
 def test_a_solved_lesson_passes_its_checks(tmp_path):
     solved.write_solved(lesson_files()[3], tmp_path)
     cells = nbformat.read(tmp_path / lesson_files()[3].name, 4).cells
-    verdicts = [cell.outputs[-1].data["text/plain"] for cell in cells if ".check(" in cell.source]
+    verdicts = [
+        cell.outputs[-1].data["text/plain"]
+        for cell in cells
+        if ".check(" in cell.source
+    ]
     assert [verdict.split(":")[0] for verdict in verdicts] == ["Correct"] * 3
 
 
 def test_the_guides_figures_for_a_lesson_are_the_recordings():
-    row = " | ".join(f"{n:,}" for n in usage.counts(usage.recordings_used(lesson_files()[3])))
+    row = " | ".join(
+        f"{n:,}" for n in usage.counts(usage.recordings_used(lesson_files()[3]))
+    )
     assert f"| 03 | {row} |" in (PROJECT / "classroom/README.md").read_text("utf-8")
 
 
-def test_the_stick_has_each_systems_own_packages_and_no_private_file(tmp_path, monkeypatch):
-    windows, linux = (str(usb.pins_for(system, "3.12.0")) for system in ("windows", "linux"))
+def test_the_stick_has_each_systems_own_packages_and_no_private_file(
+    tmp_path, monkeypatch
+):
+    windows, linux = (
+        str(usb.pins_for(system, "3.12.0")) for system in ("windows", "linux")
+    )
     assert "pywin32" in windows and "pywin32" not in linux and "pexpect" in linux
     for folder in ("clone", "stick"):
         (tmp_path / folder).mkdir()

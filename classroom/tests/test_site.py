@@ -10,16 +10,26 @@ import time
 import zipfile
 from contextlib import contextmanager
 from functools import partial
-from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import (
+    BaseHTTPRequestHandler,
+    SimpleHTTPRequestHandler,
+    ThreadingHTTPServer,
+)
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
 
 from classroom import website
+from classroom.recorder import CHECK_LINE, exercises_of, solve
 from classroom.web import lite, runtime
-from coursekit.course.lessons import CHECK_LINE, exercises_of, solve
-from coursekit.folder.lessons import LEDGER, PROJECT, hand_out, lesson_files, lesson_named
+from coursekit.folder.lessons import (
+    LEDGER,
+    PROJECT,
+    hand_out,
+    lesson_files,
+    lesson_named,
+)
 from coursekit.folder.progress import read_progress
 from coursekit.local import models
 from coursekit.local.server import Engine, Server
@@ -65,14 +75,22 @@ class Provider(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Access-Control-Allow-Origin", "*")
         self.send_header(
-            "Access-Control-Allow-Headers", self.headers["Access-Control-Request-Headers"]
+            "Access-Control-Allow-Headers",
+            self.headers["Access-Control-Request-Headers"],
         )
         self.end_headers()
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
-        text = "right key" if self.headers["Authorization"] == f"Bearer {KEY}" else "wrong key"
-        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        text = (
+            "right key"
+            if self.headers["Authorization"] == f"Bearer {KEY}"
+            else "wrong key"
+        )
+        choice = {
+            "message": {"role": "assistant", "content": text},
+            "finish_reason": "stop",
+        }
         self.send_response(200)
         self.send_header("Access-Control-Allow-Origin", "*")
         self.send_header("Content-Type", "application/json")
@@ -92,7 +110,9 @@ def running(server):
 def builds(tmp_path_factory, online):
     """The site, and that of a later course in which some files have a new last line."""
     root, later = tmp_path_factory.mktemp("www"), tmp_path_factory.mktemp("later")
-    shutil.copytree(PROJECT, later, ignore=shutil.ignore_patterns(".[!e]*"), dirs_exist_ok=True)
+    shutil.copytree(
+        PROJECT, later, ignore=shutil.ignore_patterns(".[!e]*"), dirs_exist_ok=True
+    )
     for lesson in map(lesson_named, ["01", "02", "03"]):
         notebook = nbformat.read(lesson, 4)
         notebook.cells.append(nbformat.v4.new_markdown_cell(NEW_LINE))
@@ -118,7 +138,9 @@ def site(builds):
 
 @pytest.fixture(scope="module")
 def online():
-    return {name: value for name, value in os.environ.items() if name.lower() != "no_proxy"}
+    return {
+        name: value for name, value in os.environ.items() if name.lower() != "no_proxy"
+    }
 
 
 @pytest.fixture(scope="module")
@@ -155,14 +177,19 @@ class Lab:
         self.execute("")
 
     def command(self, name, **arguments):
-        run = "async ([name, args]) => void await jupyterapp.commands.execute(name, args)"
+        run = (
+            "async ([name, args]) => void await jupyterapp.commands.execute(name, args)"
+        )
         self.page.evaluate(run, [name, arguments])
 
     def execute(self, code):
         return self.page.evaluate(EXECUTE, code)
 
     def open(self, lesson):
-        if self.page.evaluate(f"{NOTEBOOK}.context.path") != f"my-lessons/{lesson.name}":
+        if (
+            self.page.evaluate(f"{NOTEBOOK}.context.path")
+            != f"my-lessons/{lesson.name}"
+        ):
             self.page.wait_for_function(f"!{NOTEBOOK}.model.dirty")
             self.page.evaluate(f"""async () => {{
                 const old = {NOTEBOOK};
@@ -220,7 +247,9 @@ def code_cells(lesson):
 
 
 def text_of(outputs):
-    return "".join("".join(o.get("text") or o["data"].get("text/plain", "")) for o in outputs)
+    return "".join(
+        "".join(o.get("text") or o["data"].get("text/plain", "")) for o in outputs
+    )
 
 
 def press(widget, label):
@@ -235,7 +264,9 @@ def use_the_finder(lab):
     finder = lab.output("Finder(")
     press(finder, "")
     expect(finder).to_contain_text("Replayed")
-    expect(finder.locator("a[href^='https://learn.microsoft.com/']").first).to_be_visible()
+    expect(
+        finder.locator("a[href^='https://learn.microsoft.com/']").first
+    ).to_be_visible()
 
 
 def hold_a_chat(lab):
@@ -280,7 +311,10 @@ def test_work_outlasts_a_reload_and_goes_on_from_the_zip(lab, tmp_path):
     lesson, check = lesson_named("00"), "exercise_2.check(ask)"
     lab.run(lesson)
     right = exercises_of(lesson).exercise_2.solution_code.strip()
-    for code, verdict in [(right.replace(".content", ""), "Not yet"), (right, "Correct")]:
+    for code, verdict in [
+        (right.replace(".content", ""), "Not yet"),
+        (right, "Correct"),
+    ]:
         lab.cell(check).locator(".cm-content").fill(f"{code}  # mine\n{check}")
         lab.page.keyboard.press("Control+Enter")
         expect(lab.output(check)).to_contain_text(verdict)
@@ -294,14 +328,21 @@ def test_work_outlasts_a_reload_and_goes_on_from_the_zip(lab, tmp_path):
     assert hand_out(folder := tmp_path / "my-lessons") == []
     assert "00.2" in read_progress(folder).passed
     notebook = nbformat.read(folder / lesson.name, 4)
-    assert "# mine" in str(notebook.cells) and notebook.metadata.kernelspec.name == "python3"
+    assert (
+        "# mine" in str(notebook.cells)
+        and notebook.metadata.kernelspec.name == "python3"
+    )
 
 
 def choose_server(lab, address):
     lab.run(lesson_named("00"))
     form = lab.output("KeyForm()")
     form.get_by_text("Another server").click()
-    for name, value in {"BASE_URL": f"{address}/v1", "MODEL": "any", "API_KEY": KEY}.items():
+    for name, value in {
+        "BASE_URL": f"{address}/v1",
+        "MODEL": "any",
+        "API_KEY": KEY,
+    }.items():
         form.get_by_label(f"OPENAI_{name}").fill(value)
         lab.page.keyboard.press("Tab")
     expect(form.get_by_placeholder("Key received")).to_be_visible()
@@ -346,11 +387,17 @@ def test_a_lesson_runs_and_its_solutions_pass(lab, lesson):
     lab.run(lesson)
     for stored, cell in zip(code_cells(lesson), lab.code_cells(), strict=True):
         outputs = cell["outputs"]
-        faults = [o for o in outputs if o["output_type"] == "error" or o.get("name") == "stderr"]
+        faults = [
+            o
+            for o in outputs
+            if o["output_type"] == "error" or o.get("name") == "stderr"
+        ]
         assert cell["execution_count"] and not faults, (cell["source"], faults)
         if reason := stored.metadata.get("needs_computer"):
             assert lesson.name[:2] in MAY_NEED_A_COMPUTER
-            assert reason in str(outputs[0]) and text_of(outputs[1:]) == text_of(stored.outputs)
+            assert reason in str(outputs[0]) and text_of(outputs[1:]) == text_of(
+                stored.outputs
+            )
     if go_on := AFTERWARDS.get(lesson.name[:2]):
         go_on(lab)
     for cell in code_cells(lesson):
@@ -377,7 +424,9 @@ def test_a_new_build_refreshes_what_was_only_run_and_keeps_work(lab, builds, tmp
     only_run, worked_in, not_open = map(lesson_named, ["01", "02", "03"])
     lab.run(worked_in)
     right = exercises_of(worked_in).exercise_1.solution_code.strip()
-    check = next(c.source for c in code_cells(worked_in) if "exercise_1.check" in c.source)
+    check = next(
+        c.source for c in code_cells(worked_in) if "exercise_1.check" in c.source
+    )
     check = check.splitlines()[-1]
     lab.cell(check).locator(".cm-content").fill(f"{right}  # mine\n{check}")
     lab.page.keyboard.press("Control+Enter")
@@ -388,7 +437,9 @@ def test_a_new_build_refreshes_what_was_only_run_and_keeps_work(lab, builds, tmp
     website.publish(builds / "later", builds / "a/course")
     lab.reload()
     notice = lab.page.get_by_role("dialog")
-    expect(notice).to_contain_text(f"Then reload the page. {worked_in.name} my_server.py Go on")
+    expect(notice).to_contain_text(
+        f"Then reload the page. {worked_in.name} my_server.py Go on"
+    )
     notice.get_by_role("button").click()
     assert NEW_LINE in lab.page.evaluate(f"{NOTEBOOK}.model.toString()")
     assert NEW_LINE in lab.file(only_run.name) and NEW_LINE in lab.file(not_open.name)
@@ -451,13 +502,23 @@ def test_each_lesson_reads_whole_with_nothing_from_elsewhere(profile, site, widt
         page.on("request", lambda request: asked.append(request.url))
         for lesson in lesson_files():
             page.goto(f"{site}notebooks/{lesson.stem}.html")
-            page.evaluate("document.querySelectorAll('details').forEach(it => it.open = true)")
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, lesson.name
+            page.evaluate(
+                "document.querySelectorAll('details').forEach(it => it.open = true)"
+            )
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, (
+                lesson.name
+            )
             assert page.evaluate(CUT_OFF) == [], lesson.name
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+            assert page.evaluate(
+                "[...document.images].every(image => image.naturalWidth)"
+            )
             outputs = str(page.locator(".cell_output").all_inner_texts())
-            assert "(A widget." not in outputs and "not tried yet" not in outputs.lower()
-            checks = [cell for cell in code_cells(lesson) if CHECK_LINE.search(cell.source)]
+            assert (
+                "(A widget." not in outputs and "not tried yet" not in outputs.lower()
+            )
+            checks = [
+                cell for cell in code_cells(lesson) if CHECK_LINE.search(cell.source)
+            ]
             assert page.locator("details.help pre").count() == len(checks) > 0
             link = page.get_by_role("link", name="Run this lesson")
             assert link.evaluate("link => link.href") == site + lite.address(lesson)
@@ -479,7 +540,9 @@ def test_a_reader_finds_the_lessons_files_and_the_start(profile, site):
             assert download.value.path().read_bytes().startswith(original)
         page.goto(f"{site}README.html")
         link = page.get_by_role("link", name="Open the course in your browser")
-        assert link.evaluate("link => link.href") == site + lite.address(lesson_named("00"))
+        assert link.evaluate("link => link.href") == site + lite.address(
+            lesson_named("00")
+        )
 
 
 def folder_with(folder, files):
@@ -491,10 +554,18 @@ def folder_with(folder, files):
 
 def test_a_rebuild_deletes_its_own_stale_pages_and_nothing_else(tmp_path):
     site, style = tmp_path / "site", {"_static/course.css": ""}
-    website.publish(folder_with(tmp_path / "first", style | {"docs/old.html": ""}), site)
+    website.publish(
+        folder_with(tmp_path / "first", style | {"docs/old.html": ""}), site
+    )
     assert website.is_free(folder_with(site, {"CNAME": "", ".git/HEAD": ""}))
     website.publish(folder_with(tmp_path / "second", style | {"new.html": ""}), site)
-    assert website.files_in(site) == {*style, "new.html", "CNAME", ".git/HEAD", website.LEDGER}
+    assert website.files_in(site) == {
+        *style,
+        "new.html",
+        "CNAME",
+        ".git/HEAD",
+        website.LEDGER,
+    }
 
 
 def test_the_build_refuses_a_folder_that_is_not_our_site(tmp_path):
@@ -506,7 +577,13 @@ def test_the_build_refuses_a_folder_that_is_not_our_site(tmp_path):
 
 def test_a_changed_package_has_a_new_address(tmp_path):
     def address(build, code):
-        packages = folder_with(tmp_path / build / "packages", {"coursekit/agent.py": code})
+        packages = folder_with(
+            tmp_path / build / "packages", {"coursekit/agent.py": code}
+        )
         return runtime.pack(packages, packages.parent).name
 
-    assert address("first", "a = 1") == address("again", "a = 1") != address("changed", "a = 2")
+    assert (
+        address("first", "a = 1")
+        == address("again", "a = 1")
+        != address("changed", "a = 2")
+    )

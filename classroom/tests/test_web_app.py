@@ -16,7 +16,9 @@ from playwright.sync_api import expect
 from coursekit.folder.lessons import NOTEBOOKS, hand_out
 from tests.connection.fakes import completion, failure, server  # noqa: F401 (a fixture)
 
-MARKUP = "\"><img src=x onerror='window.ran=1'><script>window.ran=1</script><i>{{ 7*7 }}</i>"
+MARKUP = (
+    "\"><img src=x onerror='window.ran=1'><script>window.ran=1</script><i>{{ 7*7 }}</i>"
+)
 OWN_PAGE = {"Origin": "http://localhost"}
 
 
@@ -46,8 +48,12 @@ def start():
         stop()
         command = [sys.executable, "web_app.py", "--port", *port]
         env = os.environ | settings
-        running.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env))
-        link = next(line.split()[-1] for line in running[0].stdout if "/sign-in/" in line)
+        running.append(
+            subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env)
+        )
+        link = next(
+            line.split()[-1] for line in running[0].stdout if "/sign-in/" in line
+        )
         port[0] = re.match(r"http://127\.0\.0\.1:(\d+)/", link)[1]
         return link
 
@@ -88,11 +94,17 @@ def emails():
 
 
 def asks_to_email(id="call_1", name="send_email", arguments='{"body": "Hello"}'):
-    call = {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
+    call = {
+        "id": id,
+        "type": "function",
+        "function": {"name": name, "arguments": arguments},
+    }
     return completion(None, "tool_calls", [call])
 
 
-def test_two_users_on_recordings_and_an_approval_that_waits_over_a_restart(start, sign_in):
+def test_two_users_on_recordings_and_an_approval_that_waits_over_a_restart(
+    start, sign_in
+):
     link = start()
     noah, maya = sign_in(link, "Noah"), sign_in(link, "Maya")
     ask(noah, "What is the capital of Peru?")
@@ -112,7 +124,9 @@ def test_two_users_on_recordings_and_an_approval_that_waits_over_a_restart(start
     noah.get_by_role("button", name="Allow").dblclick()
     expect(noah.locator(".tool").last).to_contain_text("saved in the outbox")
     press(other_tab, "Allow")
-    expect(other_tab.get_by_role("status").last).to_contain_text("nothing more was done")
+    expect(other_tab.get_by_role("status").last).to_contain_text(
+        "nothing more was done"
+    )
     other_tab.reload()
     press(maya, "Refuse")
     expect(maya.locator(".tool").last).to_contain_text("not approved")
@@ -120,7 +134,9 @@ def test_two_users_on_recordings_and_an_approval_that_waits_over_a_restart(start
     assert emails() == ["noah"]
 
 
-def test_markup_stays_text_and_a_crash_after_the_email_does_not_repeat_it(start, sign_in, model):
+def test_markup_stays_text_and_a_crash_after_the_email_does_not_repeat_it(
+    start, sign_in, model
+):
     asked, killed = threading.Event(), threading.Event()
     model.replies = [
         asks_to_email(name=MARKUP),  # The tool's result quotes this name.
@@ -168,7 +184,9 @@ def tab(app, user):
 
 
 def form(client, **fields):
-    return fields | {"ticket": re.search(r'name="ticket" value="(\w+)"', client.get("/").text)[1]}
+    return fields | {
+        "ticket": re.search(r'name="ticket" value="(\w+)"', client.get("/").text)[1]
+    }
 
 
 def send(client, **fields):
@@ -179,7 +197,9 @@ def send(client, **fields):
 def at_once(app, forms):
     tabs = [tab(app, "Noah") for _ in forms]
     with ThreadPoolExecutor(len(forms)) as pool:
-        return list(pool.map(lambda client, fields: send(client, **fields), tabs, forms))
+        return list(
+            pool.map(lambda client, fields: send(client, **fields), tabs, forms)
+        )
 
 
 def test_many_clicks_at_once_send_one_email_and_do_not_approve_the_next(app, model):
@@ -196,27 +216,50 @@ def test_of_two_questions_at_once_one_is_answered_and_one_is_given_back(app, mod
     [request] = model.seen
     sent = request.body["messages"][-1]["content"]
     [late] = [page.text for page in pages if page.status_code == 409]
-    assert f"</b> {sent}" in late and f'value="{"Two?" if sent == "One?" else "One?"}"' in late
+    assert (
+        f"</b> {sent}" in late
+        and f'value="{"Two?" if sent == "One?" else "One?"}"' in late
+    )
 
 
 def test_a_slow_reply_holds_up_its_own_user_and_nobody_else(app, model):
     asked, go_on = threading.Event(), threading.Event()
     slow = lambda handler: (asked.set(), go_on.wait(90), completion("Slow")(handler))  # noqa: E731
-    model.replies, noah, other_tab = [slow, completion("Quick")], tab(app, "Noah"), tab(app, "Noah")
+    model.replies, noah, other_tab = (
+        [slow, completion("Quick")],
+        tab(app, "Noah"),
+        tab(app, "Noah"),
+    )
     with ThreadPoolExecutor() as pool:
         first = pool.submit(send, noah, question="One?")
         assert asked.wait(90)
         second = pool.submit(send, other_tab, question="Two?")
-        assert "Quick" in send(tab(app, "Maya"), question="Three?").text and not first.done()
+        assert (
+            "Quick" in send(tab(app, "Maya"), question="Three?").text
+            and not first.done()
+        )
         go_on.set()
-    assert re.findall(r":</b> ([^<]*)", second.result().text) == ["One?", "Slow", "Two?", "Quick"]
+    assert re.findall(r":</b> ([^<]*)", second.result().text) == [
+        "One?",
+        "Slow",
+        "Two?",
+        "Quick",
+    ]
 
 
 def test_a_429_after_the_email_is_saved_and_the_user_goes_on(app, model):
-    model.replies = [asks_to_email(), failure(429, "Account 123"), completion("It is sent.")]
+    model.replies = [
+        asks_to_email(),
+        failure(429, "Account 123"),
+        completion("It is sent."),
+    ]
     send(noah := tab(app, "Noah"), question="Email me.")
     page = send(noah, action="allow").text
-    assert "saved in the outbox" in page and "Try again" in page and "Account 123" not in page
+    assert (
+        "saved in the outbox" in page
+        and "Try again" in page
+        and "Account 123" not in page
+    )
     assert "It is sent." in send(noah, action="retry").text and emails() == ["noah"]
 
 
@@ -224,10 +267,14 @@ def test_while_a_tool_runs_its_call_is_not_saved_as_waiting(app, model, monkeypa
     model.replies, saved = [asks_to_email(), completion()], []
     send(noah := tab(app, "Noah"), question="Email me.")
     chats = import_module("conversations").Conversations(None, "", ".web_app/chats.db")
-    monkeypatch.setattr(Path, "write_bytes", lambda *_: saved.append(chats.load("Noah")[0]))
+    monkeypatch.setattr(
+        Path, "write_bytes", lambda *_: saved.append(chats.load("Noah")[0])
+    )
     send(noah, action="allow")
     [agent] = saved
-    assert not agent.pending and "may have taken effect" in agent.messages[-1]["content"]
+    assert (
+        not agent.pending and "may have taken effect" in agent.messages[-1]["content"]
+    )
 
 
 def test_only_noahs_own_page_can_answer_his_approval(app, model):
@@ -246,8 +293,14 @@ def test_only_noahs_own_page_can_answer_his_approval(app, model):
 
 def test_a_foreign_host_a_guessed_link_and_a_huge_form_are_refused(app, model):
     noah = tab(app, "Noah")
-    assert noah.get(app.config["SIGN_IN"], headers={"Host": "spam.example"}).status_code == 400
-    assert noah.post("/sign-in/é", data={"user": "Maya"}, headers=OWN_PAGE).status_code == 403
+    assert (
+        noah.get(app.config["SIGN_IN"], headers={"Host": "spam.example"}).status_code
+        == 400
+    )
+    assert (
+        noah.post("/sign-in/é", data={"user": "Maya"}, headers=OWN_PAGE).status_code
+        == 403
+    )
     assert send(noah, question="x" * 200_000).status_code == 413
     assert "frame-ancestors 'none'" in noah.get("/").headers["Content-Security-Policy"]
     assert model.seen == []

@@ -21,13 +21,17 @@ COMMON = (
 
 
 def compile_imported(sources: Path, imported_from: str, used_from: str) -> None:
-    files = {str(getattr(module, "__file__", "")) for module in list(sys.modules.values())}
+    files = {
+        str(getattr(module, "__file__", "")) for module in list(sys.modules.values())
+    }
     for file in map(Path, files):
         if file.suffix == ".py" and file.is_relative_to(imported_from):
             name = file.relative_to(imported_from)
             py_compile.compile(
                 str(sources / name),
-                cfile=str(sources / name.with_suffix(".pyc")),  # where Python looks in a zip
+                cfile=str(
+                    sources / name.with_suffix(".pyc")
+                ),  # where Python looks in a zip
                 dfile=f"{used_from}/{name}",
                 doraise=True,
                 invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,

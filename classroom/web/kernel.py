@@ -27,7 +27,9 @@ def start() -> None:
     os.environ["COURSEKIT_LESSONS"] = str(LESSONS)
     # The openai package sets a limit on connections, which a browser manages for itself.
     warnings.filterwarnings("ignore", "The following transport option")
-    warnings.filterwarnings("ignore", "only soft file lock")  # enough, with no other process
+    warnings.filterwarnings(
+        "ignore", "only soft file lock"
+    )  # enough, with no other process
     shell: Any = get_ipython()
     shell.Completer.use_jedi = False
     shell.excepthook = sys.excepthook = tell_pyodide
@@ -49,7 +51,9 @@ def tell_pyodide(_kind: object, error: BaseException, _trace: object) -> None:
 def warn_once(_cell: object) -> None:
     shell: Any = get_ipython()
     shell.events.unregister("pre_run_cell", warn_once)
-    print("Passed exercises, a key and new files will last only until this notebook restarts.")
+    print(
+        "Passed exercises, a key and new files will last only until this notebook restarts."
+    )
 
 
 def running_cell() -> dict[str, Any]:
@@ -74,7 +78,9 @@ def show_stored(source: str) -> None:
         if output["output_type"] == "stream":
             print("".join(output["text"]), end="")
         else:
-            display({kind: "".join(text) for kind, text in output["data"].items()}, raw=True)
+            display(
+                {kind: "".join(text) for kind, text in output["data"].items()}, raw=True
+            )
 
 
 def stored_outputs(cell_id: str, source: str) -> Iterator[list[dict[str, Any]]]:
@@ -83,7 +89,10 @@ def stored_outputs(cell_id: str, source: str) -> Iterator[list[dict[str, Any]]]:
 
     for lesson in lesson_files():
         for cell in json.loads(lesson.read_bytes())["cells"]:
-            if cell["id"] == cell_id and "".join(cell["source"]).strip() == source.strip():
+            if (
+                cell["id"] == cell_id
+                and "".join(cell["source"]).strip() == source.strip()
+            ):
                 yield cell["outputs"]
 
 
@@ -103,7 +112,9 @@ def print_zip(files_as_json: str) -> None:
     from coursekit.folder.lessons import LEDGER
 
     def is_private(file: dict[str, Any]) -> bool:
-        hidden = any(part.startswith(".") and part != LEDGER for part in Path(file["path"]).parts)
+        hidden = any(
+            part.startswith(".") and part != LEDGER for part in Path(file["path"]).parts
+        )
         return hidden or file["path"].endswith((".env", ".zip"))
 
     work = [file for file in json.loads(files_as_json) if not is_private(file)]
@@ -117,11 +128,19 @@ def print_updates(files_as_json: str) -> None:
     from coursekit.folder.lessons import LEDGER, hand_out
 
     with learners_folder(files_as_json) as folder:
-        before = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+        before = {
+            file: file.read_bytes() for file in folder.rglob("*") if file.is_file()
+        }
         hand_out(folder)
-        changed = [file for file, content in before.items() if file.read_bytes() != content]
+        changed = [
+            file for file, content in before.items() if file.read_bytes() != content
+        ]
         changed.sort(key=lambda file: file.name == LEDGER)
-        print(json.dumps({str(file.relative_to(folder)): file.read_text() for file in changed}))
+        print(
+            json.dumps(
+                {str(file.relative_to(folder)): file.read_text() for file in changed}
+            )
+        )
 
 
 def content_of(file: dict[str, Any]) -> bytes:

@@ -32,7 +32,14 @@ def address(lesson: Path) -> str:
 def build(site: Path, scratch: Path) -> None:
     lite, lessons = site / "run", scratch / "files" / "my-lessons"
     hand_out(lessons)
-    command = [sys.executable, "-m", "jupyterlite_core", "build", "--output-dir", str(lite)]
+    command = [
+        sys.executable,
+        "-m",
+        "jupyterlite_core",
+        "build",
+        "--output-dir",
+        str(lite),
+    ]
     command += ["--apps", "lab", "--no-sourcemaps", "--no-unused-shared-packages"]
     done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
     if done.returncode:
@@ -41,11 +48,15 @@ def build(site: Path, scratch: Path) -> None:
     file = lite / "jupyter-lite.json"
     settings = json.loads(file.read_bytes())
     settings["jupyter-config-data"] |= SETTINGS
-    settings["jupyter-config-data"]["litePluginSettings"] = {KERNEL: runtime.build(lite, scratch)}
+    settings["jupyter-config-data"]["litePluginSettings"] = {
+        KERNEL: runtime.build(lite, scratch)
+    }
     file.write_text(json.dumps(settings, indent=1), "utf-8")
 
     page = lite / "lab" / "index.html"
     shutil.copyfile(lessons / LEDGER, page.with_name("handed-out.json"))
     shutil.copyfile(HERE / "lab.js", page.with_name("course.js"))
     script = f'<script src="course.js?{runtime.digest(HERE / "lab.js")[:16]}"></script>'
-    page.write_text(page.read_text("utf-8").replace("<head>", f"<head>{script}", 1), "utf-8")
+    page.write_text(
+        page.read_text("utf-8").replace("<head>", f"<head>{script}", 1), "utf-8"
+    )

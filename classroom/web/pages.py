@@ -13,9 +13,9 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+from classroom.recorder import CHECK_LINE, exercises_of
 from classroom.web.lite import address
 from classroom.web.runtime import private
-from coursekit.course.lessons import CHECK_LINE, exercises_of
 from coursekit.folder.lessons import files_of, hand_out, lesson_files
 
 HERE = Path(__file__).parent
@@ -42,7 +42,9 @@ def build(site: Path, scratch: Path) -> None:
     source = scratch / "source"
     gather(source)
     sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning"]
-    subprocess.run([*sphinx, "--doctree-dir", scratch / "trees", source, site], check=True)
+    subprocess.run(
+        [*sphinx, "--doctree-dir", scratch / "trees", source, site], check=True
+    )
 
 
 def gather(source: Path) -> None:
@@ -69,7 +71,9 @@ def home_page() -> str:
     page = (HERE / "home.md").read_text("utf-8")
     page = page.format(start=address(lesson_files()[0]), lessons=lessons)
     for caption, pages in CONTENTS.items():
-        page += f"\n```{{toctree}}\n:caption: {caption}\n:hidden:\n:glob:\n\n{pages}\n```\n"
+        page += (
+            f"\n```{{toctree}}\n:caption: {caption}\n:hidden:\n:glob:\n\n{pages}\n```\n"
+        )
     return page
 
 
@@ -142,4 +146,6 @@ def picture(lesson: Path, number: int) -> str:
     if file is None:
         return "*This cell shows a widget. Run the lesson to use it.*"
     alt = f"The {file.stem.split('-', 2)[2].replace('-', ' ')} widget, as JupyterLab shows it"
-    return f"![{alt}](../docs/widgets/{file.name})\n\n*{alt}. Run the lesson to use it.*"
+    return (
+        f"![{alt}](../docs/widgets/{file.name})\n\n*{alt}. Run the lesson to use it.*"
+    )

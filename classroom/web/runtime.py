@@ -21,7 +21,15 @@ PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
 SITE_PACKAGES = f"/lib/python{PYODIDE_PYTHON_VERSION}/site-packages"
 CACHE_TAG = f"cpython-{PYODIDE_PYTHON_VERSION.replace('.', '')}"
 # The kernel asks a package index for each of these, unless Pyodide has loaded one of that name.
-KERNEL_WANTS = ("comm", "ipykernel", "ipython", "jedi", "micropip", "piplite", "pyodide-kernel")
+KERNEL_WANTS = (
+    "comm",
+    "ipykernel",
+    "ipython",
+    "jedi",
+    "micropip",
+    "piplite",
+    "pyodide-kernel",
+)
 
 
 def build(lite: Path, scratch: Path) -> dict[str, Any]:
@@ -61,7 +69,12 @@ def build(lite: Path, scratch: Path) -> dict[str, Any]:
 
 
 def fetch_pyodide(scratch: Path) -> Path:
-    npm = [shutil.which("npm") or "npm", "pack", "--loglevel=error", f"pyodide@{PYODIDE_VERSION}"]
+    npm = [
+        shutil.which("npm") or "npm",
+        "pack",
+        "--loglevel=error",
+        f"pyodide@{PYODIDE_VERSION}",
+    ]
     subprocess.run(npm, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
     with tarfile.open(scratch / f"pyodide-{PYODIDE_VERSION}.tgz") as download:
         download.extractall(scratch, filter="data")
@@ -73,16 +86,34 @@ def pinned(name: str) -> str:
         return name
     pins = (ROOT / "requirements.txt").read_text("utf-8")
     if not (pin := re.search(rf"^{re.escape(name)}==[^\s;]+", pins, re.MULTILINE)):
-        sys.exit(f"requirements.txt has no {name}. Pin it in packages.txt, or take it out there.")
+        sys.exit(
+            f"requirements.txt has no {name}. Pin it in packages.txt, or take it out there."
+        )
     return pin[0]
 
 
 def install_libraries(packages: Path, platform: str) -> None:
     lines = (HERE / "packages.txt").read_text("utf-8").splitlines()
     names = [name for line in lines if (name := line.partition("#")[0].strip())]
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    pip += ["--target", str(packages), "--no-deps", "--no-compile", "--only-binary=:all:"]
-    pip += ["--root-user-action=ignore", "--ignore-requires-python"]  # pip would judge by its own
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+    ]
+    pip += [
+        "--target",
+        str(packages),
+        "--no-deps",
+        "--no-compile",
+        "--only-binary=:all:",
+    ]
+    pip += [
+        "--root-user-action=ignore",
+        "--ignore-requires-python",
+    ]  # pip would judge by its own
     browser = ["--platform", platform, "--python-version", PYODIDE_PYTHON_VERSION]
     subprocess.run([*pip, *browser, *map(pinned, names)], check=True)
     # Jinja needs MarkupSafe, which has no wheel for a browser but works without its compiled part.
@@ -128,14 +159,20 @@ def pack(packages: Path, served: Path) -> Path:
     unpacked = packages.with_name("unpacked")
     unpacked.mkdir()
     for entry in list(packages.iterdir()):
-        is_opened = entry.name in ("coursekit", "startup.py") or entry.suffix == ".dist-info"
+        is_opened = (
+            entry.name in ("coursekit", "startup.py") or entry.suffix == ".dist-info"
+        )
         if is_opened or any(entry.rglob("*.so")):
             entry.rename(unpacked / entry.name)
-    for compiled in list(unpacked.rglob("*.pyc")):  # outside a zip, Python looks elsewhere
+    for compiled in list(
+        unpacked.rglob("*.pyc")
+    ):  # outside a zip, Python looks elsewhere
         cache = compiled.with_name("__pycache__")
         cache.mkdir(exist_ok=True)
         compiled.rename(cache / f"{compiled.stem}.{CACHE_TAG}.pyc")
-    zipped(packages, unpacked / "libraries.zip", zipfile.ZIP_STORED)  # it shrinks more as a whole
+    zipped(
+        packages, unpacked / "libraries.zip", zipfile.ZIP_STORED
+    )  # it shrinks more as a whole
     archive = zipped(unpacked, served / "course.zip")
     # The name comes from the contents, so no cache can answer with an older build.
     return archive.rename(archive.with_stem(f"course-{digest(archive)[:16]}"))
@@ -160,7 +197,9 @@ def write_lock(served: Path, about: dict[str, str], archive: Path) -> None:
         | {"imports": [], "depends": [], **common}
         for name, file in files.items()
     }
-    (served / "pyodide-lock.json").write_text(json.dumps({"info": about, "packages": packages}))
+    (served / "pyodide-lock.json").write_text(
+        json.dumps({"info": about, "packages": packages})
+    )
 
 
 def digest(file: Path) -> str:

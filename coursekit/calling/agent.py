@@ -10,7 +10,7 @@ from . import dispatch, responses, results, stream
 from .dispatch import Approve, Call
 from .history import progress, trim, unanswered
 from .quirks import as_dict, sendable, settle
-from .schema import Function, Json, filled
+from .schema import Function, Json, drop_empty
 from .stream import OnText
 from .tool import Tool, toolbox
 
@@ -27,7 +27,10 @@ class Usage:
     output_tokens: int | None = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        pairs = (self.input_tokens, other.input_tokens), (self.output_tokens, other.output_tokens)
+        pairs = (
+            (self.input_tokens, other.input_tokens),
+            (self.output_tokens, other.output_tokens),
+        )
         return Usage(*(None if a is None or b is None else a + b for a, b in pairs))
 
 
@@ -37,8 +40,12 @@ class Reply:
 
     text: str
     calls: list[Call]
-    stop_reason: str  # stop, approval, max_steps, length, content_filter, refusal or cut_off
-    pending: list[Call] = field(default_factory=list)  # the calls that wait for approval
+    stop_reason: (
+        str  # stop, approval, max_steps, length, content_filter, refusal or cut_off
+    )
+    pending: list[Call] = field(
+        default_factory=list
+    )  # the calls that wait for approval
     usage: Usage = Usage()
 
 
@@ -62,21 +69,39 @@ class Agent:
         parallel: bool = False,
     ):
         if isinstance(client, AsyncOpenAI):
-            raise TypeError("Pass OpenAI(), not AsyncOpenAI(). Use asyncio.to_thread(agent.ask).")
+            raise TypeError(
+                "Pass OpenAI(), not AsyncOpenAI(). Use asyncio.to_thread(agent.ask)."
+            )
         if api not in APIS or not (approve in (None, "later") or callable(approve)):
-            raise ValueError('api is "chat" or "responses", and approve a function or "later".')
+            raise ValueError(
+                'api is "chat" or "responses", and approve a function or "later".'
+            )
         if max_steps < 1 or max_messages < 1:
             raise ValueError("max_steps and max_messages must be 1 or more.")
-        if ours := {"model", "messages", "input", "tools", "stream", "n"} & set(options or {}):
-            raise ValueError(f"The agent sets {min(ours)} itself. Take it out of options.")
-        self.client, self.model, self.tools, self.api = client, model, toolbox(tools), api
+        if ours := {"model", "messages", "input", "tools", "stream", "n"} & set(
+            options or {}
+        ):
+            raise ValueError(
+                f"The agent sets {min(ours)} itself. Take it out of options."
+            )
+        self.client, self.model, self.tools, self.api = (
+            client,
+            model,
+            toolbox(tools),
+            api,
+        )
         self.stream, self.approve, self.parallel = stream, approve, parallel
         self.max_steps, self.max_messages = max_steps, max_messages
-        self.options, self.messages = dict(options or {}), list(map(as_dict, messages or ()))
+        self.options, self.messages = (
+            dict(options or {}),
+            list(map(as_dict, messages or ())),
+        )
         self.system = self.system if system is None else system
         self._usage = Usage()  # what no Reply has reported yet
 
-    def ask(self, question: str, *, on_text: OnText = None, on_call: OnCall = None) -> Reply:
+    def ask(
+        self, question: str, *, on_text: OnText = None, on_call: OnCall = None
+    ) -> Reply:
         """Start a turn. `on_text` gets text as it arrives, and `on_call` each finished call."""
         for entry in unanswered(self.messages):
             self.messages.append(dispatch.error_message(entry, dispatch.MOVED_ON))
@@ -87,22 +112,34 @@ class Agent:
         return self.resume(on_text=on_text, on_call=on_call)
 
     def resume(
-        self, decisions: Json | None = None, *, on_text: OnText = None, on_call: OnCall = None
+        self,
+        decisions: Json | None = None,
+        *,
+        on_text: OnText = None,
+        on_call: OnCall = None,
     ) -> Reply:
         """Go on from where the turn stopped. `decisions` has True for each call id that may run."""
         waiting = {entry["id"] for entry in unanswered(self.messages)}
-        if not waiting and (not self.messages or self.messages[-1]["role"] not in ("user", "tool")):
+        if not waiting and (
+            not self.messages or self.messages[-1]["role"] not in ("user", "tool")
+        ):
             return Reply("", [], "stop")  # The turn is over.
         # A second click on an older approval says nothing of the calls that wait now.
         is_stale = decisions and waiting.isdisjoint(decisions)
-        policy = self.approve if decisions is None or is_stale else lambda c: decisions.get(c.id)
+        policy = (
+            self.approve
+            if decisions is None or is_stale
+            else lambda c: decisions.get(c.id)
+        )
         try:
             calls = self._run_calls(policy, on_call) if waiting else []
             return self._loop(calls, on_text, on_call)
         except BaseException as error:
             results.redact_error(error)
             if so_far := progress(self.messages):
-                error.add_note(f"Calls so far: {so_far}. Resuming does not run them again.")
+                error.add_note(
+                    f"Calls so far: {so_far}. Resuming does not run them again."
+                )
             raise
 
     def _loop(self, calls: list[Call], on_text: OnText, on_call: OnCall) -> Reply:
@@ -117,13 +154,20 @@ class Agent:
             if stop_reason != "tool_calls":
                 return self._reply(text, calls, stop_reason)
             calls += self._run_calls(self.approve, on_call)
-        return self._reply(text, calls, "approval" if unanswered(self.messages) else "max_steps")
+        return self._reply(
+            text, calls, "approval" if unanswered(self.messages) else "max_steps"
+        )
 
     def _request(self, on_text: OnText) -> tuple[Json, str]:
-        api, recent = APIS[self.api], trim(self.messages, self.max_messages, min_turns=2)
+        api, recent = (
+            APIS[self.api],
+            trim(self.messages, self.max_messages, min_turns=2),
+        )
         messages = [sendable(m) if m.get("tool_calls") else m for m in recent]
         schemas = [tool.schema for tool in self.tools.values()]
-        body = self.options | filled(model=self.model, tools=schemas, stream=self.stream)
+        body = self.options | drop_empty(
+            model=self.model, tools=schemas, stream=self.stream
+        )
         raw, finish_reason, usage = api.request(self.client, messages, body, on_text)
         self._usage += Usage(*map(usage.get, api.TOKEN_COUNTS))
         used_ids = (m["tool_call_id"] for m in self.messages if "tool_call_id" in m)
@@ -135,7 +179,9 @@ class Agent:
     def _run_calls(self, policy: Policy, on_call: OnCall) -> list[Call]:
         """Answer the last reply's calls in order, up to the first that must wait for a person."""
         calls, approve = [], None if policy == "later" else policy
-        for batch in dispatch.batches(unanswered(self.messages), self.tools, self.parallel):
+        for batch in dispatch.batches(
+            unanswered(self.messages), self.tools, self.parallel
+        ):
             if policy == "later" and dispatch.needs_approval(batch[0], self.tools):
                 break
             for call in dispatch.run_batch(batch, self.tools, approve, self.messages):
@@ -151,12 +197,18 @@ class Agent:
     @property
     def pending(self) -> list[Call]:
         waiting = unanswered(self.messages)
-        return [dispatch.as_call(e) for e in waiting if dispatch.needs_approval(e, self.tools)]
+        return [
+            dispatch.as_call(e)
+            for e in waiting
+            if dispatch.needs_approval(e, self.tools)
+        ]
 
     @property
     def system(self) -> str | None:
         """The text of the system message, which is the first of `messages`."""
-        return next((m["content"] for m in self.messages[:1] if m["role"] == "system"), None)
+        return next(
+            (m["content"] for m in self.messages[:1] if m["role"] == "system"), None
+        )
 
     @system.setter
     def system(self, text: str | None) -> None:

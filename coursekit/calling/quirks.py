@@ -10,39 +10,57 @@ from typing import Any
 import httpx2
 import openai
 
-from .schema import VALID_NAME, Json, filled
+from .schema import VALID_NAME, Json, drop_empty
 
 DECODER = json.JSONDecoder(parse_constant=int)  # `int` refuses NaN and Infinity.
 FINISHED = "stop tool_calls function_call completed eos eos_token stop_sequence end_turn tool_use"
 TOO_LONG = "length model_length max_tokens max_output_tokens"
-STOP_REASONS = dict.fromkeys(FINISHED.split(), "stop") | dict.fromkeys(TOO_LONG.split(), "length")
+STOP_REASONS = dict.fromkeys(FINISHED.split(), "stop") | dict.fromkeys(
+    TOO_LONG.split(), "length"
+)
 STOP_REASONS["content_filter"] = "content_filter"
 
 
 def create(client: Any, body: Json, count_tokens: bool = True) -> Any:
     """The SDK's `create`, as plain JSON: its typed objects take longer to build than our work."""
     api = client.chat.completions
-    usage = filled(stream_options=body.get("stream") and count_tokens and {"include_usage": True})
+    usage = drop_empty(
+        stream_options=body.get("stream") and count_tokens and {"include_usage": True}
+    )
     try:
         if not (ismethod(api.create) and api.create.__module__.startswith("openai.")):
-            return api.create(**usage | body)  # Someone's wrapper or mock expects the usual call.
+            return api.create(
+                **usage | body
+            )  # Someone's wrapper or mock expects the usual call.
         raw = api.with_raw_response.create(**usage | body)
-    except openai.APIStatusError as error:  # Some servers refuse to count a stream's tokens.
+    except (
+        openai.APIStatusError
+    ) as error:  # Some servers refuse to count a stream's tokens.
         if usage and "stream_options" in f"{error} {error.body}":
             return create(client, body, count_tokens=False)
         raise
     return raw.parse(to=type(raw.parse())[object] if body.get("stream") else object)
 
 
-def settle(raw: Json | None, finish_reason: str, used_ids: Iterable[str]) -> tuple[Json, str]:
+def settle(
+    raw: Json | None, finish_reason: str, used_ids: Iterable[str]
+) -> tuple[Json, str]:
     """A reply's message in the plain form, and why it stopped. Only a finished one keeps calls."""
-    rest = known(raw, skip=("role", "annotations", "channel"))  # Groq refuses its own `channel`.
+    rest = known(
+        raw, skip=("role", "annotations", "channel")
+    )  # Groq refuses its own `channel`.
     refusal, calls = rest.pop("refusal", ""), rest.pop("tool_calls", [])
-    message = {"role": "assistant"} | filled(content=text_of(rest.pop("content", "")) + refusal)
-    stop_reason = "refusal" if refusal else STOP_REASONS.get(finish_reason.lower(), "cut_off")
+    message = {"role": "assistant"} | drop_empty(
+        content=text_of(rest.pop("content", "")) + refusal
+    )
+    stop_reason = (
+        "refusal" if refusal else STOP_REASONS.get(finish_reason.lower(), "cut_off")
+    )
     if stop_reason == "stop" and calls:  # Gemini says "stop" even when it makes calls.
         used = set(used_ids)
-        return message | rest | {"tool_calls": [plain_call(c, used) for c in calls]}, "tool_calls"
+        return message | rest | {
+            "tool_calls": [plain_call(c, used) for c in calls]
+        }, "tool_calls"
     return message | (rest if stop_reason == "stop" else {}), stop_reason
 
 
@@ -82,20 +100,29 @@ def merge_calls(fragments: Iterable[Json]) -> list[Json]:
         name, text = name_and_arguments(fragment)
         fields = known(fragment | {"name": name or None}, skip=("function",))
         index, id = fields.pop("index", index), fields.get("id")
-        likely = [draft for draft in drafts[index] if id and draft.get("id") == id] or drafts[index]
+        likely = [
+            draft for draft in drafts[index] if id and draft.get("id") == id
+        ] or drafts[index]
         if not (likely and take(likely[-1], fields, text)):
             drafts[index].append(fields | {"pieces": [text] if text else []})
     calls = [draft for index in sorted(drafts) for draft in drafts[index]]
     for call in calls:
-        call["function"] = {"name": call.pop("name", ""), "arguments": join(call.pop("pieces"))}
+        call["function"] = {
+            "name": call.pop("name", ""),
+            "arguments": join(call.pop("pieces")),
+        }
     return calls
 
 
 def take(draft: Json, fields: Json, text: str) -> bool:
     """Add a fragment to a call that is still arriving, unless it starts another call."""
     name, pieces = fields.get("name"), draft["pieces"]
-    whole = None  # the arguments so far, if they are one object and `text` opens another
-    opens = text.lstrip().startswith("{") and (name or parse_arguments(text) is not None)
+    whole = (
+        None  # the arguments so far, if they are one object and `text` opens another
+    )
+    opens = text.lstrip().startswith("{") and (
+        name or parse_arguments(text) is not None
+    )
     if opens and "".join(pieces[-2:]).rstrip().endswith("}"):
         whole = parse_arguments(join(pieces))
     is_repeat = whole is not None and whole == parse_arguments(text)
@@ -112,7 +139,9 @@ def take(draft: Json, fields: Json, text: str) -> bool:
 def grow(old: Any, new: Any) -> Any:
     """A field of a call may come in pieces, or be repeated whole."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return old | {key: grow(old.get(key), value) for key, value in known(new).items()}
+        return old | {
+            key: grow(old.get(key), value) for key, value in known(new).items()
+        }
     is_piece = isinstance(old, str) and isinstance(new, str) and not new.startswith(old)
     return old + new if is_piece else new
 
@@ -120,9 +149,15 @@ def grow(old: Any, new: Any) -> Any:
 def join(pieces: list[Any]) -> Any:
     if all(isinstance(piece, str) for piece in pieces):
         # Through UTF-16, which reunites an emoji that was cut in two.
-        return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return (
+            "".join(pieces)
+            .encode("utf-16", "surrogatepass")
+            .decode("utf-16", "replace")
+        )
     if all(isinstance(piece, list) for piece in pieces):
-        return [join_block(list(block)) for _, block in groupby(chain(*pieces), block_of)]
+        return [
+            join_block(list(block)) for _, block in groupby(chain(*pieces), block_of)
+        ]
     return pieces[-1]
 
 
@@ -135,8 +170,13 @@ def block_of(item: Any) -> object:
 def join_block(parts: list[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
-    texts = {key: join([part.get(key) or "" for part in parts]) for key in ("text", "summary")}
-    return {k: v for part in parts for k, v in known(part).items() if v != ""} | filled(**texts)
+    texts = {
+        key: join([part.get(key) or "" for part in parts])
+        for key in ("text", "summary")
+    }
+    return {
+        k: v for part in parts for k, v in known(part).items() if v != ""
+    } | drop_empty(**texts)
 
 
 def name_and_arguments(call: Json) -> tuple[str, str]:
@@ -161,7 +201,9 @@ def text_of(content: str | list[Json] | None) -> str:
 
 
 def known(fields: Json | None, skip: tuple[str, ...] = ()) -> Json:
-    return {k: v for k, v in (fields or {}).items() if v not in (None, []) and k not in skip}
+    return {
+        k: v for k, v in (fields or {}).items() if v not in (None, []) and k not in skip
+    }
 
 
 def as_dict(item: Any) -> Json:

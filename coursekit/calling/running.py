@@ -51,10 +51,14 @@ def awaited(value: Any) -> Any:
         from pyodide.ffi import run_sync
 
         return run_sync(value)
-    if current_thread().name == __name__:  # An async tool has called an agent of its own.
+    if (
+        current_thread().name == __name__
+    ):  # An async tool has called an agent of its own.
         return in_thread(lambda: asyncio.run(asyncio.wait_for(value, None))).result()
     with STARTING:
-        future = asyncio.run_coroutine_threadsafe(asyncio.wait_for(value, None), shared_loop())
+        future = asyncio.run_coroutine_threadsafe(
+            asyncio.wait_for(value, None), shared_loop()
+        )
     try:
         return future.result()
     finally:
@@ -67,7 +71,9 @@ def shared_loop() -> asyncio.AbstractEventLoop:
 
     def serve() -> None:
         while True:
-            with suppress(SystemExit, KeyboardInterrupt):  # The tool's caller gets these too.
+            with suppress(
+                SystemExit, KeyboardInterrupt
+            ):  # The tool's caller gets these too.
                 loop.run_forever()
 
     loop = asyncio.new_event_loop()

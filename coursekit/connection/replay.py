@@ -13,12 +13,15 @@ import openai
 
 from coursekit import CoursekitError, notices
 from coursekit.local import models
+from coursekit.support.call_ids import replayed_calls
 
 PACKAGED = Path(__file__).with_name("recordings")
 CALL_ID = re.compile(r'"(?:call_)?id": ?"([^"]+)"')
 REPLAYED = "Replayed from a recording of the built-in model."
 WORKING = "The local model answers this live, which can take a minute."
-RECONNECT = "Then run connect() again, and in a notebook each cell after it down to this one."
+RECONNECT = (
+    "Then run connect() again, and in a notebook each cell after it down to this one."
+)
 ONLY_REPLAYS = (
     'This request has no recording, and the provider "recorded" only replays the lessons\' own. '
     'Undo your change, or use connect() with no provider="recorded", here or in your settings.'
@@ -42,7 +45,7 @@ class BuiltInTransport(httpx2.BaseTransport):
             notices.notify(REPLAYED)
             has_calls = '"arguments":' in (response := load(file)).text
             if has_calls and (only_replays or models.obstacle()):
-                notices.replayed_calls.set(frozenset(CALL_ID.findall(response.text)))
+                replayed_calls.set(frozenset(CALL_ID.findall(response.text)))
             return response
         if only_replays:
             raise NoModelError(ONLY_REPLAYS)
@@ -52,7 +55,9 @@ class BuiltInTransport(httpx2.BaseTransport):
         notices.notify(WORKING)
         with suppress(httpx2.NetworkError, httpx2.RemoteProtocolError):
             return generate(request)
-        return generate(request)  # The server died before it replied, and this starts another.
+        return generate(
+            request
+        )  # The server died before it replied, and this starts another.
 
 
 def generate(request: httpx2.Request) -> httpx2.Response:
@@ -64,7 +69,9 @@ def generate(request: httpx2.Request) -> httpx2.Response:
         raise NoModelError(str(error)) from error
     url = address + request.url.raw_path.decode().removeprefix("/v1")
     headers = {"authorization": f"Bearer {key}", "content-type": "application/json"}
-    forwarded = httpx2.Request(request.method, url, headers=headers, content=request.content)
+    forwarded = httpx2.Request(
+        request.method, url, headers=headers, content=request.content
+    )
     forwarded.extensions = request.extensions  # These carry the time-outs.
     return httpx2.HTTPTransport(trust_env=False).handle_request(forwarded)
 
@@ -72,7 +79,9 @@ def generate(request: httpx2.Request) -> httpx2.Response:
 def file_for(request: httpx2.Request) -> Path:
     is_json = "json" in request.headers.get("content-type", "")
     body = json.loads(request.read()) if is_json and request.read() else None
-    name = hashlib.sha256(json.dumps([request.url.path, canonical(body)]).encode()).hexdigest()
+    name = hashlib.sha256(
+        json.dumps([request.url.path, canonical(body)]).encode()
+    ).hexdigest()
     return Path(os.environ.get("COURSEKIT_RECORD") or PACKAGED, f"{name[:16]}.json")
 
 
@@ -87,9 +96,14 @@ def canonical(value: Any, keep_order: bool = False) -> Any:
 def load(file: Path) -> httpx2.Response:
     if "events" not in (recording := json.loads(file.read_bytes())):
         return httpx2.Response(recording["status"], json=recording["reply"])
-    data = [event if event == "[DONE]" else json.dumps(event) for event in recording["events"]]
+    data = [
+        event if event == "[DONE]" else json.dumps(event)
+        for event in recording["events"]
+    ]
     stream = "".join(f"data: {text}\n\n" for text in data)
-    return httpx2.Response(200, headers={"content-type": "text/event-stream"}, text=stream)
+    return httpx2.Response(
+        200, headers={"content-type": "text/event-stream"}, text=stream
+    )
 
 
 def record(file: Path, request: httpx2.Request) -> None:
@@ -98,14 +112,24 @@ def record(file: Path, request: httpx2.Request) -> None:
         file.touch()
         return
     if models.obstacle() or not models.is_built_in():
-        raise NoModelError(f"Recordings come only from {models.BUILT_IN}. {models.INSTALL}")
+        raise NoModelError(
+            f"Recordings come only from {models.BUILT_IN}. {models.INSTALL}"
+        )
     text = (response := generate(request)).read().decode()
-    data = [line.removeprefix("data: ") for line in text.split("\n") if line.startswith("data: ")]
+    data = [
+        line.removeprefix("data: ")
+        for line in text.split("\n")
+        if line.startswith("data: ")
+    ]
     events = [event if event == "[DONE]" else json.loads(event) for event in data]
-    is_broken = data and ('"error": {' in text or not re.search(r"DONE|complete", data[-1]))
+    is_broken = data and (
+        '"error": {' in text or not re.search(r"DONE|complete", data[-1])
+    )
     if response.status_code not in (200, 400) or is_broken:
         raise NoModelError(f"Not recorded, because the server failed: {text[-200:]}")
     asked = {"path": request.url.path, "request": json.loads(request.content)}
     reply = {"events": events} if events else {"reply": json.loads(text)}
     recording = asked | {"status": response.status_code} | reply
-    file.write_bytes(json.dumps(recording, indent=1, ensure_ascii=False).encode() + b"\n")
+    file.write_bytes(
+        json.dumps(recording, indent=1, ensure_ascii=False).encode() + b"\n"
+    )

@@ -20,7 +20,9 @@ GREEN, AMBER, RED = "30,160,95", "225,150,20", "225,70,70"
 # Marks that are no emphasis: __init__, 2*3*4, COUNT(*), **/*.py, and a key masked as ***.
 NOT_EMPHASIS = re.compile(r"\b_|[\w)\]]\*+[\w(\[-]|[/(]\*|\*/|\*\.\w|\*\*\*")
 # What Markdown would drop: the start of "# of rows", "+ 30" and "- 5", an indent, and f[0]().
-NOT_MARKUP = re.compile(r"(?m)^ *(# |\+ |[-*]( [\d.,]+)? *$)|^[^-*\d\s].*\n[ \t]+[^-*\d\s]|\]\(\)")
+NOT_MARKUP = re.compile(
+    r"(?m)^ *(# |\+ |[-*]( [\d.,]+)? *$)|^[^-*\d\s].*\n[ \t]+[^-*\d\s]|\]\(\)"
+)
 UNUSED_RULES = "image escape entity reference strikethrough blockquote lheading hr"
 STYLES = {
     "<a ": '<a target="_blank" rel="noopener noreferrer" style="text-decoration:underline" ',
@@ -53,17 +55,25 @@ class Drawing:
 def show(messages: Iterable[Json | BaseModel] | Json | BaseModel) -> Drawing:
     """Draw one message or a list of them: who said what, which call, which result."""
     listed = [messages] if isinstance(messages, dict | BaseModel) else messages
-    as_dicts = [m.model_dump(warnings=False) if isinstance(m, BaseModel) else m for m in listed]
+    as_dicts = [
+        m.model_dump(warnings=False) if isinstance(m, BaseModel) else m for m in listed
+    ]
     cards = [card for message in as_dicts for card in cards_for(message)]
     return Drawing("".join(c.html for c in cards), "\n".join(c.text for c in cards))
 
 
 def cards_for(message: Json) -> list[Drawing]:
-    role, content = message["role"], str(message.get("content") or message.get("refusal") or "")
+    role, content = (
+        message["role"],
+        str(message.get("content") or message.get("refusal") or ""),
+    )
     if role in ("tool", "function"):
         label = f"{role} result · {message.get('tool_call_id') or message.get('name')}"
         return [card(label, folded(content), content, GREEN)]
-    calls = [call_card(call["function"], call["id"]) for call in message.get("tool_calls") or []]
+    calls = [
+        call_card(call["function"], call["id"])
+        for call in message.get("tool_calls") or []
+    ]
     if message.get("function_call"):
         calls.append(call_card(message["function_call"], "function_call"))
     body = markdown(content) if role == "assistant" else plain(content)
@@ -92,11 +102,19 @@ def markdown(text: str) -> str:
     numbers = map(int, re.findall(r"^ *(\d{1,9})[.)]\s", prose, re.M))
     bars = [line.strip().strip("|").count("|") for line in prose.splitlines()]
     cuts_a_row = any(0 < above < below for above, below in pairwise(bars))
-    if NOT_MARKUP.search(prose) or cuts_a_row or any(b != a + 1 for a, b in pairwise(numbers)):
+    if (
+        NOT_MARKUP.search(prose)
+        or cuts_a_row
+        or any(b != a + 1 for a, b in pairwise(numbers))
+    ):
         return plain(text)
-    parser: Any = MarkdownIt("js-default", {"breaks": True, "linkify": True})  # with no raw HTML
+    parser: Any = MarkdownIt(
+        "js-default", {"breaks": True, "linkify": True}
+    )  # with no raw HTML
     parser.validateLink = lambda url: url.lower().startswith(("http://", "https://"))
-    parser.disable(UNUSED_RULES.split() + (["emphasis"] if NOT_EMPHASIS.search(prose) else []))
+    parser.disable(
+        UNUSED_RULES.split() + (["emphasis"] if NOT_EMPHASIS.search(prose) else [])
+    )
     return re.sub("|".join(STYLES), lambda tag: STYLES[tag[0]], parser.render(text))
 
 
@@ -105,7 +123,9 @@ def plain(text: str) -> str:
 
 
 def code(text: str) -> str:
-    return f'<div style="white-space:pre-wrap;font-family:monospace">{escape(text)}</div>'
+    return (
+        f'<div style="white-space:pre-wrap;font-family:monospace">{escape(text)}</div>'
+    )
 
 
 def folded(result: str) -> str:
@@ -121,13 +141,21 @@ def table(rows: Iterable[Mapping[str, Any]]) -> Drawing:
     """Draw dicts as the rows of a table, with their keys as its columns."""
     rows = list(rows)
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    lines = [columns, *([str(row.get(column, "")) for column in columns] for row in rows)]
+    lines = [
+        columns,
+        *([str(row.get(column, "")) for column in columns] for row in rows),
+    ]
     html = ""
     for tag, line in zip(["th", *["td"] * len(rows)], lines, strict=True):
-        cells = (f'<{tag} style="text-align:left">{escape(str(cell))}</{tag}>' for cell in line)
+        cells = (
+            f'<{tag} style="text-align:left">{escape(str(cell))}</{tag}>'
+            for cell in line
+        )
         html += f"<tr>{''.join(cells)}</tr>"
     text = "\n".join(" | ".join(map(str, line)) for line in lines)
-    return Drawing(f'<table style="margin-left:0">{html}</table>', text if rows else "(no rows)")
+    return Drawing(
+        f'<table style="margin-left:0">{html}</table>', text if rows else "(no rows)"
+    )
 
 
 def error_bar(label: str, share: float, low: float, high: float) -> Drawing:
@@ -143,8 +171,13 @@ def error_bar(label: str, share: float, low: float, high: float) -> Drawing:
 
 def spelled_out(call: Call) -> str:
     """A call for a person to approve: one argument a line, whole, with nothing invisible in it."""
-    pairs = (f"  {key} = {json.dumps(v, ensure_ascii=False)}" for key, v in call.arguments.items())
-    visible = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in p) for p in pairs)
+    pairs = (
+        f"  {key} = {json.dumps(v, ensure_ascii=False)}"
+        for key, v in call.arguments.items()
+    )
+    visible = (
+        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in p) for p in pairs
+    )
     return "\n".join([f"The model wants to run {call.name}", *visible])
 
 
@@ -152,7 +185,11 @@ def attempt(agent: Agent, step: Callable[[], Reply]) -> tuple[Reply, str]:
     """Run the agent's `ask` or `resume`. Returns its reply and, in plain words, any trouble."""
     try:
         reply = step()
-        empty = "" if reply.text.strip() or reply.pending else "The model's reply was empty."
+        empty = (
+            ""
+            if reply.text.strip() or reply.pending
+            else "The model's reply was empty."
+        )
         trouble = ENDINGS.get(reply.stop_reason, empty)
     except (Exception, KeyboardInterrupt) as error:
         reply, trouble = Reply("", [], "error"), str(error) or "Stopped."
@@ -162,4 +199,6 @@ def attempt(agent: Agent, step: Callable[[], Reply]) -> tuple[Reply, str]:
 
 
 def can_go_on(agent: Agent) -> bool:
-    return any(m["role"] in ("user", "tool") or "tool_calls" in m for m in agent.messages[-1:])
+    return any(
+        m["role"] in ("user", "tool") or "tool_calls" in m for m in agent.messages[-1:]
+    )

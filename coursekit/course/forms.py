@@ -16,11 +16,18 @@ from coursekit.folder import lessons, progress
 from coursekit.local import models
 
 FIELDS = {
-    "Azure OpenAI": ["AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_DEPLOYMENT", "AZURE_OPENAI_API_KEY"],
+    "Azure OpenAI": [
+        "AZURE_OPENAI_ENDPOINT",
+        "AZURE_OPENAI_DEPLOYMENT",
+        "AZURE_OPENAI_API_KEY",
+    ],
     "OpenAI": ["OPENAI_MODEL", "OPENAI_API_KEY"],
     "Another server": ["OPENAI_BASE_URL", "OPENAI_MODEL", "OPENAI_API_KEY"],
 }
-LOOK = {"style": {"description_width": "16em"}, "layout": {"width": "44em", "max_width": "98%"}}
+LOOK = {
+    "style": {"description_width": "16em"},
+    "layout": {"width": "44em", "max_width": "98%"},
+}
 
 
 class InstallButton(Panel):
@@ -37,9 +44,26 @@ class InstallButton(Panel):
             Thread(target=self.install, name="install", daemon=True).start()
 
     def install(self) -> None:
-        command = [sys.executable, "-P", "-X", "utf8", "-m", "coursekit", "model", "install"]
-        text = ""  # In a session of its own, so that interrupting a cell does not stop it.
-        job = Popen(command, stdout=PIPE, stderr=STDOUT, encoding="utf-8", start_new_session=True)
+        command = [
+            sys.executable,
+            "-P",
+            "-X",
+            "utf8",
+            "-m",
+            "coursekit",
+            "model",
+            "install",
+        ]
+        text = (
+            ""  # In a session of its own, so that interrupting a cell does not stop it.
+        )
+        job = Popen(
+            command,
+            stdout=PIPE,
+            stderr=STDOUT,
+            encoding="utf-8",
+            start_new_session=True,
+        )
         for line in filter(str.strip, job.stdout or []):
             text = line if "%|" in line else text + line  # a bar replaces all before it
             self.status.value = f"<pre>{escape(text)}</pre>"
@@ -52,7 +76,9 @@ class KeyForm(Panel):
     def __init__(self) -> None:
         self.provider = ui.ToggleButtons(options=list(FIELDS), value=saved_tab())
         self.fields, self.status = ui.VBox(), ui.HTML()
-        back = button("Go back to the recordings", lambda: self.choose("built-in", {}), "16em")
+        back = button(
+            "Go back to the recordings", lambda: self.choose("built-in", {}), "16em"
+        )
         buttons = ui.HBox([button("Save", self.save, "8em"), back])
         super().__init__([self.provider, self.fields, buttons, self.status])
         self.provider.observe(lambda _: self.show_fields(), "value")
@@ -60,10 +86,15 @@ class KeyForm(Panel):
 
     def show_fields(self) -> None:
         *names, key_name = FIELDS[self.provider.value]
-        is_saved = self.provider.value in (saved_tab(), "Azure OpenAI")  # The others share names.
+        is_saved = self.provider.value in (
+            saved_tab(),
+            "Azure OpenAI",
+        )  # The others share names.
         saved, self.key = settings.file_settings() if is_saved else {}, ""
         hint = "Saved. Leave this empty to keep it." if key_name in saved else ""
-        boxes = [ui.Text(saved.get(name, ""), description=name, **LOOK) for name in names]
+        boxes = [
+            ui.Text(saved.get(name, ""), description=name, **LOOK) for name in names
+        ]
         key_box = ui.Password(description=key_name, placeholder=hint, **LOOK)
         key_box.observe(lambda _: self.take_key(key_box), "value")
         self.fields.children = [*boxes, key_box]
@@ -73,12 +104,18 @@ class KeyForm(Panel):
     def take_key(self, box: ui.Password) -> None:
         """A notebook can store its widgets' values, so the key leaves its box at once."""
         if box.value:
-            self.key, box.value, box.placeholder = box.value, "", "Key received. Now save it."
+            self.key, box.value, box.placeholder = (
+                box.value,
+                "",
+                "Key received. Now save it.",
+            )
 
     def save(self) -> None:
         *boxes, key_box = self.fields.children
         typed = {box.description: box.value for box in boxes}
-        if empty := [name for name, value in typed.items() if not settings.is_filled(value)]:
+        if empty := [
+            name for name, value in typed.items() if not settings.is_filled(value)
+        ]:
             self.status.value = f"Fill in {' and '.join(empty)}."
         else:
             kind = "azure" if self.provider.value == "Azure OpenAI" else "openai"
@@ -94,9 +131,16 @@ class KeyForm(Panel):
 
 def saved_tab() -> str:
     saved = settings.file_settings()
-    if saved.keys().isdisjoint(FIELDS["OpenAI"]) or saved.get("COURSEKIT_PROVIDER") == "azure":
+    if (
+        saved.keys().isdisjoint(FIELDS["OpenAI"])
+        or saved.get("COURSEKIT_PROVIDER") == "azure"
+    ):
         return "Azure OpenAI"
-    return "Another server" if saved.keys() & {"OPENAI_BASE_URL", "OPENAI_API_BASE"} else "OpenAI"
+    return (
+        "Another server"
+        if saved.keys() & {"OPENAI_BASE_URL", "OPENAI_API_BASE"}
+        else "OpenAI"
+    )
 
 
 class ProgressTable(Panel):
@@ -108,6 +152,8 @@ class ProgressTable(Panel):
     def refresh(self) -> None:
         done, rows = progress.read_progress(Path.cwd()), []
         for lesson in lessons.lesson_files():
-            row = {f"Exercise {n}": done.state(f"{lesson.name[:2]}.{n}") for n in (1, 2, 3)}
+            row = {
+                f"Exercise {n}": done.state(f"{lesson.name[:2]}.{n}") for n in (1, 2, 3)
+            }
             rows.append({"Lesson": lesson.stem.replace("-", " "), **row})
         self.page.value = table(rows).html + done.fault

@@ -7,9 +7,13 @@ from typing import Any
 from coursekit.calling import Json
 
 
-def calls_match(calls: list[tuple[str, Json]], expected: list[tuple[str, Json]]) -> bool:
+def calls_match(
+    calls: list[tuple[str, Json]], expected: list[tuple[str, Json]]
+) -> bool:
     """`expected` gives, for each argument of each call, the accepted values. "" means left out."""
-    fits = [[name == n and arguments_match(a, e) for n, e in expected] for name, a in calls]
+    fits = [
+        [name == n and arguments_match(a, e) for n, e in expected] for name, a in calls
+    ]
     orders = permutations(range(len(expected))) if len(calls) == len(expected) else []
     return any(all(fits[i][j] for i, j in enumerate(order)) for order in orders)
 

@@ -18,14 +18,18 @@ def chat(provider: str | None, api: Any) -> None:
         import readline  # noqa: F401 (importing it gives `input` its history and arrow keys)
     offered = [*tools.READ_ONLY, tools.send_email]
     agent = Agent(*connect(provider), offered, stream=True, approve=ask_user, api=api)
-    write("Ctrl-C stops a reply, /retry goes on with it, /reset starts afresh, /quit leaves.\n")
+    write(
+        "Ctrl-C stops a reply, /retry goes on with it, /reset starts afresh, /quit leaves.\n"
+    )
     while (line := read("\n> ")) != "/quit":
         if line == "/reset":
             agent.reset()
             write("A new conversation.\n")
         elif line and (line != "/retry" or can_go_on(agent)):
             step = agent.resume if line == "/retry" else partial(agent.ask, line)
-            _, trouble = attempt(agent, partial(step, on_text=write, on_call=write_call))
+            _, trouble = attempt(
+                agent, partial(step, on_text=write, on_call=write_call)
+            )
             advice = "Type /retry to try again.\n" if can_go_on(agent) else ""
             write(f"\n{trouble}\n{advice}" if trouble else "\n", "red")
 
@@ -43,8 +47,14 @@ def read(prompt: str) -> str:
 
 
 def write_call(call: Call) -> None:
-    write(f"  call: {call.name}({json.dumps(call.arguments, ensure_ascii=False)})\n", "yellow")
-    write(f"  result: {call.content[:300]}{'...' if call.content[300:] else ''}\n", "green")
+    write(
+        f"  call: {call.name}({json.dumps(call.arguments, ensure_ascii=False)})\n",
+        "yellow",
+    )
+    write(
+        f"  result: {call.content[:300]}{'...' if call.content[300:] else ''}\n",
+        "green",
+    )
 
 
 def write(text: str, colour: str | None = None) -> None:

@@ -20,7 +20,10 @@ from coursekit.notices import collect
 
 FIT = "<style>.fit {white-space: normal; height: auto; max-width: 97%}</style>"  # on a phone
 CALL = {"id": "1", "type": "function", "function": {"name": "look", "arguments": "{}"}}
-TURN: Any = [{"role": "user", "content": "Hello"}, {"role": "assistant", "tool_calls": [CALL]}]
+TURN: Any = [
+    {"role": "user", "content": "Hello"},
+    {"role": "assistant", "tool_calls": [CALL]},
+]
 RESULT = {"role": "tool", "tool_call_id": "1", "content": ""}
 
 
@@ -82,8 +85,12 @@ class Chat(Panel):
         self.box = ui.Text(placeholder="Ask your own question").add_class("fit")
         on_enter(self.box, self.send)
         buttons = [button("Ask", self.send), button("New conversation", self.reset)]
-        controls = ui.Box([self.box, *buttons, ui.HTML(FIT)], layout={"flex_flow": "wrap"})
-        super().__init__([self.cards, self.live, self.notes, self.choices, self.offers, controls])
+        controls = ui.Box(
+            [self.box, *buttons, ui.HTML(FIT)], layout={"flex_flow": "wrap"}
+        )
+        super().__init__(
+            [self.cards, self.live, self.notes, self.choices, self.offers, controls]
+        )
         self.reset()
         read_ahead(agent)
 
@@ -95,7 +102,11 @@ class Chat(Panel):
         self.offer_questions()
 
     def offer_questions(self) -> None:
-        offer(self.offers, self.unasked[:1] if self.remembers else self.questions, self.ask)
+        offer(
+            self.offers,
+            self.unasked[:1] if self.remembers else self.questions,
+            self.ask,
+        )
 
     def send(self) -> None:
         question, self.box.value = self.box.value.strip(), ""
@@ -123,7 +134,9 @@ class Chat(Panel):
         own_policy = self.agent.approve
         self.agent.approve = own_policy or "later"
         step = partial(step, on_text=self.write, on_call=lambda _: self.redraw())
-        with collect(lambda notice: setattr(self.notes, "value", draw.plain(notice))) as notices:
+        with collect(
+            lambda notice: setattr(self.notes, "value", draw.plain(notice))
+        ) as notices:
             reply, self.trouble = draw.attempt(self.agent, step)
         self.agent.approve = own_policy
         self.waiting, self.decisions = reply.pending, dict[str, bool]()
@@ -149,7 +162,9 @@ class Chat(Panel):
         if self.waiting:
             self.decisions[self.waiting.pop(0).id] = choice == "Allow"
         if not self.agent.messages or self.agent.messages[-1] is not self.last_seen:
-            self.live.value = "The conversation went on elsewhere, so this click did nothing."
+            self.live.value = (
+                "The conversation went on elsewhere, so this click did nothing."
+            )
             self.choices.children = ()
         elif self.waiting:  # The agent takes all of one reply's decisions at once.
             self.ask_user()
@@ -169,7 +184,9 @@ class Chat(Panel):
             self.keep(draw.show(new).html)
             self.drawn += len(new)
             self.text = ""
-        self.live.value = self.text and draw.show({"role": "assistant", "content": self.text}).html
+        self.live.value = (
+            self.text and draw.show({"role": "assistant", "content": self.text}).html
+        )
 
     def keep(self, html: str) -> None:
         self.cards.children += (ui.HTML(html),)
@@ -185,9 +202,13 @@ class Finder(Chat):
 
     def doubts(self, answer: str) -> list[str]:
         results = [m["content"] for m in self.agent.messages if m["role"] == "tool"]
-        found = " ".join(result for result in results if not result.startswith('{"error"'))
+        found = " ".join(
+            result for result in results if not result.startswith('{"error"')
+        )
         returned = links_in(found)
-        invented = [link for page, link in links_in(answer).items() if page not in returned]
+        invented = [
+            link for page, link in links_in(answer).items() if page not in returned
+        ]
         doubts = [f"No search returned this link: {link}" for link in invented]
         no_search = "This answer rests on no search, so the model may have made it up."
         return [no_search, *doubts] if answer and not found else doubts
@@ -196,19 +217,32 @@ class Finder(Chat):
 def links_in(text: str) -> dict[str, str]:
     """Each link, under the part of it that names its page."""
     links = re.findall(r"https?://[^\s<>\"`*()\[\]\\]*[\w/]", text)
-    return {link.partition("://")[2].partition("#")[0].rstrip("/"): link for link in links}
+    return {
+        link.partition("://")[2].partition("#")[0].rstrip("/"): link for link in links
+    }
 
 
 def read_ahead(agent: Agent) -> None:
     """Have the local model read the tools before it is asked. Nobody pays or queues for that."""
-    asked: Any = {"tools": [tool.schema for tool in agent.tools.values()], "max_tokens": 1}
+    asked: Any = {
+        "tools": [tool.schema for tool in agent.tools.values()],
+        "max_tokens": 1,
+    }
     system: Any = agent.messages[:1]
 
     def rehearse() -> None:
-        with collect(), suppress(Exception):  # The learner's question will meet any fault.
+        with (
+            collect(),
+            suppress(Exception),
+        ):  # The learner's question will meet any fault.
             for messages in (system + TURN[:1], system + TURN + [RESULT]):
-                agent.client.chat.completions.create(model="any", messages=messages, **asked)
+                agent.client.chat.completions.create(
+                    model="any", messages=messages, **asked
+                )
 
-    is_ours = getattr(getattr(agent.client, "provider", None), "kind", "") in ("built-in", "local")
+    is_ours = getattr(getattr(agent.client, "provider", None), "kind", "") in (
+        "built-in",
+        "local",
+    )
     if agent.tools and is_ours and not (models.obstacle() or models.shared_server()):
         Thread(target=rehearse, daemon=True).start()

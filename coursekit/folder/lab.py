@@ -8,21 +8,34 @@ from typing import Any
 from jupyterlab.labapp import LabApp
 from traitlets.config import Config
 
+from coursekit import advice
 from coursekit.folder import lessons
 
 # A shell that reads no profile, which could put another Python before the course's.
-SHELL = ["powershell", "-NoProfile"] if os.name == "nt" else ["env", r"PS1=\W$ ", "bash", "--norc"]
+SHELL = (
+    ["powershell", "-NoProfile"]
+    if os.name == "nt"
+    else ["env", r"PS1=\W$ ", "bash", "--norc"]
+)
 NEWS = "@jupyterlab/apputils-extension:announcements"  # it would pop up over the first lesson
 
 
 def open_lab(folder: Path, options: list[str]) -> None:
     """The learner's own options override ours. Jupyter's token stays on."""
-    seen, notices = lessons.content_of(folder / lessons.UPDATES), lessons.hand_out(folder)
+    seen, notices = (
+        lessons.content_of(folder / lessons.UPDATES),
+        lessons.hand_out(folder),
+    )
     is_news = notices and lessons.content_of(folder / lessons.UPDATES) != seen
     first_page = lessons.UPDATES if is_news else lessons.lesson_files()[0].name
     os.chdir(folder)  # where terminals open
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    os.environ.update(COURSEKIT_PROJECT=str(lessons.PROJECT), COURSEKIT_LESSONS=str(folder))
+    os.environ["PATH"] = os.pathsep.join(
+        [str(Path(sys.executable).parent), *os.get_exec_path()]
+    )
+    os.environ.update(
+        COURSEKIT_PROJECT=str(lessons.PROJECT), COURSEKIT_LESSONS=str(folder)
+    )
+    os.environ.pop(advice.STARTED_WITH, None)  # The learner's folder has no start.py.
     config = Config()
     config.ServerApp.ip = "127.0.0.1"
     config.ServerApp.root_dir = str(folder)

@@ -13,14 +13,22 @@ from urllib.request import ProxyHandler, build_opener
 from coursekit.errors import CoursekitError
 
 PACKAGE = Path(__file__).resolve().parents[1]
-IS_CLONE = not (PACKAGE / "notebooks").is_dir()  # a wheel has the lessons inside the package
+IS_CLONE = not (
+    PACKAGE / "notebooks"
+).is_dir()  # a wheel has the lessons inside the package
 NOTEBOOKS = (PACKAGE.parent if IS_CLONE else PACKAGE) / "notebooks"
-PROJECT = PACKAGE.parent if IS_CLONE else Path.cwd()  # where `my-lessons` and `.env` belong
+PROJECT = (
+    PACKAGE.parent if IS_CLONE else Path.cwd()
+)  # where `my-lessons` and `.env` belong
 HIDDEN = (".", "__pycache__", "__MACOSX")
-LEDGER = ".handed-out.json"  # each file's name, and its fingerprint when it was handed out
+LEDGER = (
+    ".handed-out.json"  # each file's name, and its fingerprint when it was handed out
+)
 UPDATES = "UPDATES.txt"
 # The files that lessons open, without what running a lesson leaves behind.
-COMPANION = re.compile(r"(?!outbox/|my_assistant).*\.(py|md|txt|json|csv|html|css|js|svg|png)")
+COMPANION = re.compile(
+    r"(?!outbox/|my_assistant).*\.(py|md|txt|json|csv|html|css|js|svg|png)"
+)
 # The first release's fingerprints counted outputs. This gives today's fingerprint for each.
 MIGRATED = json.loads(Path(__file__).with_name("first-release.json").read_bytes())
 
@@ -31,27 +39,37 @@ def lesson_files() -> list[Path]:
 
 def lesson_named(number: str) -> Path:
     digits = Path(number).name.partition("-")[0]
-    if not (found := [f for f in lesson_files() if digits and f.name[:2] == digits.zfill(2)]):
-        raise CoursekitError(f"There is no lesson {number!r}. Name one by its number, such as 03.")
+    if not (
+        found := [f for f in lesson_files() if digits and f.name[:2] == digits.zfill(2)]
+    ):
+        raise CoursekitError(
+            f"There is no lesson {number!r}. Name one by its number, such as 03."
+        )
     return found[0]
 
 
 def visible_files(folder: Path) -> Iterator[str]:
     for root, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith(HIDDEN))
-        paths = (Path(root, name) for name in sorted(files) if not name.startswith(HIDDEN))
+        paths = (
+            Path(root, name) for name in sorted(files) if not name.startswith(HIDDEN)
+        )
         yield from (path.relative_to(folder).as_posix() for path in paths)
 
 
 def hand_out(folder: Path) -> list[str]:
     """Copy what `folder` lacks and refresh what is untouched. Notices also go in UPDATES.txt."""
     if folder.resolve().is_relative_to(NOTEBOOKS.resolve()):
-        raise CoursekitError(f"{folder} is for the course's originals. Choose another with --dir.")
+        raise CoursekitError(
+            f"{folder} is for the course's originals. Choose another with --dir."
+        )
     owners = {name: file.name[:2] for file in lesson_files() for name in files_of(file)}
     companions = filter(COMPANION.fullmatch, visible_files(NOTEBOOKS))
     originals = {name: fresh(name) for name in [*companions, *owners]}
     newest = {name: fingerprint(content) for name, content in originals.items()}
-    ledger = read_ledger(content_of(folder / LEDGER)) or newest.copy()  # lost: assume no update
+    ledger = (
+        read_ledger(content_of(folder / LEDGER)) or newest.copy()
+    )  # lost: assume no update
     notices = []
     for name, content in originals.items():
         theirs = fingerprint(content_of(folder / name))
@@ -62,7 +80,9 @@ def hand_out(folder: Path) -> list[str]:
             ledger[name] = theirs
         elif ledger.get(name) != newest[name] and name in owners:
             remedy = f"`coursekit reset {owners[name]}` gives you the new one, and keeps yours."
-            notices.append(f"There is a newer {name}. Your copy has your work in it. {remedy}")
+            notices.append(
+                f"There is a newer {name}. Your copy has your work in it. {remedy}"
+            )
     write_whole(folder / LEDGER, json.dumps(ledger, indent=1).encode())
     if notices:
         write_whole(folder / UPDATES, "\n\n".join(notices).encode())
@@ -75,9 +95,13 @@ def reset(number: str, folder: Path) -> list[Path]:
     """Give a lesson and the files that it names afresh. Returns where the old ones now are."""
     lesson, kept = lesson_named(number), []
     if not folder.is_dir():
-        raise CoursekitError(f"There are no lessons in {folder}. Name their folder with --dir.")
+        raise CoursekitError(
+            f"There are no lessons in {folder}. Name their folder with --dir."
+        )
     if is_open(folder / lesson.name):
-        raise CoursekitError(f"{lesson.name} is open in JupyterLab. Close its tab, then try again.")
+        raise CoursekitError(
+            f"{lesson.name} is open in JupyterLab. Close its tab, then try again."
+        )
     hand_out(folder)
     for name in files_of(lesson):
         if (copy := folder / name).read_bytes() != fresh(name):
@@ -94,10 +118,15 @@ def is_open(notebook: Path) -> bool:
     tabs = []
     for file in Path(jupyter_runtime_dir()).glob("jpserver-*.json"):
         with suppress(OSError, ValueError):  # that server has gone
-            if Path((server := json.loads(file.read_bytes()))["root_dir"]) == notebook.parent:
+            if (
+                Path((server := json.loads(file.read_bytes()))["root_dir"])
+                == notebook.parent
+            ):
                 url = f"{server['url']}api/sessions?token={server['token']}"
                 tabs += json.load(build_opener(ProxyHandler({})).open(url, timeout=5))
-    return any(tab["path"] == notebook.name and tab["kernel"]["connections"] for tab in tabs)
+    return any(
+        tab["path"] == notebook.name and tab["kernel"]["connections"] for tab in tabs
+    )
 
 
 def files_of(lesson: Path) -> list[str]:
@@ -120,14 +149,19 @@ def fingerprint(content: bytes) -> str:
     """Of a notebook, only what a person types. Running one adds outputs and an empty last cell."""
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         cells = (cell for cell in json.loads(content)["cells"] if any(cell["source"]))
-        own = [(c["cell_type"], "".join(c["source"]), c["metadata"].get("tags", [])) for c in cells]
+        own = [
+            (c["cell_type"], "".join(c["source"]), c["metadata"].get("tags", []))
+            for c in cells
+        ]
         content = json.dumps(own).encode()
     return hashlib.sha256(content).hexdigest()
 
 
 def read_ledger(content: bytes) -> dict[str, str]:
     with suppress(ValueError, TypeError, AttributeError, RecursionError):
-        return {name: MIGRATED.get(mark, mark) for name, mark in json.loads(content).items()}
+        return {
+            name: MIGRATED.get(mark, mark) for name, mark in json.loads(content).items()
+        }
     return {}
 
 

@@ -33,10 +33,14 @@ class Progress(BaseModel):
 
 
 def save_check(exercise: str, passed: bool) -> None:
-    line = Check(exercise=exercise, passed=passed, at=datetime.now(UTC)).model_dump_json()
+    line = Check(
+        exercise=exercise, passed=passed, at=datetime.now(UTC)
+    ).model_dump_json()
     try:
         with Path(FILE).open("a", encoding="utf-8") as file:
-            file.write(f"\n{line}")  # the break comes first, so a torn line cannot spoil this one
+            file.write(
+                f"\n{line}"
+            )  # the break comes first, so a torn line cannot spoil this one
     except OSError as error:
         notices.notify(f"Your progress was not saved in {FILE}: {error.strerror}")
 
@@ -63,7 +67,9 @@ def parse(content: bytes) -> Progress:
             progress.misses[check.exercise] = misses + 1
         progress.passes = str(len(progress.passed))
     if not progress.last_active:
-        progress.fault = "The progress file is empty or damaged, or is not saved as UTF-8."
+        progress.fault = (
+            "The progress file is empty or damaged, or is not saved as UTF-8."
+        )
     return progress
 
 

@@ -16,11 +16,13 @@ from huggingface_hub.file_download import http_get
 from tqdm import tqdm
 
 from coursekit import CoursekitError, settings
-from coursekit.calling.schema import Json
 from coursekit.local import models
+from coursekit.support.data import Json
 
 REPOSITORY = f"HuggingFaceTB/{models.BUILT_IN}"
-REVISION = "fcdab600285a1a9288ed2b08a38e2499bb9cca79"  # the weights that made the recordings
+REVISION = (
+    "fcdab600285a1a9288ed2b08a38e2499bb9cca79"  # the weights that made the recordings
+)
 SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"]
 PEAK_MB = 6700  # the first shard, beside its converted tensors
 ROWS_AT_ONCE = 4096  # as float32, all the embeddings together would take a gigabyte
@@ -32,9 +34,15 @@ def install(source: str | None = None) -> Path:
     (work := models.folder() / "unfinished").mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(settings.home() / "install.lock", timeout=0):
-            path = install_gguf(source, work) if source else install_built_in(work / REVISION)
+            path = (
+                install_gguf(source, work)
+                if source
+                else install_built_in(work / REVISION)
+            )
     except Timeout:
-        raise CoursekitError("Another install is running. Wait for it to finish.") from None
+        raise CoursekitError(
+            "Another install is running. Wait for it to finish."
+        ) from None
     except (httpx2.HTTPError, hub.errors.HFValidationError) as error:
         remedy = "Check the model's name and your connection, and try again: it goes on from there."
         raise CoursekitError(f"The download failed: {error}\n{remedy}") from None
@@ -52,7 +60,9 @@ def install_built_in(work: Path) -> Path:
     need_space(PEAK_MB * 1e6 - sum(file.stat().st_size for file in work.glob("*")))
     work.mkdir(exist_ok=True)
     config = json.loads(fetch("config.json").read_bytes())
-    for shard in [shard for shard in SHARDS if not (work / f"{shard}.converted").exists()]:
+    for shard in [
+        shard for shard in SHARDS if not (work / f"{shard}.converted").exists()
+    ]:
         convert_shard(fetch(shard), config, work)
         (work / f"{shard}.converted").touch()
         (work / shard).unlink(missing_ok=True)  # one in the hub's cache stays
@@ -68,12 +78,22 @@ def install_gguf(source: str, work: Path) -> Path:
     """`source` is a file, a folder, `owner/repository` or `owner/repository/file.gguf`."""
     place, repository = Path(source).expanduser(), "/".join(source.split("/")[:2])
     if place.exists():
-        found = [str(file) for file in ([place] if place.is_file() else place.glob("*.gguf"))]
+        found = [
+            str(file) for file in ([place] if place.is_file() else place.glob("*.gguf"))
+        ]
     else:
-        files = (f"{repository}/{name}" for name in hub.HfApi().list_repo_files(repository))
-        found = [file for file in files if file.endswith(".gguf") and source in (repository, file)]
+        files = (
+            f"{repository}/{name}" for name in hub.HfApi().list_repo_files(repository)
+        )
+        found = [
+            file
+            for file in files
+            if file.endswith(".gguf") and source in (repository, file)
+        ]
     if len(found) != 1:
-        raise CoursekitError(f"{source} has {len(found)} .gguf files. Name one: {' '.join(found)}")
+        raise CoursekitError(
+            f"{source} has {len(found)} .gguf files. Name one: {' '.join(found)}"
+        )
     if place.exists():
         file = Path(shutil.copyfile(found[0], work / f"{Path(found[0]).stem}.gguf"))
     else:
@@ -82,38 +102,57 @@ def install_gguf(source: str, work: Path) -> Path:
         if gguf.GGUFReader(file).tensors:
             return file.replace(models.folder() / file.name)
     file.unlink()
-    raise CoursekitError(f"{file.name} is cut off, or is not a GGUF model. Get a fresh copy.")
+    raise CoursekitError(
+        f"{file.name} is cut off, or is not a GGUF model. Get a fresh copy."
+    )
 
 
-def download(repository: str, name: str, folder: Path, revision: str | None = None) -> Path:
+def download(
+    repository: str, name: str, folder: Path, revision: str | None = None
+) -> Path:
     """Fetch a file, going on from an earlier try, which `hf_hub_download` would throw away."""
-    url, path = hub.hf_hub_url(repository, name, revision=revision), folder / Path(name).name
+    url, path = (
+        hub.hf_hub_url(repository, name, revision=revision),
+        folder / Path(name).name,
+    )
     remote = hub.get_hf_file_metadata(url, timeout=30)
     folder.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
         need_space((remote.size or 0) - file.tell())
         headers = hub.utils.build_hf_headers()  # type: ignore[attr-defined]
         sizes: Json = {"resume_size": file.tell(), "expected_size": remote.size}
-        http_get(url, file, headers=headers, tqdm_class=tqdm, **sizes)  # Its own bar can hide.
+        http_get(
+            url, file, headers=headers, tqdm_class=tqdm, **sizes
+        )  # Its own bar can hide.
         file.seek(0)
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     if len(remote.etag or "") == len(sha256) and remote.etag != sha256:
         path.unlink()  # the hub gives a large file's SHA-256 as its ETag
-        raise CoursekitError(f"{name} was damaged on its way here. Run the install again.")
+        raise CoursekitError(
+            f"{name} was damaged on its way here. Run the install again."
+        )
     return path
 
 
 def need_space(size: float) -> None:
     if (free := shutil.disk_usage(models.folder()).free) < size:
-        fault = f"The install needs {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free."
-        raise CoursekitError(f"{fault} Free some, or set COURSEKIT_HOME to another disk's folder.")
+        fault = (
+            f"The install needs {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free."
+        )
+        raise CoursekitError(
+            f"{fault} Free some, or set COURSEKIT_HOME to another disk's folder."
+        )
 
 
 def convert_shard(shard: Path, config: Json, folder: Path) -> None:
     """Quantise each tensor into a file of its own in `folder`, under llama.cpp's name for it."""
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"])
+    names = gguf.get_tensor_name_map(
+        gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"]
+    )
     head_size = config["hidden_size"] // config["num_attention_heads"]
-    for source, tensor in tqdm(gguf.utility.SafetensorsLocal(shard).tensors.items(), "Converting"):
+    for source, tensor in tqdm(
+        gguf.utility.SafetensorsLocal(shard).tensors.items(), "Converting"
+    ):
         name = names[source.removesuffix(".weight")]
         rows = tensor.mmap_bytes().reshape(*tensor.shape[:-1], -1)
         if name.endswith(("attn_q", "attn_k")):
@@ -139,7 +178,9 @@ def assemble(folder: Path, config: Json, tokenizer: Json, target: Path) -> None:
         writer.add_chat_template(models.TEMPLATE.read_text("utf-8"))
         for file in files:
             data, kind = np.load(file, mmap_mode="r"), precision(file.stem)
-            writer.add_tensor_info(f"{file.stem}.weight", data.shape, data.dtype, data.nbytes, kind)
+            writer.add_tensor_info(
+                f"{file.stem}.weight", data.shape, data.dtype, data.nbytes, kind
+            )
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
@@ -162,10 +203,15 @@ def describe(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
     vocabulary, added = tokenizer["model"]["vocab"], tokenizer["added_tokens"]
     kinds = [gguf.TokenType.NORMAL] * len(vocabulary)
     # llama.cpp leaves CONTROL tokens out of a reply, and <tool_call> has to show.
-    kinds += [gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"] for token in added]
+    kinds += [
+        gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"]
+        for token in added
+    ]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smaug-bpe")
-    writer.add_token_list(sorted(vocabulary, key=vocabulary.get) + [t["content"] for t in added])
+    writer.add_token_list(
+        sorted(vocabulary, key=vocabulary.get) + [t["content"] for t in added]
+    )
     writer.add_token_types(kinds)
     writer.add_token_merges([" ".join(pair) for pair in tokenizer["model"]["merges"]])
     writer.add_add_bos_token(False)

@@ -9,15 +9,21 @@ from coursekit import settings
 
 BUILT_IN = "SmolLM3-3B"
 BUILT_IN_FILE, BUILT_IN_MB = f"{BUILT_IN}-coursekit.gguf", 1869
-RETIRED_FILE = "SmolLM2-1.7B-Instruct-coursekit.gguf"  # the built-in model of earlier versions
+RETIRED_FILE = (
+    "SmolLM2-1.7B-Instruct-coursekit.gguf"  # the built-in model of earlier versions
+)
 TEMPLATE = Path(__file__).with_name("template.jinja")
-DOWNLOAD_SIZE = "The download is 6.2 GB. It needs 6.7 GB of free disk, and keeps 1.9 GB."
+DOWNLOAD_SIZE = (
+    "The download is 6.2 GB. It needs 6.7 GB of free disk, and keeps 1.9 GB."
+)
 INSTALL = "Use the button in lesson 00, or run `python start.py model install`."
 NO_ENGINE = "llama.cpp (xllamacpp) has no build for this system. Recordings and keys still work."
 
 
 def folder() -> Path:
-    return settings.home() / "coursekit-models"  # ours alone, since `model remove` deletes it
+    return (
+        settings.home() / "coursekit-models"
+    )  # ours alone, since `model remove` deletes it
 
 
 def current() -> Path:
@@ -25,7 +31,11 @@ def current() -> Path:
     choice = folder() / "chosen.txt"
     last = choice.read_text("utf-8") if choice.exists() else BUILT_IN_FILE
     path = settings.path_option("COURSEKIT_LOCAL_MODEL") or folder() / last
-    return folder() / BUILT_IN_FILE if shared_server() or path.name == RETIRED_FILE else path
+    return (
+        folder() / BUILT_IN_FILE
+        if shared_server() or path.name == RETIRED_FILE
+        else path
+    )
 
 
 def name_of(model: Path) -> str:
@@ -54,6 +64,9 @@ def file_fault(model: Path) -> str | None:
         return f"The built-in model is not installed. {INSTALL}"
     if not model.is_file():
         return f"There is no model at {model}. Check COURSEKIT_LOCAL_MODEL, or install it again."
-    if model.name == BUILT_IN_FILE and abs(model.stat().st_size / 1e6 - BUILT_IN_MB) > 1:
+    if (
+        model.name == BUILT_IN_FILE
+        and abs(model.stat().st_size / 1e6 - BUILT_IN_MB) > 1
+    ):
         return f"{model} is cut off, or is not the built-in model. {INSTALL}"
     return None

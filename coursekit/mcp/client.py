@@ -25,7 +25,12 @@ class McpClient:
     """Give a server's command, as in `McpClient("coursekit", "mcp")`, or its http(s) address."""
 
     def __init__(
-        self, command: str, *args: str, env: Any = None, headers: Any = None, timeout: float = 60
+        self,
+        command: str,
+        *args: str,
+        env: Any = None,
+        headers: Any = None,
+        timeout: float = 60,
     ) -> None:
         self._name, self._program = command, parameters(command, list(args), env or {})
         self._open, self._headers, self._timeout = ExitStack(), headers, timeout
@@ -38,10 +43,16 @@ class McpClient:
 
     def list_tools(self) -> list[types.Tool]:
         pages, cursor = dict[str | None, Any](), None
-        while cursor not in pages:  # The last page's cursor is None, like the first one's.
+        while (
+            cursor not in pages
+        ):  # The last page's cursor is None, like the first one's.
             pages[cursor] = self._ask(partial(Client.list_tools, cursor=cursor))
             cursor = pages[cursor].next_cursor
-        return [*{tool.name: tool for page in pages.values() for tool in page.tools}.values()]
+        return [
+            *{
+                tool.name: tool for page in pages.values() for tool in page.tools
+            }.values()
+        ]
 
     def call_tool(self, name: str, arguments: Json) -> types.CallToolResult:
         return cast(types.CallToolResult, self._ask(Client.call_tool, name, arguments))
@@ -51,11 +62,19 @@ class McpClient:
         self._open.close()
 
     def _adopt(self, tool: types.Tool, name: str) -> Tool:
-        if (safe := re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]) != name:  # MCP allows more.
+        if (
+            safe := re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+        ) != name:  # MCP allows more.
             name = f"{safe[:55]}_{crc32(name.encode()):08x}"  # so that a.b does not meet a_b
-        schema = {"name": name, "description": tool.description, "parameters": tool.input_schema}
+        schema = {
+            "name": name,
+            "description": tool.description,
+            "parameters": tool.input_schema,
+        }
         acts = not (tool.annotations and tool.annotations.read_only_hint)
-        return Tool(lambda **given: text_of(self.call_tool(tool.name, given)), schema, acts=acts)
+        return Tool(
+            lambda **given: text_of(self.call_tool(tool.name, given)), schema, acts=acts
+        )
 
     def _ask(self, request: Any, *arguments: Any) -> Any:
         try:
@@ -74,9 +93,13 @@ class McpClient:
             portal = stack.enter_context(start_blocking_portal())
             link: Any = stdio_client(self._program, errlog=self._log)
             if (url := self._name).startswith(("http://", "https://")):
-                http = httpx2.AsyncClient(headers=self._headers, timeout=None)  # Client has its own
+                http = httpx2.AsyncClient(
+                    headers=self._headers, timeout=None
+                )  # Client has its own
                 stack.callback(portal.call, http.aclose)
-                link = connect_http(url, http_client=http, keep_open_on_network_error=True)
+                link = connect_http(
+                    url, http_client=http, keep_open_on_network_error=True
+                )
             client = Client(link, read_timeout_seconds=self._timeout)
             stack.enter_context(portal.wrap_async_context_manager(client))
             self._open.push(stack.pop_all())
@@ -89,23 +112,48 @@ def text_of(result: types.CallToolResult) -> Text:
     for part in (getattr(part, "resource", part) for part in result.content):
         facts = part.model_dump_json(exclude={"data", "blob"}, exclude_none=True)
         lines.append(getattr(part, "text", f"[Not shown: {facts}]"))
-    copies = ["\n".join(lines), result.model_dump(by_alias=True, exclude_none=True)["content"]]
+    copies = [
+        "\n".join(lines),
+        result.model_dump(by_alias=True, exclude_none=True)["content"],
+    ]
     with suppress(ValueError):
         copies.append(json.loads(copies[0]))
     data = result.structured_content
-    if not any(data in (None, copy, {"result": copy}, {"content": copy}) for copy in copies):
+    if not any(
+        data in (None, copy, {"result": copy}, {"content": copy}) for copy in copies
+    ):
         lines.append(json.dumps(data, ensure_ascii=False))
     if result.is_error:
         raise ValueError("\n".join(lines) or "The tool failed.")
     return Text("\n".join(lines) or "[Empty]")
 
 
-def parameters(command: str, arguments: list[str], given: dict[str, str]) -> StdioServerParameters:
+def parameters(
+    command: str, arguments: list[str], given: dict[str, str]
+) -> StdioServerParameters:
     """A server inherits almost none of the environment, and so no key. Ours gets what it needs."""
     if command != "coursekit":
         return StdioServerParameters(command=command, args=arguments, env=given)
-    wanted = ("COURSEKIT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "REQUESTS_CA_", "SSL_CERT_")
-    env = {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
+    wanted = (
+        "COURSEKIT_",
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+        "NO_PROXY",
+        "REQUESTS_CA_",
+        "SSL_CERT_",
+    )
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper().startswith(wanted)
+    }
     env |= {"COURSEKIT_SERVER_KEY": "", "COURSEKIT_OFFLINE": str(int(offline()))}
-    arguments = ["-P", "-m", "coursekit", *arguments]  # its script may not be on the PATH
-    return StdioServerParameters(command=sys.executable, args=arguments, env=env | given)
+    arguments = [
+        "-P",
+        "-m",
+        "coursekit",
+        *arguments,
+    ]  # its script may not be on the PATH
+    return StdioServerParameters(
+        command=sys.executable, args=arguments, env=env | given
+    )

@@ -1,7 +1,7 @@
 """The course's tools: plain functions that return JSON-ready data or raise a useful error."""
 
-from coursekit.calling.schema import Function
 from coursekit.errors import ToolError
+from coursekit.support.data import Function
 
 from .calculate import calculator, multiply
 from .class_list import get_completed, open_class_list
@@ -10,8 +10,17 @@ from .courses import get_course_details, search_courses
 from .outbox import OUTBOX, send_email
 from .services import CATALOG_URL, check_services, live_session, sample_session, session
 from .services import use_samples as use_samples
-from .weather import get_current_temperature, get_current_weather, get_current_wind_speed
+from .weather import (
+    get_current_temperature,
+    get_current_weather,
+    get_current_wind_speed,
+)
 from .wikipedia import search_web
 
-READ_ONLY: list[Function] = [search_courses, get_course_details, get_completed, calculator]
+READ_ONLY: list[Function] = [
+    search_courses,
+    get_course_details,
+    get_completed,
+    calculator,
+]
 READ_ONLY += [get_current_weather, search_web, current_time]

@@ -40,7 +40,8 @@ REFUSALS = {
     r"[^a-z0-9 .,+\-*/%()]": UNREADABLE,
 }
 FAULTS = {
-    RecursionError | MemoryError: "The expression is nested too deeply. Split it into steps.",
+    RecursionError
+    | MemoryError: "The expression is nested too deeply. Split it into steps.",
     ZeroDivisionError: "Division by zero has no result.",
     OverflowError: "A number is too large or too small. Whole numbers may have 1000 digits.",
     TypeError: "A function has the wrong number of arguments, or needs a whole number.",
@@ -65,7 +66,9 @@ def calculator(expression: str) -> int | float:
         return native(evaluate(ast.parse(text, mode="eval").body, text))  # type: ignore[no-any-return]
     except Exception as error:
         causes = (advice for kind, advice in FAULTS.items() if isinstance(error, kind))
-        raise error if type(error) is ToolError else ToolError(next(causes, UNREADABLE)) from None
+        raise (
+            error if type(error) is ToolError else ToolError(next(causes, UNREADABLE))
+        ) from None
 
 
 def multiply(a: int | float, b: int | float) -> int | float:
@@ -90,11 +93,21 @@ def evaluate(node: ast.expr, text: str) -> Number:
         case ast.UnaryOp(op, operand):
             return OPERATORS[type(op)](evaluate(operand, text))
         case ast.BinOp(left, op, right):
-            return settled(OPERATORS[type(op)](evaluate(left, text), evaluate(right, text)))
+            return settled(
+                OPERATORS[type(op)](evaluate(left, text), evaluate(right, text))
+            )
         case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
-            return settled(FUNCTIONS[name](*[evaluate(argument, text) for argument in arguments]))
-        case ast.Name(name) | ast.Call(ast.Name(name)) if name not in {*FUNCTIONS, "pi", "e"}:
-            raise ToolError(f"Unknown name '{name}'. Use numbers, pi, e, {', '.join(FUNCTIONS)}.")
+            return settled(
+                FUNCTIONS[name](*[evaluate(argument, text) for argument in arguments])
+            )
+        case ast.Name(name) | ast.Call(ast.Name(name)) if name not in {
+            *FUNCTIONS,
+            "pi",
+            "e",
+        }:
+            raise ToolError(
+                f"Unknown name '{name}'. Use numbers, pi, e, {', '.join(FUNCTIONS)}."
+            )
     raise SyntaxError
 
 
@@ -139,7 +152,11 @@ def round_half_up(x: Number, places: Number = 0) -> Number:
     return mp.sign(x) * mp.floor(abs(x) * scale + 0.5 + NOISE) / scale
 
 
-OPERATORS: dict[type, Callable[..., Number]] = {ast.UAdd: pos, ast.USub: neg, ast.Pow: power}
+OPERATORS: dict[type, Callable[..., Number]] = {
+    ast.UAdd: pos,
+    ast.USub: neg,
+    ast.Pow: power,
+}
 OPERATORS |= {ast.Add: add, ast.Sub: sub, ast.Mult: mul, ast.Div: truediv}
 OPERATORS[ast.FloorDiv] = lambda x, y: mp.floor(settled(x / y))
 OPERATORS[ast.Mod] = lambda x, y: x - y * mp.floor(settled(x / y))

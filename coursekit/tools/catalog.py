@@ -39,7 +39,9 @@ class Tag(BaseModel):
 
 
 class Listing(BaseModel):
-    modules: list[OnErrorOmit[Course]] = Field(min_length=1)  # One odd entry spoils nothing.
+    modules: list[OnErrorOmit[Course]] = Field(
+        min_length=1
+    )  # One odd entry spoils nothing.
     roles: list[Tag] = Field(min_length=1)
     products: list[Tag] = Field(min_length=1)
     subjects: list[Tag] = []
@@ -50,19 +52,34 @@ class Catalog:
 
     def __init__(self, listing: Listing) -> None:
         self.courses, self.roles = listing.modules, names(listing.roles)
-        self.products, tags = names(listing.products), names(listing.products + listing.subjects)
+        self.products, tags = (
+            names(listing.products),
+            names(listing.products + listing.subjects),
+        )
         for top in listing.products:  # A product includes those under it.
-            tags |= {child.id: f"{child.name}, {top.name}" for child in top.children or []}
-        self.index = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
+            tags |= {
+                child.id: f"{child.name}, {top.name}" for child in top.children or []
+            }
+        self.index = sqlite3.connect(
+            ":memory:", check_same_thread=False, cached_statements=0
+        )
         self.index.execute(INDEX)
-        for n, c in enumerate(self.courses):  # A row for each field, since BM25 weighs its length.
-            tagged = ", ".join(tags.get(id, id) for id in c.products + (c.subjects or []))
+        for n, c in enumerate(
+            self.courses
+        ):  # A row for each field, since BM25 weighs its length.
+            tagged = ", ".join(
+                tags.get(id, id) for id in c.products + (c.subjects or [])
+            )
             rows = [(c.title, n, 3), (tagged, n, 1), (c.summary, n, 1)]
-            self.index.executemany("INSERT INTO words VALUES (?, ?, ?)", [r for r in rows if r[0]])
+            self.index.executemany(
+                "INSERT INTO words VALUES (?, ?, ?)", [r for r in rows if r[0]]
+            )
 
     def scores(self, *phrases: str) -> dict[int, float]:
         """The BM25 score of each course that has any of these phrases, by its place in the list."""
-        quoted = " OR ".join('"{}"'.format(re.sub(r"[^\w#+]", " ", words)) for words in phrases)
+        quoted = " OR ".join(
+            '"{}"'.format(re.sub(r"[^\w#+]", " ", words)) for words in phrases
+        )
         query = "SELECT course, sum(-rank * weight) FROM words(?) GROUP BY course"
         return dict(self.index.execute(query, [quoted or '""']))
 
@@ -78,7 +95,9 @@ def load() -> tuple[Catalog, str | None]:
         return sample(), f"sample of {samples.DATE}"
     address = settings.option("COURSEKIT_CATALOG_URL") or services.CATALOG_URL
     path = settings.home() / f"catalog-{crc32(address.encode()):x}.json"
-    if isinstance(outcome := live(path, time.monotonic() // IN_MEMORY_SECONDS), Catalog):
+    if isinstance(
+        outcome := live(path, time.monotonic() // IN_MEMORY_SECONDS), Catalog
+    ):
         return outcome, None
     notices.notify(f"{outcome}. Using the sample dated {samples.DATE}")
     return sample(), f"sample of {samples.DATE}; the live catalog failed"

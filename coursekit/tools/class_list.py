@@ -22,8 +22,13 @@ def get_completed(student_id: int) -> dict[str, Any]:
         student_id: The student's number.
     """
     query = "SELECT name, course FROM students LEFT JOIN completed ON student_id = id WHERE id = ?"
-    with closing(open_class_list()) as database:  # The number is text, as it may not fit 64 bits.
+    with closing(
+        open_class_list()
+    ) as database:  # The number is text, as it may not fit 64 bits.
         rows = database.execute(query, [str(student_id)]).fetchall()
     if not rows:
         raise ToolError(f"There is no student with the number {student_id}.")
-    return {"student": rows[0][0], "completed": sorted(course for _, course in rows if course)}
+    return {
+        "student": rows[0][0],
+        "completed": sorted(course for _, course in rows if course),
+    }

@@ -26,7 +26,9 @@ def send_email(to: str, body: str) -> dict[str, str]:
     check_length("address", to, 254)
     check_length("body", body, 20_000)
     if not ADDRESS.fullmatch(to := to.strip()):
-        raise ToolError("Give exactly one plain email address, such as name@example.com.")
+        raise ToolError(
+            "Give exactly one plain email address, such as name@example.com."
+        )
     message = EmailMessage(SMTP)
     message["From"], message["To"] = "assistant@example.com", to
     message["Subject"] = "From your course assistant"

@@ -28,10 +28,14 @@ def search_web(query: str) -> dict[str, Any]:
     if not query.strip():
         raise ToolError("The query is empty. Give a few words to search for.")
     params = {"action": "query", "list": "search", "format": "json", "srlimit": 3}
-    hits = services.fetch(services.WIKIPEDIA_URL, Search, {**params, "srsearch": query}).hits
+    hits = services.fetch(
+        services.WIKIPEDIA_URL, Search, {**params, "srsearch": query}
+    ).hits
     if services.samples_in_use() and not hits:
         titles = "; ".join(article["title"] for article in samples.read("articles"))
-        raise ToolError(f"The search sample has nothing on '{query}'. It has: {titles}.")
+        raise ToolError(
+            f"The search sample has nothing on '{query}'. It has: {titles}."
+        )
     source = SAMPLE_SOURCE if services.samples_in_use() else LIVE_SOURCE
     note = {} if hits else {"note": "Nothing found. Try fewer or different words."}
     return {"results": [compact(hit) for hit in hits[:3]], **note, "source": source}

@@ -11,12 +11,22 @@ import openai
 
 def call(name, arguments, id="call_a", **extras):
     text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-    return {"id": id, "type": "function", "function": {"name": name, "arguments": text}, **extras}
+    return {
+        "id": id,
+        "type": "function",
+        "function": {"name": name, "arguments": text},
+        **extras,
+    }
 
 
 def says(content=None, *calls, finish=None, **extras):
     """A whole reply, with the nulls that OpenAI sends. It is streamed if the request asks."""
-    message = {"role": "assistant", "content": content, "refusal": None, "annotations": []}
+    message = {
+        "role": "assistant",
+        "content": content,
+        "refusal": None,
+        "annotations": [],
+    }
     message |= {"tool_calls": list(calls) or None, **extras}
     reason = finish or ("tool_calls" if calls else "stop")
     return {"choices": [{"index": 0, "message": message, "finish_reason": reason}]}
@@ -37,7 +47,9 @@ def history_fault(messages):
                 return "a result without its call"
         elif waiting:
             return "a call without its result"
-        if not isinstance(message.get("content"), str) and not message.get("tool_calls"):
+        if not isinstance(message.get("content"), str) and not message.get(
+            "tool_calls"
+        ):
             return "a message with nothing in it"
         for item in message.get("tool_calls", []):
             if not item["id"] or item["id"] in seen:
@@ -55,24 +67,40 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         if fault := history_fault(request["messages"]):
-            return self.send(400, "application/json", json.dumps({"error": {"message": fault}}))
+            return self.send(
+                400, "application/json", json.dumps({"error": {"message": fault}})
+            )
         step = self.server.script.pop(0)
         if isinstance(step, int | tuple):
             status, words = (step, "scripted") if isinstance(step, int) else step
-            return self.send(status, "application/json", json.dumps({"error": {"message": words}}))
+            return self.send(
+                status, "application/json", json.dumps({"error": {"message": words}})
+            )
         if isinstance(step, str):
             return self.send(200, "text/html", step)
         if not request.get("stream"):
             return self.send(200, "application/json", json.dumps(step))
         if isinstance(step, dict):
-            message, reason = step["choices"][0]["message"], step["choices"][0]["finish_reason"]
-            calls = [item | {"index": i} for i, item in enumerate(message["tool_calls"] or [])]
+            message, reason = (
+                step["choices"][0]["message"],
+                step["choices"][0]["finish_reason"],
+            )
+            calls = [
+                item | {"index": i}
+                for i, item in enumerate(message["tool_calls"] or [])
+            ]
             counted = "usage" in step and request.get("stream_options")
             last = [{"choices": [], "usage": step["usage"]}] if counted else []
-            step = [chunk(**message | {"tool_calls": None}), chunk(*calls), chunk(finish=reason)]
+            step = [
+                chunk(**message | {"tool_calls": None}),
+                chunk(*calls),
+                chunk(finish=reason),
+            ]
             step += last
         events = [*map(json.dumps, step), "[DONE]"]
-        return self.send(200, "text/event-stream", "".join(f"data: {e}\n\n" for e in events))
+        return self.send(
+            200, "text/event-stream", "".join(f"data: {e}\n\n" for e in events)
+        )
 
     def send(self, status, content_type, text):
         self.send_response(status)
@@ -93,7 +121,9 @@ def scripted_server():
         url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
-            with openai.OpenAI(base_url=url, api_key="test", max_retries=0) as server.client:
+            with openai.OpenAI(
+                base_url=url, api_key="test", max_retries=0
+            ) as server.client:
                 yield server
         finally:
             server.shutdown()

@@ -55,13 +55,22 @@ def outcome(function):
 
 
 def test_arguments_arrive_as_their_hinted_types():
-    sent = {"city": "西安", "guests": [{"name": "A B"}], "seat": "aisle", "day": "2030-01-02"}
+    sent = {
+        "city": "西安",
+        "guests": [{"name": "A B"}],
+        "seat": "aisle",
+        "day": "2030-01-02",
+    }
     done = run_call(call("book", sent), TOOLS)
     day = datetime.date(2030, 1, 2)
     assert done.result == ["西安", 2, "none", [Guest(name="A B")], Seat.AISLE, day]
     assert done.arguments == sent
     content = '["西安", 2, "none", [{"name": "A B"}], "aisle", "2030-01-02"]'
-    assert done.message() == {"role": "tool", "tool_call_id": "call_a", "content": content}
+    assert done.message() == {
+        "role": "tool",
+        "tool_call_id": "call_a",
+        "content": content,
+    }
 
 
 def test_it_takes_the_sdks_own_object():
@@ -79,7 +88,10 @@ def test_null_stands_for_the_default():
     [
         ({"city": None}, "city is missing." + AGAIN),
         ({"city": 5}, 'city cannot be 5: it must match {"type": "string"}.' + AGAIN),
-        ({"meal": "tea"}, 'meal cannot be "tea": it must be one of ["none", "lunch"].' + AGAIN),
+        (
+            {"meal": "tea"},
+            'meal cannot be "tea": it must be one of ["none", "lunch"].' + AGAIN,
+        ),
         ({"guests": [{"name": "A B"}, {}]}, "guests[1].name is missing." + AGAIN),
         (
             {"guests": [{"name": "A B", "age": 3}]},
@@ -98,7 +110,9 @@ def test_null_stands_for_the_default():
     ],
 )
 def test_wrong_arguments_get_fixed_words(wrong, words):
-    assert run_call(call("book", {"city": "Oslo"} | wrong), TOOLS).result == {"error": words}
+    assert run_call(call("book", {"city": "Oslo"} | wrong), TOOLS).result == {
+        "error": words
+    }
 
 
 @pytest.mark.parametrize("nights", [0, True, 1.5, "two", [2]])
@@ -108,11 +122,15 @@ def test_a_number_is_never_misread(nights):
 
 
 @pytest.mark.parametrize(
-    "text", ['{"city": "Os', "[]", '"Oslo"', '{"city": NaN}', "{}{}", "[" * 100_000], ids=len
+    "text",
+    ['{"city": "Os', "[]", '"Oslo"', '{"city": NaN}', "{}{}", "[" * 100_000],
+    ids=len,
 )
 def test_broken_json(text):
     done = run_call(call("book", text), TOOLS)
-    assert done.result["error"].startswith("The arguments must be one valid JSON object, not")
+    assert done.result["error"].startswith(
+        "The arguments must be one valid JSON object, not"
+    )
     assert done.arguments == {}
     assert len(done.content) < 400
 
@@ -168,11 +186,17 @@ def test_a_long_result_is_cut_for_the_model_alone():
 def test_a_raw_schema_is_sent_as_written_and_enforced():
     parameters = {
         "type": "object",
-        "properties": {"a": {"type": "number", "title": "A"}, "b": {"$ref": "#/$defs/small"}},
+        "properties": {
+            "a": {"type": "number", "title": "A"},
+            "b": {"$ref": "#/$defs/small"},
+        },
         "required": ["a", "b"],
         "$defs": {"small": {"type": "integer", "exclusiveMaximum": 10}},
     }
-    schema = {"type": "function", "function": {"name": "multiply", "parameters": parameters}}
+    schema = {
+        "type": "function",
+        "function": {"name": "multiply", "parameters": parameters},
+    }
     tools = toolbox([Tool(lambda a, b: a * b, schema)])
     assert tools["multiply"].schema == schema
     assert run_call(call("multiply", {"a": 3, "b": 4}), tools).result == 12
@@ -208,7 +232,10 @@ def test_a_raw_schema_is_sent_as_written_and_enforced():
     ],
 )
 def test_each_rule_of_a_raw_schema(rule, good, bad):
-    schema = {"name": "echo", "parameters": {"type": "object", "properties": {"x": rule}}}
+    schema = {
+        "name": "echo",
+        "parameters": {"type": "object", "properties": {"x": rule}},
+    }
     tools = toolbox([Tool(lambda **arguments: "ran", schema)])
     assert run_call(call("echo", {"x": good}), tools).result == "ran"
     assert "cannot be" in run_call(call("echo", {"x": bad}), tools).result["error"]
@@ -217,7 +244,9 @@ def test_each_rule_of_a_raw_schema(rule, good, bad):
 KEYS = st.sampled_from(["city", "nights", "meal", "guests", "seat", "day", "name"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2)
+    ),
     max_leaves=4,
 )
 
@@ -249,20 +278,38 @@ def orders(user: str, status: str = "open", admin: bool = False):
 )
 def test_the_model_neither_sees_nor_sets_what_is_bound(tool):
     assert tool.schema["function"]["description"] == "List orders."
-    assert "user" not in json.dumps(tool.schema) and "ann" not in json.dumps(tool.schema)
-    assert run_call(call("orders", {}), toolbox([tool])).result == ["ann", "open", False]
+    assert "user" not in json.dumps(tool.schema) and "ann" not in json.dumps(
+        tool.schema
+    )
+    assert run_call(call("orders", {}), toolbox([tool])).result == [
+        "ann",
+        "open",
+        False,
+    ]
     error = run_call(call("orders", {"user": "bob"}), toolbox([tool])).result["error"]
     assert error == '"user" is unknown: use only [status, admin].' + AGAIN
 
 
 def test_an_open_schema_does_not_open_what_it_leaves_out():
-    schema = {"name": "f", "parameters": {"allOf": [{"properties": {"user": {}, "status": {}}}]}}
-    named, bound = Tool(orders, schema), Tool(functools.partial(dict_of, key="k"), schema)
+    schema = {
+        "name": "f",
+        "parameters": {"allOf": [{"properties": {"user": {}, "status": {}}}]},
+    }
+    named, bound = (
+        Tool(orders, schema),
+        Tool(functools.partial(dict_of, key="k"), schema),
+    )
     sent = {"user": "ann", "status": "all"}
     assert run_call(call("f", sent), {"f": named}).result == ["ann", "all", False]
-    assert run_call(call("f", {"more": 1}), {"f": bound}).result == {"key": "k", "more": 1}
+    assert run_call(call("f", {"more": 1}), {"f": bound}).result == {
+        "key": "k",
+        "more": 1,
+    }
     for tool, extra in ((named, "admin"), (bound, "key")):
-        assert "unknown" in run_call(call("f", sent | {extra: True}), {"f": tool}).result["error"]
+        assert (
+            "unknown"
+            in run_call(call("f", sent | {extra: True}), {"f": tool}).result["error"]
+        )
 
 
 def dict_of(**arguments):
@@ -271,5 +318,11 @@ def dict_of(**arguments):
 
 def test_a_reference_to_a_file_or_an_address_is_not_followed(tmp_path):
     (tmp_path / "anything.json").write_text("{}")
-    schema = {"name": "f", "parameters": {"$ref": (tmp_path / "anything.json").as_uri()}}
-    assert "Unresolvable" in run_call(call("f", {}), {"f": Tool(dict_of, schema)}).result["error"]
+    schema = {
+        "name": "f",
+        "parameters": {"$ref": (tmp_path / "anything.json").as_uri()},
+    }
+    assert (
+        "Unresolvable"
+        in run_call(call("f", {}), {"f": Tool(dict_of, schema)}).result["error"]
+    )

@@ -10,7 +10,9 @@ def turn(number, steps):
     messages = [{"role": "user", "content": f"question {number}"}]
     for step, width in enumerate(steps):
         ids = [f"{number}-{step}-{n}" for n in range(width)]
-        messages.append({"role": "assistant", "tool_calls": [call("f", {}, id) for id in ids]})
+        messages.append(
+            {"role": "assistant", "tool_calls": [call("f", {}, id) for id in ids]}
+        )
         messages += [{"role": "tool", "tool_call_id": id, "content": "1"} for id in ids]
     return [*messages, {"role": "assistant", "content": "answer"}]
 
@@ -20,7 +22,9 @@ def turn(number, steps):
     st.lists(st.lists(st.integers(1, 3), max_size=3), min_size=1, max_size=8),
     st.integers(1, 40),
 )
-def test_trim_keeps_the_system_message_and_as_many_whole_turns_as_fit(roles, shapes, limit):
+def test_trim_keeps_the_system_message_and_as_many_whole_turns_as_fit(
+    roles, shapes, limit
+):
     system = [{"role": role, "content": "Be brief."} for role in roles]
     turns = [turn(number, steps) for number, steps in enumerate(shapes)]
     messages = system + sum(turns, [])

@@ -39,11 +39,20 @@ class Score:
     [
         (numpy.array([40, 2]).sum(), "42"),
         (numpy.array([[1.5, numpy.nan]]), "[[1.5, null]]"),
-        (numpy.array(["2030-01-02"], "datetime64[ns]"), '["2030-01-02T00:00:00.000000000"]'),
+        (
+            numpy.array(["2030-01-02"], "datetime64[ns]"),
+            '["2030-01-02T00:00:00.000000000"]',
+        ),
         ({numpy.int64(1): numpy.bool_(True)}, '{"1": true}'),
         ([float("nan"), float("inf")], '[null, "inf"]'),
-        ({datetime.date(2030, 1, 2): decimal.Decimal("1.10")}, '{"2030-01-02": "1.10"}'),
-        ([{"n": 1}.keys(), {"n": 1}.values(), {"n": 1}.items()], '[["n"], [1], [["n", 1]]]'),
+        (
+            {datetime.date(2030, 1, 2): decimal.Decimal("1.10")},
+            '{"2030-01-02": "1.10"}',
+        ),
+        (
+            [{"n": 1}.keys(), {"n": 1}.values(), {"n": 1}.items()],
+            '[["n"], [1], [["n", 1]]]',
+        ),
         (Score(numpy.int64(3)), '{"points": 3}'),
         (Text('A "quote"\n'), 'A "quote"\n'),
     ],
@@ -55,7 +64,9 @@ def test_everyday_values(result, content):
 def test_sqlite_rows():
     with closing(sqlite3.connect(":memory:")) as database:
         database.row_factory = sqlite3.Row
-        assert outcome(lambda: database.execute("select 42 as n")).content == '[{"n": 42}]'
+        assert (
+            outcome(lambda: database.execute("select 42 as n")).content == '[{"n": 42}]'
+        )
 
 
 def test_data_frames_keep_an_index_that_is_data():
@@ -63,7 +74,8 @@ def test_data_frames_keep_an_index_that_is_data():
     frame = pandas.DataFrame({"city": ["Oslo", "Lima"], "n": [1, None]})
     assert outcome(lambda: frame[1:]).content == '[{"city": "Lima", "n": null}]'
     assert (
-        outcome(lambda: frame[:1].groupby("city").sum()).content == '[{"city": "Oslo", "n": 1.0}]'
+        outcome(lambda: frame[:1].groupby("city").sum()).content
+        == '[{"city": "Oslo", "n": 1.0}]'
     )
 
 
@@ -83,7 +95,11 @@ def test_a_bug_is_logged_as_an_error_with_no_folder_and_none_of_our_frames(caplo
     outcome(lambda: missing)  # noqa: F821
     (record,) = caplog.records
     assert record.levelname == "ERROR" and "NameError" in record.message
-    assert record.message.count("File ") == record.message.count('File "test_results.py"') == 1
+    assert (
+        record.message.count("File ")
+        == record.message.count('File "test_results.py"')
+        == 1
+    )
 
 
 def test_an_expected_error_is_logged_quietly(caplog):
@@ -95,7 +111,11 @@ def test_an_expected_error_is_logged_quietly(caplog):
 
 @pytest.fixture
 def secrets(tmp_path, monkeypatch):
-    lines = ["WEATHER_KEY=open/sesame", "ODDLY_NAMED=a1b2c3d4", "OPENAI_MODEL=gpt-6-luna"]
+    lines = [
+        "WEATHER_KEY=open/sesame",
+        "ODDLY_NAMED=a1b2c3d4",
+        "OPENAI_MODEL=gpt-6-luna",
+    ]
     (tmp_path / "course.env").write_text("\n".join(lines), encoding="utf-8-sig")
     monkeypatch.setenv("COURSEKIT_ENV_FILE", str(tmp_path / "course.env"))
     monkeypatch.setenv("BOT_TOKEN", "from-the-shell")
@@ -122,7 +142,10 @@ def test_no_credential_leaves_through_an_error(secrets, caplog, text, shown):
     error = RuntimeError(text)
     error.__cause__ = OSError(text)
     for done in (raising(error), outcome(lambda: {"error": text})):
-        assert (done.result, done.content) == ({"error": shown}, f'{{"error": "{shown}"}}')
+        assert (done.result, done.content) == (
+            {"error": shown},
+            f'{{"error": "{shown}"}}',
+        )
     assert caplog.text.count(shown) == 2 and text not in caplog.text
 
 
@@ -131,11 +154,17 @@ def test_ordinary_words_and_results_stay(secrets):
     assert raising(ValueError(words)).result == {"error": words}
     fine = {"error": [], "next": "/w?page=2"}
     assert outcome(lambda: fine).result == fine
-    assert outcome(lambda: "https://a.test/?page=2").content == '"https://a.test/?page=2"'
+    assert (
+        outcome(lambda: "https://a.test/?page=2").content == '"https://a.test/?page=2"'
+    )
 
 
 def test_the_nearest_env_file_the_projects_and_the_users_count(tmp_path, monkeypatch):
-    for folder, key in (("near", "first"), ("project", "second"), ("coursekit", "third")):
+    for folder, key in (
+        ("near", "first"),
+        ("project", "second"),
+        ("coursekit", "third"),
+    ):
         (tmp_path / folder / "inside").mkdir(parents=True)
         (tmp_path / folder / ".env").write_text(f"KEY={key}-secret")
     monkeypatch.setattr("coursekit.calling.results.user_config_path", tmp_path.joinpath)
@@ -162,8 +191,14 @@ def test_nor_do_the_errors_that_caused_it(secrets, server):
 
 
 def test_every_part_of_a_returned_error_is_redacted():
-    done = outcome(lambda: {"error": {"tried": ["/w?key=zzz"]}, "url": "/w?key=zzz", "code": 401})
-    assert done.result == {"error": {"tried": ["/w?key=***"]}, "url": "/w?key=***", "code": 401}
+    done = outcome(
+        lambda: {"error": {"tried": ["/w?key=zzz"]}, "url": "/w?key=zzz", "code": 401}
+    )
+    assert done.result == {
+        "error": {"tried": ["/w?key=***"]},
+        "url": "/w?key=***",
+        "code": 401,
+    }
 
 
 @pytest.mark.parametrize(
@@ -184,7 +219,11 @@ def test_what_would_be_cut_is_not_read(make):
     content = outcome(lambda: result).content
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(content) == 8000 and content.endswith("too long to show]") and peak < 3_000_000
+    assert (
+        len(content) == 8000
+        and content.endswith("too long to show]")
+        and peak < 3_000_000
+    )
 
 
 def test_a_generator_fails_in_its_own_words():

@@ -59,7 +59,9 @@ def test_a_call_with_no_yes_does_not_run(make, ran, first):
     assert agent.resume(first | {"p2": True}).stop_reason == "stop" and ran == [2]
 
 
-def test_a_second_click_does_not_answer_the_next_call_even_if_the_server_repeats_an_id(make, ran):
+def test_a_second_click_does_not_answer_the_next_call_even_if_the_server_repeats_an_id(
+    make, ran
+):
     agent = make(pays(1), pays(1))
     agent.ask("Pay twice")
     agent.resume({"p1": True})
@@ -69,7 +71,10 @@ def test_a_second_click_does_not_answer_the_next_call_even_if_the_server_repeats
 def test_a_new_question_is_a_no(make, server, ran):
     agent = make(pays(1), says("Fine."))
     agent.ask("Pay")
-    assert agent.ask("Never mind").text == "Fine." and agent.resume({"p1": True}).calls == []
+    assert (
+        agent.ask("Never mind").text == "Fine."
+        and agent.resume({"p1": True}).calls == []
+    )
     assert ran == [] and "Not done" in server.requests[1]["messages"][2]["content"]
 
 
@@ -135,7 +140,9 @@ class World:
         assert history_fault(body["messages"]) is None
         step = sum(message["role"] == "assistant" for message in body["messages"])
         names = self.plan[step] if step < len(self.plan) else []
-        calls = [call(name, {"n": 10 * step + i}, "same") for i, name in enumerate(names)]
+        calls = [
+            call(name, {"n": 10 * step + i}, "same") for i, name in enumerate(names)
+        ]
         broken = self.breaks()
         if broken and (self.request_fault != "cut" or not body.get("stream")):
             return httpx2.Response(429 if self.request_fault == 429 else 500, json={})
@@ -143,8 +150,12 @@ class World:
             return httpx2.Response(200, json=says("Text.", *calls))
         fragments = [item | {"index": i} for i, item in enumerate(calls)]
         chunks = [chunk(content="Text."), chunk(*fragments), chunk(finish="stop")]
-        text = "".join(f"data: {json.dumps(item)}\n\n" for item in chunks[: 2 if broken else 3])
-        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, text=text)
+        text = "".join(
+            f"data: {json.dumps(item)}\n\n" for item in chunks[: 2 if broken else 3]
+        )
+        return httpx2.Response(
+            200, headers={"content-type": "text/event-stream"}, text=text
+        )
 
     def converse(self, later, change_subject, **options):
         """Take a turn to its end, on a new agent after each stop."""
@@ -153,17 +164,28 @@ class World:
         hooks = {"on_text": self.point, "on_call": self.point}
         for _ in range(len(self.plan) + 3):
             tools = [self.look, self.pay]
-            agent = Agent(self.client, "m", tools, messages=json.loads(saved), **options)
+            agent = Agent(
+                self.client, "m", tools, messages=json.loads(saved), **options
+            )
             try:
                 reply = (
-                    agent.ask(question, **hooks) if question else agent.resume(decisions, **hooks)
+                    agent.ask(question, **hooks)
+                    if question
+                    else agent.resume(decisions, **hooks)
                 )
-            except (KeyboardInterrupt, openai.RateLimitError, openai.InternalServerError):
+            except (
+                KeyboardInterrupt,
+                openai.RateLimitError,
+                openai.InternalServerError,
+            ):
                 decisions, question = None, "Something else" if change_subject else None
             else:
                 if reply.stop_reason == "stop":
                     return agent.messages
-                decisions, question = {c.id: self.decide(c) for c in reply.pending} or None, None
+                decisions, question = (
+                    {c.id: self.decide(c) for c in reply.pending} or None,
+                    None,
+                )
             saved = json.dumps(agent.messages)
         raise AssertionError("The turn did not end.")
 
@@ -193,6 +215,8 @@ def test_broken_at_any_point_every_request_is_well_formed_and_nothing_acts_twice
         assert world.actions <= Counter(world.allowed)
         results = [m["content"] for m in messages if m["role"] == "tool"]
         assert len(results) == sum(map(len, plan))
-        if not options["change_subject"]:  # Only an action that Ctrl-C caught may be missing.
+        if not options[
+            "change_subject"
+        ]:  # Only an action that Ctrl-C caught may be missing.
             missing = calm.actions - world.actions
             assert missing.total() <= sum("Interrupted" in result for result in results)

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 import pytest
 
 from coursekit.calling import Agent, Tool, acts, run_call, running, toolbox
-from coursekit.calling.dispatch import running_call_id
+from coursekit.support.call_ids import running_call_id
 from tests.calling.server import call, says
 
 user = ContextVar("user")
@@ -63,7 +63,9 @@ def test_an_async_approve(answer):
     async def approve(call):
         return answer
 
-    assert (result_of(Tool(lambda: 1, {"name": "pay"}, acts=True), approve) == 1) is answer
+    assert (
+        result_of(Tool(lambda: 1, {"name": "pay"}, acts=True), approve) == 1
+    ) is answer
 
 
 def test_a_time_limit_gives_an_error_while_the_tool_still_runs():
@@ -86,15 +88,23 @@ def test_parallel_reads_meet_and_an_action_keeps_its_place(server):
         events.append("pay")
 
     names = ["look", "look", "pay", "look", "look"]
-    server.script += [says(None, *(call(n, {}, str(i)) for i, n in enumerate(names))), says("Ok.")]
+    server.script += [
+        says(None, *(call(n, {}, str(i)) for i, n in enumerate(names))),
+        says("Ok."),
+    ]
     user.set("ann")
-    reply = Agent(server.client, "m", [look, pay], parallel=True, approve=lambda _: True).ask("Go")
+    reply = Agent(
+        server.client, "m", [look, pay], parallel=True, approve=lambda _: True
+    ).ask("Go")
     assert events == names
     assert [c.result for c in reply.calls if c.result] == [["ann", id] for id in "0134"]
 
 
 def test_a_plain_tool_needs_no_thread():
-    assert result_of(Tool(lambda: threading.get_ident(), {"name": "here"})) == threading.get_ident()
+    assert (
+        result_of(Tool(lambda: threading.get_ident(), {"name": "here"}))
+        == threading.get_ident()
+    )
 
 
 def test_the_first_parallel_async_calls_share_one_loop(monkeypatch):
@@ -110,7 +120,9 @@ def test_the_first_parallel_async_calls_share_one_loop(monkeypatch):
     assert len(set(running.together(running.awaited, [loop(), loop()]))) == 1
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="A thread cannot be sent a signal there.")
+@pytest.mark.skipif(
+    sys.platform == "win32", reason="A thread cannot be sent a signal there."
+)
 def test_ctrl_c_cancels_an_async_tool_and_the_error_says_so(server):
     cancelled = threading.Event()
 

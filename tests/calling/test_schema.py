@@ -28,7 +28,9 @@ class Tree(BaseModel):
     children: list["Tree"]
 
 
-def forecast(city: str, unit: str = "C", days: int | None = None, *, hourly: bool = False) -> dict:
+def forecast(
+    city: str, unit: str = "C", days: int | None = None, *, hourly: bool = False
+) -> dict:
     """Get the forecast.
 
     It covers a week at most.
@@ -45,7 +47,9 @@ def forecast(city: str, unit: str = "C", days: int | None = None, *, hourly: boo
     """
 
 
-def assorted(a: list[float], b: Literal["x", "y"], c: Unit, d: dict[str, int], e: dict, f: Any):
+def assorted(
+    a: list[float], b: Literal["x", "y"], c: Unit, d: dict[str, int], e: dict, f: Any
+):
     """Take many types.
 
     Args:
@@ -104,14 +108,19 @@ def test_the_whole_schema_is_fixed_down_to_its_order():
     function = {
         "name": "forecast",
         "description": "Get the forecast.\n\nIt covers a week at most.",
-        "parameters": {"type": "object", "properties": properties, "required": ["city"]},
+        "parameters": {
+            "type": "object",
+            "properties": properties,
+            "required": ["city"],
+        },
     }
     expected = {"type": "function", "function": function}
     assert json.dumps(tool_schema(forecast)) == json.dumps(expected)
 
 
 @pytest.mark.parametrize(
-    "function", [forecast, assorted, current_time, Shelf.find, Shelf().find, Shelf.build]
+    "function",
+    [forecast, assorted, current_time, Shelf.find, Shelf().find, Shelf.build],
 )
 def test_it_means_the_same_as_transformers(function):
     from transformers.utils import get_json_schema
@@ -119,7 +128,9 @@ def test_it_means_the_same_as_transformers(function):
     theirs = get_json_schema(function)
     theirs["function"].pop("return", None)  # Chat Completions has no such field.
     for field in theirs["function"]["parameters"]["properties"].values():
-        if field.pop("nullable", False):  # OpenAPI's spelling of a JSON Schema type list
+        if field.pop(
+            "nullable", False
+        ):  # OpenAPI's spelling of a JSON Schema type list
             field["type"] = [field["type"], "null"]
         if field.get("additionalProperties") == {}:
             del field["additionalProperties"]
@@ -137,7 +148,10 @@ STOP = {
     ("hint", "expected"),
     [
         (Literal["only"], {"type": "string", "enum": ["only"]}),
-        (Unit | None, {"type": ["string", "null"], "enum": ["celsius", "fahrenheit", None]}),
+        (
+            Unit | None,
+            {"type": ["string", "null"], "enum": ["celsius", "fahrenheit", None]},
+        ),
         (None | bool, {"type": ["boolean", "null"]}),
         (int | str, {"anyOf": [{"type": "integer"}, {"type": "string"}]}),
         (datetime.date, {"type": "string", "format": "date"}),
@@ -154,21 +168,28 @@ STOP = {
             dataclasses.make_dataclass(
                 "Wait", [("n", Annotated[int, Field(description="Minutes.")], 1)]
             ),
-            {"type": "object", "properties": {"n": {"type": "integer", "description": "Minutes."}}},
+            {
+                "type": "object",
+                "properties": {"n": {"type": "integer", "description": "Minutes."}},
+            },
         ),
         (Stop, {"type": "object", "properties": STOP, "required": ["title"]}),
         (
             Tree,
             {
                 "type": "object",
-                "properties": {"children": {"type": "array", "items": {"type": "object"}}},
+                "properties": {
+                    "children": {"type": "array", "items": {"type": "object"}}
+                },
                 "required": ["children"],
             },
         ),
     ],
 )
 def test_types(hint, expected):
-    assert json.dumps(parameters(taking(hint))["properties"]["x"]) == json.dumps(expected)
+    assert json.dumps(parameters(taking(hint))["properties"]["x"]) == json.dumps(
+        expected
+    )
 
 
 def test_choices_apply_to_the_items_of_a_list_and_leave_null_allowed():
@@ -215,7 +236,9 @@ def test_the_strict_form_closes_every_object():
     assert top["properties"]["unit"]["enum"] == ["celsius", "fahrenheit", None]
 
 
-@pytest.mark.parametrize("hint", [dict, dict[str, int], Any, list, tuple[int, str], Tree])
+@pytest.mark.parametrize(
+    "hint", [dict, dict[str, int], Any, list, tuple[int, str], Tree]
+)
 def test_the_strict_form_refuses_what_it_cannot_say(hint):
     with pytest.raises(TypeError, match="tool cannot be a tool: the strict form"):
         tool_schema(taking(hint), strict=True)
@@ -275,7 +298,10 @@ def test_a_schema_needs_its_function():
 def test_each_style_of_docstring_and_the_text_after_it(sections):
     tool = taking(str)
     tool.__doc__ = f"Get the weather.\n\n{sections}\n\nNever guess a city."
-    assert tool_schema(tool)["function"]["description"] == "Get the weather.\n\nNever guess a city."
+    assert (
+        tool_schema(tool)["function"]["description"]
+        == "Get the weather.\n\nNever guess a city."
+    )
     assert parameters(tool)["properties"]["x"]["description"] == "The city, in English."
 
 
@@ -288,7 +314,9 @@ def test_a_note_on_no_parameter_is_not_lost_in_silence():
 
 def test_no_schema_goes_out_that_openai_refuses():
     assert "items" in parameters(taking(tuple[int, str]))["properties"]["x"]
-    assert parameters(taking(pathlib.Path), strict=True)["properties"]["x"] == {"type": "string"}
+    assert parameters(taking(pathlib.Path), strict=True)["properties"]["x"] == {
+        "type": "string"
+    }
     bare = {"name": "f", "description": None, "parameters": {"type": "object"}}
     sent = {"name": "f", "parameters": {"type": "object", "properties": {}}}
     assert Tool(lambda: 0, bare).schema["function"] == sent

@@ -43,7 +43,9 @@ def test_parts_at_the_top_go_as_one_object_and_still_count(parameters, shown):
 
 
 def test_a_bound_parameter_inside_a_part_is_not_shown():
-    made = tool({"allOf": [{"properties": {"kind": A, "user": {}}}]}, partial(find, user="ann"))
+    made = tool(
+        {"allOf": [{"properties": {"kind": A, "user": {}}}]}, partial(find, user="ann")
+    )
     assert sent(made)["properties"] == {"kind": A}
 
 
@@ -56,7 +58,10 @@ def test_null_keywords_count_as_left_out():
 
 def test_the_strict_form_keeps_what_a_reference_names():
     named = {"K": {"type": "string", "const": "a"}}
-    parameters = {"properties": {"kind": {"$ref": "#/definitions/K"}}, "definitions": named}
+    parameters = {
+        "properties": {"kind": {"$ref": "#/definitions/K"}},
+        "definitions": named,
+    }
     assert sent(tool(parameters, strict=True))["definitions"] == named
 
 
@@ -71,6 +76,8 @@ def test_a_year_is_not_read_as_seconds_since_1970():
     def book(when: datetime):
         return when
 
-    assert Tool(book).check('{"when": "2030-01-02T09:00"}') == {"when": datetime(2030, 1, 2, 9)}
+    assert Tool(book).check('{"when": "2030-01-02T09:00"}') == {
+        "when": datetime(2030, 1, 2, 9)
+    }
     with pytest.raises(ValueError, match='when cannot be "2030"'):
         Tool(book).check('{"when": "2030"}')

@@ -14,7 +14,9 @@ from coursekit.local import launch, models
 KEY = "secret-0123456789abcdef"
 BUILT_IN = "SmolLM3-3B"
 HELLO = [{"role": "user", "content": "Hello"}]
-TOOLS = [{"type": "function", "function": {"name": "ping", "parameters": {"type": "object"}}}]
+TOOLS = [
+    {"type": "function", "function": {"name": "ping", "parameters": {"type": "object"}}}
+]
 
 
 def ask(client, model, **options):
@@ -27,7 +29,11 @@ def send(status, body, content_type="application/json", **headers):
 
     def reply(handler):
         handler.send_response(status)
-        fixed = {"content_type": content_type, "content_length": len(data), "retry_after_ms": 1}
+        fixed = {
+            "content_type": content_type,
+            "content_length": len(data),
+            "retry_after_ms": 1,
+        }
         for name, value in {**fixed, **headers}.items():
             handler.send_header(name.replace("_", "-"), str(value))
         handler.end_headers()
@@ -39,7 +45,9 @@ def send(status, body, content_type="application/json", **headers):
 def completion(text="Hi", finish="stop", calls=None, **extra):
     message = {"role": "assistant", "content": text, "tool_calls": calls}
     choice = {"index": 0, "message": message, "finish_reason": finish}
-    return send(200, {"id": "c1", "object": "chat.completion", "choices": [choice], **extra})
+    return send(
+        200, {"id": "c1", "object": "chat.completion", "choices": [choice], **extra}
+    )
 
 
 def chunk(text, **extra):
@@ -47,8 +55,16 @@ def chunk(text, **extra):
 
 
 def events(*items, **headers):
-    data = [item if item == "[DONE]" else json.dumps(item, ensure_ascii=False) for item in items]
-    return send(200, "".join(f"data: {text}\n\n" for text in data), "text/event-stream", **headers)
+    data = [
+        item if item == "[DONE]" else json.dumps(item, ensure_ascii=False)
+        for item in items
+    ]
+    return send(
+        200,
+        "".join(f"data: {text}\n\n" for text in data),
+        "text/event-stream",
+        **headers,
+    )
 
 
 def failure(status, message, code=None, param=None):
@@ -67,8 +83,12 @@ def wait_for_hang_up(handler):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "null")
-        self.server.seen.append(SimpleNamespace(path=self.path, headers=self.headers, body=body))
+        body = json.loads(
+            self.rfile.read(int(self.headers.get("content-length", 0))) or "null"
+        )
+        self.server.seen.append(
+            SimpleNamespace(path=self.path, headers=self.headers, body=body)
+        )
         replies = self.server.replies  # The last one repeats.
         (replies.pop(0) if len(replies) > 1 else replies[0])(self)
 
@@ -80,7 +100,11 @@ class Handler(BaseHTTPRequestHandler):
 
 def serve():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.seen, server.replies, server.client_left = [], [completion()], threading.Event()
+    server.seen, server.replies, server.client_left = (
+        [],
+        [completion()],
+        threading.Event(),
+    )
     server.url = f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield server
@@ -102,7 +126,9 @@ def dotenv(tmp_path, monkeypatch):
     replay.PACKAGED.mkdir()
 
     def write(**values):
-        path.write_text("".join(f"{k}={v}\n" for k, v in values.items()), encoding="utf-8")
+        path.write_text(
+            "".join(f"{k}={v}\n" for k, v in values.items()), encoding="utf-8"
+        )
 
     write.path = path
     return write
@@ -129,14 +155,21 @@ def azure(server, **changes):
 
 
 def compatible(server, **changes):
-    values = {"OPENAI_BASE_URL": f"{server.url}/v1", "OPENAI_MODEL": "qwen", "OPENAI_API_KEY": KEY}
+    values = {
+        "OPENAI_BASE_URL": f"{server.url}/v1",
+        "OPENAI_MODEL": "qwen",
+        "OPENAI_API_KEY": KEY,
+    }
     return {**values, **changes}
 
 
 LOGIN_PAGE = "<!DOCTYPE html><title>Sign in</title>"
 VERDICTS = {
     "innererror": {
-        "content_filter_result": {"violence": {"filtered": False}, "jailbreak": {"filtered": True}}
+        "content_filter_result": {
+            "violence": {"filtered": False},
+            "jailbreak": {"filtered": True},
+        }
     }
 }
 # What a provider might send, the SDK's class for it, and words of the remedy.
@@ -157,17 +190,37 @@ FAULTS = {
         "400: <400> InvalidParameter: too long$",
     ),
     "OpenRouter's cause": (
-        send(400, {"error": {"message": "Provider returned error", "metadata": {"raw": "No!"}}}),
+        send(
+            400,
+            {
+                "error": {
+                    "message": "Provider returned error",
+                    "metadata": {"raw": "No!"},
+                }
+            },
+        ),
         openai.BadRequestError,
         "Provider returned error No!$",
     ),
     "filter's category": (
-        send(400, {"error": {"code": "content_filter", "message": "Blocked.", **VERDICTS}}),
+        send(
+            400,
+            {"error": {"code": "content_filter", "message": "Blocked.", **VERDICTS}},
+        ),
         openai.BadRequestError,
         r"Blocked. \(jailbreak\)$",
     ),
     "credit in the type": (
-        send(429, {"error": {"message": "Empty.", "type": "insufficient_quota", "code": "other"}}),
+        send(
+            429,
+            {
+                "error": {
+                    "message": "Empty.",
+                    "type": "insufficient_quota",
+                    "code": "other",
+                }
+            },
+        ),
         openai.RateLimitError,
         "no credit.*Empty.$",
     ),
@@ -181,7 +234,11 @@ FAULTS = {
         openai.NotFoundError,
         "lacks this model",
     ),
-    "wrong path": (send(404, LOGIN_PAGE, "text/html"), openai.NotFoundError, "_ENDPOINT in"),
+    "wrong path": (
+        send(404, LOGIN_PAGE, "text/html"),
+        openai.NotFoundError,
+        "_ENDPOINT in",
+    ),
     "retired": (
         failure(404, "The model `x` has been deprecated.", "model_not_found"),
         openai.NotFoundError,
@@ -193,14 +250,46 @@ FAULTS = {
         openai.NotFoundError,
         'api="responses"',
     ),
-    "rate limit": (failure(429, "Slow down", "429"), openai.RateLimitError, "Wait 60 seconds"),
-    "no credit": (failure(429, "Quota", "insufficient_quota"), openai.RateLimitError, "no credit"),
-    "filter": (failure(400, "Filtered", "content_filter"), openai.BadRequestError, "Filtered"),
-    "overloaded": (send(502, LOGIN_PAGE, "text/html"), openai.InternalServerError, "Try again"),
-    "guest network": (send(511, LOGIN_PAGE, "text/html"), openai.InternalServerError, "login"),
-    "down": (hang_up, openai.APIConnectionError, "cannot be reached.*AZURE_OPENAI_ENDPOINT"),
-    "login page": (send(200, LOGIN_PAGE, "text/html"), openai.APIResponseValidationError, "login"),
-    "mislabelled page": (send(200, LOGIN_PAGE), openai.APIResponseValidationError, "login"),
+    "rate limit": (
+        failure(429, "Slow down", "429"),
+        openai.RateLimitError,
+        "Wait 60 seconds",
+    ),
+    "no credit": (
+        failure(429, "Quota", "insufficient_quota"),
+        openai.RateLimitError,
+        "no credit",
+    ),
+    "filter": (
+        failure(400, "Filtered", "content_filter"),
+        openai.BadRequestError,
+        "Filtered",
+    ),
+    "overloaded": (
+        send(502, LOGIN_PAGE, "text/html"),
+        openai.InternalServerError,
+        "Try again",
+    ),
+    "guest network": (
+        send(511, LOGIN_PAGE, "text/html"),
+        openai.InternalServerError,
+        "login",
+    ),
+    "down": (
+        hang_up,
+        openai.APIConnectionError,
+        "cannot be reached.*AZURE_OPENAI_ENDPOINT",
+    ),
+    "login page": (
+        send(200, LOGIN_PAGE, "text/html"),
+        openai.APIResponseValidationError,
+        "login",
+    ),
+    "mislabelled page": (
+        send(200, LOGIN_PAGE),
+        openai.APIResponseValidationError,
+        "login",
+    ),
     "proxy's page": (
         send(403, LOGIN_PAGE, "text/html"),
         openai.PermissionDeniedError,

@@ -8,7 +8,17 @@ import pytest
 
 from coursekit import CoursekitError, connect, notices
 from tests.connection import fakes
-from tests.connection.fakes import HELLO, KEY, TOOLS, ask, chunk, completion, events, failure, send
+from tests.connection.fakes import (
+    HELLO,
+    KEY,
+    TOOLS,
+    ask,
+    chunk,
+    completion,
+    events,
+    failure,
+    send,
+)
 
 NEEDS_NONE = failure(
     400,
@@ -57,8 +67,16 @@ def test_an_errors_fields_are_intact(server):
     with pytest.raises(openai.BadRequestError) as raised:
         ask(*connect())
     error = raised.value
-    assert (error.status_code, error.code, error.param) == (400, "content_filter", "prompt")
-    assert error.body == {"message": "Filtered", "code": "content_filter", "param": "prompt"}
+    assert (error.status_code, error.code, error.param) == (
+        400,
+        "content_filter",
+        "prompt",
+    )
+    assert error.body == {
+        "message": "Filtered",
+        "code": "content_filter",
+        "param": "prompt",
+    }
 
 
 def test_a_passing_429_is_retried(server):
@@ -66,16 +84,25 @@ def test_a_passing_429_is_retried(server):
     assert ask(*connect()).choices[0].message.content == "Hi"
 
 
-def test_a_long_wait_is_announced_and_a_longer_one_is_left_to_the_learner(server, monkeypatch):
+def test_a_long_wait_is_announced_and_a_longer_one_is_left_to_the_learner(
+    server, monkeypatch
+):
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
-    server.replies = [send(429, {}, retry_after_ms="", retry_after=wait) for wait in (60, 900)]
-    with notices.collect() as said, pytest.raises(openai.RateLimitError, match="Wait 900 seconds"):
+    server.replies = [
+        send(429, {}, retry_after_ms="", retry_after=wait) for wait in (60, 900)
+    ]
+    with (
+        notices.collect() as said,
+        pytest.raises(openai.RateLimitError, match="Wait 900 seconds"),
+    ):
         ask(*connect())
     assert said == ["The server is busy. Trying again in 60 seconds."]
 
 
 def test_stored_completions_can_be_listed(server):
-    server.replies = [send(200, {"object": "list", "data": [{"id": "c1"}], "has_more": False})]
+    server.replies = [
+        send(200, {"object": "list", "data": [{"id": "c1"}], "has_more": False})
+    ]
     assert [stored.id for stored in connect()[0].chat.completions.list()] == ["c1"]
 
 
@@ -83,7 +110,9 @@ def test_the_sdks_own_stream_helper_works(server):
     server.replies = [events(chunk("a", object="chat.completion.chunk"), "[DONE]")]
     client, model = connect()
     with client.chat.completions.stream(model=model, messages=HELLO) as stream:
-        assert [event.delta for event in stream if event.type == "content.delta"] == ["a"]
+        assert [event.delta for event in stream if event.type == "content.delta"] == [
+            "a"
+        ]
 
 
 def test_a_time_out_is_not_paid_for_again(server):
@@ -125,9 +154,16 @@ def test_tools_are_sent_again_with_no_reasoning_and_that_is_remembered(server):
         ask(client, model, tools=TOOLS)
     ask(client, model, tools=TOOLS)
     ask(client, model)
-    assert [r.body.get("reasoning_effort") for r in server.seen] == [None, "none", "none", None]
+    assert [r.body.get("reasoning_effort") for r in server.seen] == [
+        None,
+        "none",
+        "none",
+        None,
+    ]
     assert server.seen[1].path == server.seen[0].path
-    assert said == ['This model takes tools only with reasoning_effort="none", so that was added.']
+    assert said == [
+        'This model takes tools only with reasoning_effort="none", so that was added.'
+    ]
 
 
 def test_an_effort_that_the_learner_chose_is_left_alone(server):
@@ -138,7 +174,10 @@ def test_an_effort_that_the_learner_chose_is_left_alone(server):
 
 
 def test_a_model_that_takes_tools_only_on_responses(server):
-    server.replies = [NEEDS_NONE, failure(400, "Unsupported value", param="reasoning_effort")]
+    server.replies = [
+        NEEDS_NONE,
+        failure(400, "Unsupported value", param="reasoning_effort"),
+    ]
     with pytest.raises(openai.BadRequestError, match='Choose another.*api="responses"'):
         ask(*connect(), tools=TOOLS)
     assert len(server.seen) == 2
@@ -147,9 +186,7 @@ def test_a_model_that_takes_tools_only_on_responses(server):
 @pytest.mark.parametrize("on_azure", [""], indirect=True)
 def test_a_notebook_cell_shows_one_line(server):
     server.replies = [fakes.FAULTS["wrong key"][0]]
-    cell = (
-        f"client, model = connect()\nclient.chat.completions.create(model=model, messages={HELLO})"
-    )
+    cell = f"client, model = connect()\nclient.chat.completions.create(model=model, messages={HELLO})"
     program = (
         "import sys, coursekit\n"
         "heavy = {'openai', 'coursekit.local'} & set(sys.modules)\n"
@@ -161,8 +198,13 @@ def test_a_notebook_cell_shows_one_line(server):
         f"InteractiveShell.instance(config=config, user_ns={{'connect': coursekit.connect}})"
         f".run_cell({cell!r})"
     )
-    shown = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
+    shown = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True
+    ).stdout
     heavy_imports, who, error = shown.splitlines()
     assert heavy_imports == "set()"
     assert "my-deployment" in who
-    assert error.startswith("AuthenticationError: Azure OpenAI at 127.0.0.1") and KEY not in error
+    assert (
+        error.startswith("AuthenticationError: Azure OpenAI at 127.0.0.1")
+        and KEY not in error
+    )

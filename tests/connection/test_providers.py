@@ -24,7 +24,9 @@ SHELL_SECRETS = {
 
 @pytest.fixture
 def shell(monkeypatch):
-    return lambda **values: [monkeypatch.setenv(name, value) for name, value in values.items()]
+    return lambda **values: [
+        monkeypatch.setenv(name, value) for name, value in values.items()
+    ]
 
 
 def test_the_untouched_template_gives_the_built_in_model(dotenv, capsys):
@@ -41,7 +43,9 @@ def test_openai(dotenv, shell, capsys):
     assert (str(client.base_url), client.api_key) == ("https://api.openai.com/v1/", KEY)
     assert (model, client.organization, client.project) == ("some-model", None, "mine")
     assert client.timeout.read == 300
-    assert capsys.readouterr().out == "OpenAI will answer with some-model (set in .env).\n"
+    assert (
+        capsys.readouterr().out == "OpenAI will answer with some-model (set in .env).\n"
+    )
 
 
 @pytest.mark.parametrize("name", ["OPENAI_BASE_URL", "OPENAI_API_BASE"])
@@ -49,7 +53,10 @@ def test_openai(dotenv, shell, capsys):
 def test_a_compatible_server_needs_no_key(dotenv, server, name, path):
     dotenv(**{name: server.url + path}, OPENAI_MODEL="qwen")
     ask(*connect())
-    assert (server.seen[0].path, server.seen[0].body["model"]) == ("/v1/chat/completions", "qwen")
+    assert (server.seen[0].path, server.seen[0].body["model"]) == (
+        "/v1/chat/completions",
+        "qwen",
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,13 +76,19 @@ def test_azure_takes_any_address_from_the_portal(dotenv, server, path):
     dotenv(**azure(server, AZURE_OPENAI_ENDPOINT=server.url + path))
     ask(*connect())
     [request] = server.seen
-    assert (request.path, request.body["model"]) == ("/openai/v1/chat/completions", "my-deployment")
+    assert (request.path, request.body["model"]) == (
+        "/openai/v1/chat/completions",
+        "my-deployment",
+    )
     assert request.headers["authorization"] == f"Bearer {KEY}"
 
 
 @pytest.mark.parametrize(
     ("endpoint", "resource"),
-    [("x.example", "https://x.example"), ("https://x.example/ai/openai", "https://x.example/ai")],
+    [
+        ("x.example", "https://x.example"),
+        ("https://x.example/ai/openai", "https://x.example/ai"),
+    ],
 )
 def test_azure_takes_a_bare_host_or_a_gateway(dotenv, server, endpoint, resource):
     dotenv(**azure(server, AZURE_OPENAI_ENDPOINT=endpoint))
@@ -88,22 +101,31 @@ def test_an_api_version_selects_the_dated_route(dotenv, server):
     ask(client, model)
     [request] = server.seen
     assert isinstance(client, openai.AzureOpenAI) and request.headers["api-key"] == KEY
-    assert request.path.endswith("/my-deployment/chat/completions?api-version=2024-10-21")
+    assert request.path.endswith(
+        "/my-deployment/chat/completions?api-version=2024-10-21"
+    )
 
 
-@pytest.mark.parametrize(("version", "scope"), [("", "ai"), ("2024-10-21", "cognitiveservices")])
+@pytest.mark.parametrize(
+    ("version", "scope"), [("", "ai"), ("2024-10-21", "cognitiveservices")]
+)
 def test_entra_signs_in_for_each_request(dotenv, server, monkeypatch, version, scope):
     scopes, tokens = [], ["second", "first"]
     identity = SimpleNamespace(
         DefaultAzureCredential=object,
-        get_bearer_token_provider=lambda credential, scope: scopes.append(scope) or tokens.pop,
+        get_bearer_token_provider=lambda credential, scope: (
+            scopes.append(scope) or tokens.pop
+        ),
     )
     monkeypatch.setitem(sys.modules, "azure.identity", identity)
     dotenv(**azure(server, AZURE_OPENAI_AUTH="Entra", AZURE_OPENAI_API_VERSION=version))
     client, model = connect()
     ask(client, model)
     ask(client, model)
-    assert [r.headers["authorization"] for r in server.seen] == ["Bearer first", "Bearer second"]
+    assert [r.headers["authorization"] for r in server.seen] == [
+        "Bearer first",
+        "Bearer second",
+    ]
     assert KEY not in str(server.seen[0].headers)
     assert scopes == [f"https://{scope}.azure.com/.default"]
 
@@ -132,7 +154,12 @@ def test_nothing_from_the_shell_travels(dotenv, shell, server, settings):
 def test_a_server_on_this_computer_is_not_reached_by_proxy(
     dotenv, shell, server, other_server, settings
 ):
-    shell(NO_PROXY="", no_proxy="", HTTP_PROXY=other_server.url, http_proxy=other_server.url)
+    shell(
+        NO_PROXY="",
+        no_proxy="",
+        HTTP_PROXY=other_server.url,
+        http_proxy=other_server.url,
+    )
     dotenv(**settings(server))
     ask(*connect())
     assert (len(server.seen), other_server.seen) == (1, [])
@@ -150,7 +177,9 @@ def test_the_environment_counts_only_when_complete(shell):
 def test_a_half_filled_provider_is_not_completed_from_the_shell(dotenv, shell, server):
     shell(**azure(server))
     dotenv(AZURE_OPENAI_ENDPOINT=server.url)
-    with pytest.raises(CoursekitError, match="AZURE_OPENAI_DEPLOYMENT and AZURE_OPENAI_API_KEY"):
+    with pytest.raises(
+        CoursekitError, match="AZURE_OPENAI_DEPLOYMENT and AZURE_OPENAI_API_KEY"
+    ):
         connect()
 
 
@@ -177,7 +206,10 @@ def test_two_providers_need_a_choice(dotenv, shell, server):
         ({**OPENAI, "OPENAI_BASE_URL": "http://localhost:port/v1"}, "not a plain"),
         ({**OPENAI, "OPENAI_BASE_URL": f"https://me:{KEY}@x.example"}, "password"),
         ({**OPENAI, "OPENAI_BASE_URL": f"https://x.example?key={KEY}"}, r"\? part"),
-        ({**OPENAI, "OPENAI_BASE_URL": "http://a", "OPENAI_API_BASE": "http://b"}, "differ"),
+        (
+            {**OPENAI, "OPENAI_BASE_URL": "http://a", "OPENAI_API_BASE": "http://b"},
+            "differ",
+        ),
         (azure(SimpleNamespace(url=KEY)), "AZURE_OPENAI_ENDPOINT.*not a plain"),
         (azure(SimpleNamespace(url="http://x.example")), "https://"),
         ({"AZURE_OPENAI_AUTH": KEY}, "lack .*AZURE_OPENAI_API_KEY"),

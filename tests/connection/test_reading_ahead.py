@@ -25,7 +25,10 @@ def open_finder(provider=None):
 @pytest.mark.parametrize("provider", [None, "local"])
 def test_the_local_model_reads_the_system_message_and_the_tools(server, provider):
     open_finder(provider)
-    assert [seen.body["messages"][-1]["role"] for seen in server.seen] == ["user", "tool"]
+    assert [seen.body["messages"][-1]["role"] for seen in server.seen] == [
+        "user",
+        "tool",
+    ]
     for body in (seen.body for seen in server.seen):
         assert body["messages"][0]["content"] == "Advise." and body["max_tokens"] == 1
         assert body["tools"][0]["function"]["name"] == "search_courses"

@@ -83,7 +83,9 @@ def test_with_no_model_a_miss_gives_both_ways_on(record, local):
     local.obstacle = NOT_INSTALLED
     client, model = connect()
     assert text(ask(client, model)) == "recorded"
-    with pytest.raises(CoursekitError, match=r"(?s)no recording.*model install.*add a key.*again"):
+    with pytest.raises(
+        CoursekitError, match=r"(?s)no recording.*model install.*add a key.*again"
+    ):
         ask(client, model, seed=1)
 
     local.obstacle = None  # Installing needs no new client.
@@ -112,7 +114,9 @@ def test_a_stream_is_replayed_chunk_by_chunk(record):
 
 def test_a_responses_stream_is_replayed(server, monkeypatch):
     done = {"type": "response.completed", "response": {"created_at": 99, "output": []}}
-    server.replies = [events({"type": "response.output_text.delta", "delta": "Hi"}, done)]
+    server.replies = [
+        events({"type": "response.output_text.delta", "delta": "Hi"}, done)
+    ]
     monkeypatch.setenv("COURSEKIT_RECORD", str(replay.PACKAGED))
     client, model = connect("recorded")
     for _ in range(2):
@@ -147,21 +151,30 @@ def test_a_recording_holds_the_reply_as_it_came_and_no_header(record):
     [file] = recorded_files()
     recording = json.loads(content := file.read_text(encoding="utf-8"))
     assert list(recording) == ["path", "request", "status", "reply"]
-    assert recording["reply"]["created"] == 7 and '"é"' in content and "key" not in content
+    assert (
+        recording["reply"]["created"] == 7 and '"é"' in content and "key" not in content
+    )
 
 
 def test_key_order_matters_only_among_a_schemas_properties(record):
     def tools(**parameters):
-        return [{"type": "function", "function": {"name": "f", "parameters": parameters}}]
+        return [
+            {"type": "function", "function": {"name": "f", "parameters": parameters}}
+        ]
 
-    record(completion("recorded"), tools=tools(type="object", properties={"a": {}, "b": {}}))
+    record(
+        completion("recorded"),
+        tools=tools(type="object", properties={"a": {}, "b": {}}),
+    )
     same = tools(properties={"a": {}, "b": {}}, type="object")
     other = tools(type="object", properties={"b": {}, "a": {}})
     assert text(ask(*connect(), tools=same)) == "recorded"
     assert text(ask(*connect(), tools=other)) == "live"
 
 
-def test_regenerating_marks_what_it_uses_and_refuses_other_models(record, local, monkeypatch):
+def test_regenerating_marks_what_it_uses_and_refuses_other_models(
+    record, local, monkeypatch
+):
     record(completion("recorded"))
     [file] = recorded_files()
     os.utime(file, (0, 0))
@@ -194,7 +207,9 @@ def test_a_slow_model_is_not_asked_twice(server):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-@pytest.mark.parametrize("begun", [b"", b"HTTP/1.0 200 OK\r\n\r\n", b"HTTP/1.0 200 OK\r\n\r\n:\n"])
+@pytest.mark.parametrize(
+    "begun", [b"", b"HTTP/1.0 200 OK\r\n\r\n", b"HTTP/1.0 200 OK\r\n\r\n:\n"]
+)
 def test_an_interrupt_closes_the_connection(server, begun):
     def interrupt(handler):
         handler.wfile.write(begun)
@@ -204,19 +219,25 @@ def test_an_interrupt_closes_the_connection(server, begun):
 
     server.replies = [interrupt]
     before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt) as kept:  # A notebook keeps the traceback too.
+    with pytest.raises(
+        KeyboardInterrupt
+    ) as kept:  # A notebook keeps the traceback too.
         list(ask(*connect("local"), stream=True))
     signal.signal(signal.SIGUSR1, before)
     assert server.client_left.wait(20), kept
 
 
-def test_a_browser_replays_and_is_not_told_to_install(record, local, monkeypatch, capsys):
+def test_a_browser_replays_and_is_not_told_to_install(
+    record, local, monkeypatch, capsys
+):
     record(completion("recorded"))
     with monkeypatch.context() as browser:
         browser.setattr(sys, "platform", "emscripten")
         local.obstacle = obstacle()
     client, model = connect()
     assert text(ask(client, model)) == "recorded"
-    with pytest.raises(CoursekitError, match="no recording.*browser.*add a key") as raised:
+    with pytest.raises(
+        CoursekitError, match="no recording.*browser.*add a key"
+    ) as raised:
         ask(client, model, seed=1)
     assert "install" not in f"{raised.value} {capsys.readouterr().out}"

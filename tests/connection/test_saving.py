@@ -20,7 +20,9 @@ def lessons(tmp_path, monkeypatch):
 
 def test_the_saved_provider_answers_and_other_lines_stay(dotenv, server):
     mine = "# my notes\n\nOTHER='a b' # é\nOPENAI_API_KEY=k\nOPENAI_MODEL=m\n"
-    dotenv.path.write_text(f"{mine}COURSEKIT_PROVIDER=local\nLAST=1", encoding="utf-8-sig")
+    dotenv.path.write_text(
+        f"{mine}COURSEKIT_PROVIDER=local\nLAST=1", encoding="utf-8-sig"
+    )
     save_provider("azure", azure(server))
     assert connect()[1] == "my-deployment"
     assert dotenv.path.read_text(encoding="utf-8").startswith(mine)
@@ -74,10 +76,14 @@ def test_only_the_owner_can_read_it(dotenv, server):
         "DB=x".encode("utf-16"),
     ],
 )
-def test_an_outside_file_stops_nothing_and_is_never_written(lessons, dotenv, server, stranger):
+def test_an_outside_file_stops_nothing_and_is_never_written(
+    lessons, dotenv, server, stranger
+):
     dotenv.path.write_bytes(stranger)
     assert connect()[1] == BUILT_IN
-    assert f"Saved in {lessons.parent / '.env'}" in save_provider("openai", compatible(server))
+    assert f"Saved in {lessons.parent / '.env'}" in save_provider(
+        "openai", compatible(server)
+    )
     assert connect()[1] == "qwen" and dotenv.path.read_bytes() == stranger
 
 
@@ -97,7 +103,9 @@ def test_the_file_goes_in_the_project_wherever_the_lessons_are(
     dotenv(**compatible(server))
     monkeypatch.setenv("COURSEKIT_PROJECT", str(tmp_path / "elsewhere"))
     save_provider("azure", azure(server))
-    assert connect()[1] == "my-deployment" and (tmp_path / "elsewhere" / ".env").is_file()
+    assert (
+        connect()[1] == "my-deployment" and (tmp_path / "elsewhere" / ".env").is_file()
+    )
 
 
 def test_settings_that_the_form_lacks_stay_with_their_address(dotenv, server):
@@ -129,7 +137,9 @@ def test_no_key_is_lost_however_many_addresses_follow(server):
     keys = {"first-key", "second-key", "third-key"}
     for key in keys:
         address = f"{server.url}/{key}/v1"
-        save_provider("openai", compatible(server, OPENAI_BASE_URL=address, OPENAI_API_KEY=key))
+        save_provider(
+            "openai", compatible(server, OPENAI_BASE_URL=address, OPENAI_API_KEY=key)
+        )
     assert keys <= set(settings.file_settings().values())
 
 
@@ -137,7 +147,9 @@ def test_a_file_that_is_hidden_by_the_working_folders_is_left_alone(
     lessons, tmp_path, server, monkeypatch
 ):
     """Its key would be overwritten unseen, or would follow to the new address."""
-    (own := lessons.parent / ".env").write_text(before := f"OPENAI_API_KEY={KEY}\nOPENAI_MODEL=m")
+    (own := lessons.parent / ".env").write_text(
+        before := f"OPENAI_API_KEY={KEY}\nOPENAI_MODEL=m"
+    )
     (tmp_path / ".env").write_text("DB=x")
     monkeypatch.chdir(tmp_path)
     with pytest.raises(CoursekitError, match="Not saved"):

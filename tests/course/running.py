@@ -7,7 +7,7 @@ from pathlib import Path
 
 import nbformat
 
-from coursekit.course.lessons import ASK_EVERY_WIDGET, solve
+from classroom.recorder import ASK_EVERY_WIDGET, solve
 from coursekit.folder.lessons import hand_out
 
 sys.path.append("")  # as in a kernel, a lesson can import the files beside it
@@ -19,12 +19,21 @@ def code_cells(lesson):
 
 def run(source, namespace):
     name = f"<cell {hash(source)}>"
-    linecache.cache[name] = (len(source), None, source.splitlines(True), name)  # as IPython does
+    linecache.cache[name] = (
+        len(source),
+        None,
+        source.splitlines(True),
+        name,
+    )  # as IPython does
     cell = ast.parse(source)
-    last = cell.body.pop() if cell.body and isinstance(cell.body[-1], ast.Expr) else None
+    last = (
+        cell.body.pop() if cell.body and isinstance(cell.body[-1], ast.Expr) else None
+    )
     exec(compile(cell, name, "exec"), namespace)
     if last:  # IPython keeps a cell's value too, which is how the widgets are found
-        namespace[name] = eval(compile(ast.Expression(last.value), name, "eval"), namespace)
+        namespace[name] = eval(
+            compile(ast.Expression(last.value), name, "eval"), namespace
+        )
 
 
 def run_lesson(lesson, *, solved):

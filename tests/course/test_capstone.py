@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from classroom.recorder import solve
 from coursekit import CoursekitError
 from coursekit.course.exercises.learners_file import FILE
 from coursekit.course.exercises.lesson13 import (
@@ -18,16 +19,17 @@ from coursekit.course.exercises.lesson13 import (
     load,
     starter_with,
 )
-from coursekit.course.lessons import solve
 from coursekit.course.scripted import tool_call
 from coursekit.folder.lessons import hand_out, lesson_named
-from coursekit.protocol import checked
+from coursekit.support.protocol import checked
 from tests.connection.fakes import completion, failure
 from tests.course.running import code_cells, run
 
 LESSON, WORKED = lesson_named("13"), starter_with(SOLUTIONS)
 OWN_WORDS = WORKED.replace("Book a seat in a class.", "Reserve one place.")
-BOOKING = completion(None, "tool_calls", [tool_call("c1", "book_seat", code="PY101").to_dict()])
+BOOKING = completion(
+    None, "tool_calls", [tool_call("c1", "book_seat", code="PY101").to_dict()]
+)
 # Each defines `third`, and some redefine `book_seat` too.
 WAYS_TO_WRITE_A_TOOL = [
     "third = lambda code: 0",
@@ -56,7 +58,9 @@ def save(text):
 def with_third_tool(definition):
     offer = 'TOOLS.append(describe("third", "A third tool.", "code", "The code."))'
     functions = f'{definition}\nFUNCTIONS = {{"third": third, '
-    return OWN_WORDS.replace("FUNCTIONS = {", functions).replace("# Exercise 2", f"{offer}\n#")
+    return OWN_WORDS.replace("FUNCTIONS = {", functions).replace(
+        "# Exercise 2", f"{offer}\n#"
+    )
 
 
 def verdicts(assistant):
@@ -75,14 +79,23 @@ def talk(typed, **settings):
     """Run the script to the end of its input, as someone with no provider set would."""
     env = os.environ | {"COURSEKIT_PROVIDER": ""} | settings
     done = subprocess.run(
-        [sys.executable, FILE], input=typed, env=env, capture_output=True, text=True, timeout=120
+        [sys.executable, FILE],
+        input=typed,
+        env=env,
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     return done.stdout + done.stderr
 
 
 def hosted(server):
-    return {"COURSEKIT_PROVIDER": "openai", "OPENAI_BASE_URL": server.url, "OPENAI_MODEL": "m"}
+    return {
+        "COURSEKIT_PROVIDER": "openai",
+        "OPENAI_BASE_URL": server.url,
+        "OPENAI_MODEL": "m",
+    }
 
 
 def test_an_edit_of_the_same_size_in_the_same_second_is_seen():
@@ -130,8 +143,14 @@ def test_a_third_tool_passes_and_runs_and_no_seat_is_taken(definition):
     assert [text[:7] for text in verdicts(assistant)] == ["Correct"] * 3
     assert [found["seats"] for found in assistant.CLASSES] == [3, 0, 5]
     lesson = run_notebook()
-    shown = lesson["try_out"](assistant, lesson["client"], "m", "Try the third on PY101").text
-    assert 'third({"code": "PY101"})' in shown and "error" not in shown and "note" not in shown
+    shown = lesson["try_out"](
+        assistant, lesson["client"], "m", "Try the third on PY101"
+    ).text
+    assert (
+        'third({"code": "PY101"})' in shown
+        and "error" not in shown
+        and "note" not in shown
+    )
 
 
 def test_a_tool_with_no_function_is_named():
@@ -142,7 +161,11 @@ def test_a_tool_with_no_function_is_named():
 def test_an_ask_that_keeps_results_to_itself_until_the_end_is_refused():
     late = "def ask(c, m, messages, approve, **k):\n    answer = inner(c, m, own := messages[:], "
     late += "approve, **k)\n    messages[:] = own\n    return answer"
-    save(starter_with(SOLUTIONS | {3: SOLUTIONS[3].replace("def ask", "def inner") + late}))
+    save(
+        starter_with(
+            SOLUTIONS | {3: SOLUTIONS[3].replace("def ask", "def inner") + late}
+        )
+    )
     assert "a retry books twice" in verdicts(load(FILE))[2]
 
 
@@ -158,10 +181,14 @@ def test_no_cell_and_no_update_writes_to_a_learners_script(solved):
 
 def test_own_words_with_no_model_meet_the_scripted_one_in_the_notebook(capsys):
     save(OWN_WORDS)
-    shown = "".join(str(value) for name, value in run_notebook().items() if name[0] == "<")
+    shown = "".join(
+        str(value) for name, value in run_notebook().items() if name[0] == "<"
+    )
     assert '(Scripted model) The tool\'s result was {"booked": "GIT101"' in shown
     printed = "".join(capsys.readouterr())
-    assert "A scripted model answers" in printed and "no recording" not in printed + shown
+    assert (
+        "A scripted model answers" in printed and "no recording" not in printed + shown
+    )
 
 
 def test_the_scripted_model_streams_too():
@@ -171,7 +198,9 @@ def test_the_scripted_model_streams_too():
     assert chunk.choices[0].delta.content.startswith("(Scripted model)")
 
 
-@pytest.mark.parametrize("source", [OWN_WORDS, WORKED], ids=["own words", "the solution"])
+@pytest.mark.parametrize(
+    "source", [OWN_WORDS, WORKED], ids=["own words", "the solution"]
+)
 def test_with_no_model_the_script_books_only_after_a_yes(source):
     save(source)
     book = "Book a seat in the class PY101.\n"
@@ -190,14 +219,22 @@ def test_after_a_429_a_retry_does_not_book_again(server):
     busy = [failure(429, "Slow down.")] * 3  # the SDK tries three times
     server.replies = [BOOKING, *busy, completion("Booked.\x1b[2J")]
     said = talk("Book\ny\n/retry\n/retry\n", **hosted(server))
-    assert "too many requests" in said and "Booked." in said and "nothing to retry" in said
-    assert said.count("Allow book_seat") == 1 and "Scripted" not in said and "\x1b" not in said
+    assert (
+        "too many requests" in said and "Booked." in said and "nothing to retry" in said
+    )
+    assert (
+        said.count("Allow book_seat") == 1
+        and "Scripted" not in said
+        and "\x1b" not in said
+    )
     assert server.seen[-1].body == server.seen[1].body
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send one process a Ctrl-C")
 def test_ctrl_c_inside_a_tool_leaves_a_conversation_that_can_go_on(server):
-    interrupt = f'import signal; signal.raise_signal({signal.SIGINT:d})\n    return {{"booked"'
+    interrupt = (
+        f'import signal; signal.raise_signal({signal.SIGINT:d})\n    return {{"booked"'
+    )
     save(WORKED.replace('return {"booked"', interrupt))
     server.replies = [BOOKING, completion("I am not sure.")]
     said = talk("Book\ny\n/retry\n", **hosted(server))

@@ -19,7 +19,9 @@ MARKUP = [
 
 def tags_in(html):
     tags, parser = [], HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_starttag = lambda tag, attributes: tags.append(
+        (tag, dict(attributes))
+    )
     parser.feed(html)
     return tags
 
@@ -36,15 +38,44 @@ def test_markup_from_anyone_stays_text(text):
     tags = tags_in(show(messages).html + table([{text: text}]).html)
     ours = {"div", "p", "a", "span", "details", "summary", "table", "tr", "th", "td"}
     assert {tag for tag, _ in tags} <= ours
-    assert all(attributes["href"].startswith("https://") for tag, attributes in tags if tag == "a")
+    assert all(
+        attributes["href"].startswith("https://")
+        for tag, attributes in tags
+        if tag == "a"
+    )
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        *["2*3*4 = 24", "2**3**2", "(a)*(b)*(c)", "2*-3*-4", "__init__", "_x_", "src/*/a/*.py"],
-        *["COUNT(*) or SUM(*)", "key=*** and ***", "***", r"C:\me\.env", r"\(x\)", "&lt; &copy;"],
-        *["> 5", "# of rows", "12\n+ 30", "- 5", "-", "a\n===", "~~5~~", "f[0](x)", "f[0]()"],
+        *[
+            "2*3*4 = 24",
+            "2**3**2",
+            "(a)*(b)*(c)",
+            "2*-3*-4",
+            "__init__",
+            "_x_",
+            "src/*/a/*.py",
+        ],
+        *[
+            "COUNT(*) or SUM(*)",
+            "key=*** and ***",
+            "***",
+            r"C:\me\.env",
+            r"\(x\)",
+            "&lt; &copy;",
+        ],
+        *[
+            "> 5",
+            "# of rows",
+            "12\n+ 30",
+            "- 5",
+            "-",
+            "a\n===",
+            "~~5~~",
+            "f[0](x)",
+            "f[0]()",
+        ],
         *["1. Ann\n1. Bo\n3. Cy", "[1]: https://example.com", "def f():\n    return 1"],
         "| a | b |\n|---|---|\n| P(x|y) | 2 |",
     ],
@@ -57,17 +88,27 @@ def test_an_answer_loses_no_character_that_means_something(text):
 def test_ordinary_markdown_is_drawn_and_a_table_has_borders():
     text = "## A\n1. **b**\n   c_d\n2. *e*\n\n| f | g |\n|-|-|\n| 1 | 2 |\n\n```\n# 2*3*4\n```"
     tags = dict(tags_in(show(says(text)).html))
-    assert {"h2", "ol", "strong", "em", "pre"} <= set(tags) and tags["table"]["border"] == "1"
+    assert {"h2", "ol", "strong", "em", "pre"} <= set(tags) and tags["table"][
+        "border"
+    ] == "1"
 
 
 def test_a_web_address_in_an_answer_becomes_a_link():
     tags = tags_in(show(says("See https://example.com/a_b_c/. It is **good**.")).html)
-    assert [a["href"] for tag, a in tags if tag == "a"] == ["https://example.com/a_b_c/"]
+    assert [a["href"] for tag, a in tags if tag == "a"] == [
+        "https://example.com/a_b_c/"
+    ]
 
 
 def test_the_text_form_says_who_said_what_and_has_no_terminal_codes():
-    drawing = show([asks_for(tool_call("c1", "add", a=1)), says("\x1b[2Jdone"), says(None)])
-    lines = ['assistant asks for a call · c1: add({"a": 1})', "assistant: [2Jdone", "assistant: "]
+    drawing = show(
+        [asks_for(tool_call("c1", "add", a=1)), says("\x1b[2Jdone"), says(None)]
+    )
+    lines = [
+        'assistant asks for a call · c1: add({"a": 1})',
+        "assistant: [2Jdone",
+        "assistant: ",
+    ]
     assert repr(drawing).splitlines() == lines
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from classroom.recorder import CHECK_LINE, exercises_of
 from coursekit.course.exercises import learners_file, lesson13
-from coursekit.course.lessons import CHECK_LINE, exercises_of
 from coursekit.folder.lessons import lesson_files
 from tests.course.running import code_cells, run, run_lesson
 
@@ -21,7 +21,10 @@ STUBS = {
 }
 # A wrong answer is the solution with one slip: (right text, wrong text, words of the verdict).
 SLIPS = {
-    "00.1": [('"system"', '"assistant"', '"system"'), ('"user"', '"student"', 'role "user"')],
+    "00.1": [
+        ('"system"', '"assistant"', '"system"'),
+        ('"user"', '"student"', 'role "user"'),
+    ],
     "00.2": [
         (".content\n", "\n", "not a string"),
         ("message.content", "text", "AttributeError"),
@@ -32,11 +35,22 @@ SLIPS = {
         ),
         ('"content": question', '"content": "question"', "Send the question"),
     ],
-    "00.3": [("*messages,", "", "old messages"), ('"assistant"', '"user"', '"assistant"')],
+    "00.3": [
+        ("*messages,", "", "old messages"),
+        ('"assistant"', '"user"', '"assistant"'),
+    ],
     "01.1": [
         ("wanted - set(record)", "set(record) - wanted", "not in the record"),
-        ("wanted - set(record)", "{k for k in wanted if not record.get(k)}", "still there"),
-        ("return wanted - set(record)", "wanted -= set(record)\n    return wanted", "You changed"),
+        (
+            "wanted - set(record)",
+            "{k for k in wanted if not record.get(k)}",
+            "still there",
+        ),
+        (
+            "return wanted - set(record)",
+            "wanted -= set(record)\n    return wanted",
+            "You changed",
+        ),
     ],
     "01.2": [
         (" is not None", "", "0.0 is known"),
@@ -75,7 +89,10 @@ SLIPS = {
         ('["student_id"]', "True", "a list"),
         ('"object"', '"dict"', '"object"'),
     ],
-    "03.2": [("json.dumps", "str", "not JSON"), ("call.id", "call.function.name", "call's id")],
+    "03.2": [
+        ("json.dumps", "str", "not JSON"),
+        ("call.id", "call.function.name", "call's id"),
+    ],
     "03.3": [
         (" or []", "", "tool_calls is None"),
         ("    return results", "        return results", "you returned 1"),
@@ -97,7 +114,11 @@ SLIPS = {
             'module["title"].lower().startswith(title.lower())',
             "whole titles",
         ),
-        ("raise ValueError", "next(iter([]))\n    raise ValueError", "next() found nothing"),
+        (
+            "raise ValueError",
+            "next(iter([]))\n    raise ValueError",
+            "next() found nothing",
+        ),
         ("title: str", "title", "recording"),
         ("Get the link", "Find the link", "recording"),
         ('{"title": module', '{"roles": [], "title": module', "in order"),
@@ -112,7 +133,10 @@ SLIPS = {
         ("list(get_args(hint))", "get_args(hint)", "not a tuple"),
         ("schema_for(get_args(hint)[0])", '{"type": "integer"}', "items' type"),
     ],
-    "05.2": [("title: The", "name: The", "`title` has no"), ("stars: int", "stars: str", "int")],
+    "05.2": [
+        ("title: The", "name: The", "`title` has no"),
+        ("stars: int", "stars: str", "int"),
+    ],
     "05.3": [
         (' (choices: ["email", "sms"])', "", "choices"),
         ('["email", "sms"]', "[email]", "JSON"),
@@ -133,8 +157,14 @@ SLIPS = {
             "once",
         ),
     ],
-    "06.3": [("json.loads", "str", "json.loads"), ("call.function.name, ", "", "another tool")],
-    "07.1": [(' or ""', "", "content is None"), ("chunk.choices and ", "", "choices are []")],
+    "06.3": [
+        ("json.loads", "str", "json.loads"),
+        ("call.function.name, ", "", "another tool"),
+    ],
+    "07.1": [
+        (' or ""', "", "content is None"),
+        ("chunk.choices and ", "", "choices are []"),
+    ],
     "07.2": [
         ('call["name"] or fragment', "fragment", "once"),
         ('call["id"] or fragment.id', 'call["id"] + (fragment.id or "")', "repeats"),
@@ -175,9 +205,16 @@ SLIPS = {
     "09.1": [
         ("}], functions)", "}], None)", "shows both"),
         ("not in prompt", "in prompt", "both"),
-        ("}], functions)", "}], [f.__name__ for f in functions])", "functions themselves"),
+        (
+            "}], functions)",
+            "}], [f.__name__ for f in functions])",
+            "functions themselves",
+        ),
     ],
-    "09.2": [("return []", "return None", "broken"), ("in calls]", "in calls[:1]]", "two calls")],
+    "09.2": [
+        ("return []", "return None", "broken"),
+        ("in calls]", "in calls[:1]]", "two calls"),
+    ],
     "09.3": [
         ("json.loads(json.dumps(messages))", "list(messages)", "You changed"),
         ('.get("tool_calls") or []', '.get("tool_calls", [])', "TypeError"),
@@ -197,15 +234,26 @@ SLIPS = {
         ("= ?", "= '?'", "ProgrammingError"),
     ],
     "10.3": [
-        ('.split("@")[1:] == ["example.com"]', '.endswith("example.com")', "not-example.com"),
+        (
+            '.split("@")[1:] == ["example.com"]',
+            '.endswith("example.com")',
+            "not-example.com",
+        ),
         (".lower()", "", "Example.COM"),
         ("[1:]", "[-1:]", "an email to example.com"),
     ],
-    "11.1": [(' if row["expected"] else "no call"', "", "no call"), (" / len(found)", "", "0.5")],
+    "11.1": [
+        (' if row["expected"] else "no call"', "", "no call"),
+        (" / len(found)", "", "0.5"),
+    ],
     "11.2": [
         (">= 0.05", "< 0.05", "1 against 0"),
         ("0.05", "0.01", "p = 0.021"),
-        ("sign_test(wins, losses)", "sign_test(sum(first), sum(second))", "leaves out the ties"),
+        (
+            "sign_test(wins, losses)",
+            "sign_test(sum(first), sum(second))",
+            "leaves out the ties",
+        ),
         (
             "sign_test(wins, losses) >= 0.05",
             "interval(wins, wins + losses)[0] < 0.5 < interval(wins, wins + losses)[1]",
@@ -257,17 +305,31 @@ SLIPS = {
             "JSON",
         ),
         ('return message.content or ""', "return", "`return`"),
-        ("    for _ in", "    messages = list(messages)\n    for _ in", "to `messages`"),
+        (
+            "    for _ in",
+            "    messages = list(messages)\n    for _ in",
+            "to `messages`",
+        ),
     ],
-    "14.1": [("size - overlap", "size", "the step"), ("len(words)", "len(words) - size", "lost")],
+    "14.1": [
+        ("size - overlap", "size", "the step"),
+        ("len(words)", "len(words) - size", "lost"),
+    ],
     "14.2": [
         ('CITATION.sub("", answer)', "answer", "the 1 of an id"),
         ("not in known", "not in cited", "24 is not 240"),
     ],
-    "14.3": [("scores.get(name, 0) + ", "", "Add up"), ("return ", "", "forget `return`")],
+    "14.3": [
+        ("scores.get(name, 0) + ", "", "Add up"),
+        ("return ", "", "forget `return`"),
+    ],
     "15.1": [
         (" if seconds == 1 else agent.resume()", "", "asked the question again"),
-        ("    return agent.resume()", "    return agent.ask(question)", "asked the question again"),
+        (
+            "    return agent.resume()",
+            "    return agent.ask(question)",
+            "asked the question again",
+        ),
         ("agent.ask(question) if seconds == 1 else ", "", "nothing was sent"),
         ("RateLimitError", "Exception", "401"),
         ("wait(seconds)", "wait(1)", "[1, 2, 4]"),
@@ -292,7 +354,11 @@ SLIPS = {
     "16.1": [
         ("? AND", "? OR", "one of his two"),
         (".rowcount == 1", " is not None", "give False"),
-        ("delete, [booking_id, ", 'delete.replace("?", str(booking_id), 1), [', "with a ?"),
+        (
+            "delete, [booking_id, ",
+            'delete.replace("?", str(booking_id), 1), [',
+            "with a ?",
+        ),
     ],
     "16.2": [
         ("user = ? AND", "? IS NOT NULL AND", "Maya with Noah's"),
@@ -320,20 +386,36 @@ ALSO_RIGHT = [
     ("01.3", "        return None", "        ..."),
     ("02.1", '["title", "minutes", "level"]', '("level", "title", "minutes")'),
     ("02.2", "int | None", "float | None = None"),
-    ("03.3", "json.dumps(result)", "result if isinstance(result, str) else json.dumps(result)"),
+    (
+        "03.3",
+        "json.dumps(result)",
+        "result if isinstance(result, str) else json.dumps(result)",
+    ),
     ("04.1", "return modules", "return modules[::-1]"),
     ("04.3", 'f"Nothing matches {product!r}. Try another product."', '"..."'),
     ("05.2", "title", "name"),
     ("05.2", "stars: int", "stars: Literal[1, 2, 3, 4, 5]"),
     ("05.3", "channel: str", 'channel: Literal["sms", "email"]'),
     ("06.2", "message.to_dict()", "message"),
-    ("06.2", "message.to_dict()", '{"role": "assistant", "tool_calls": message.tool_calls}'),
+    (
+        "06.2",
+        "message.to_dict()",
+        '{"role": "assistant", "tool_calls": message.tool_calls}',
+    ),
     ("09.1", "}], functions)", "}], [get_json_schema(f) for f in functions])"),
     ("12.2", "ValueError(text)", 'ValueError(f"The tool failed: {text}")'),
-    ("13.1", "TOOLS = [", 'TOOLS = [describe("cancel", "Cancel a seat.", "code", "Its code."),'),
+    (
+        "13.1",
+        "TOOLS = [",
+        'TOOLS = [describe("cancel", "Cancel a seat.", "code", "Its code."),',
+    ),
     ("13.2", "FUNCTIONS[name](", "globals()[name]("),
     ("13.3", "messages.append(message)", "messages.append(message.to_dict())"),
-    ("13.3", "messages=messages", 'messages=[{"role": "system", "content": "Hi"}, *messages]'),
+    (
+        "13.3",
+        "messages=messages",
+        'messages=[{"role": "system", "content": "Hi"}, *messages]',
+    ),
     ("15.1", "if seconds == 1", "if not agent.messages"),
     ("15.2", "/ 1_000_000", "* 1e-6"),
     ("15.3", "list(call.arguments)", "sorted(call.arguments)"),
@@ -363,7 +445,9 @@ def verdict(key, answer):
     if key.startswith("13"):  # its answers are in a file, and build on each other
         answers = {n: lesson13.SOLUTIONS[n] for n in range(1, int(key[-1]))}
         answers |= {int(key[-1]): answer} if answer else {}
-        Path(learners_file.FILE).write_text(learners_file.starter_with(answers), "utf-8")
+        Path(learners_file.FILE).write_text(
+            learners_file.starter_with(answers), "utf-8"
+        )
     else:
         run(answer, namespace)
     return eval(STUBS[key][1], namespace).text
@@ -415,7 +499,9 @@ def test_a_next_that_finds_nothing_is_named():
     assert "next() found nothing" in verdict("06.1", answer)
 
 
-@pytest.mark.parametrize("key", ["04.1", "06.1", "08.1", "08.2", "08.3", "09.3", "12.1"])
+@pytest.mark.parametrize(
+    "key", ["04.1", "06.1", "08.1", "08.2", "08.3", "09.3", "12.1"]
+)
 def test_an_answer_that_empties_its_input_does_not_spoil_the_next_try(key):
     def vandal(items, *_, **__):
         for item in items:

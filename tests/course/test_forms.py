@@ -46,7 +46,10 @@ def test_saving_twice_keeps_the_key_and_the_form_opens_on_what_is_saved(form):
 def test_the_form_opens_on_a_key_that_lacks_its_model(form):
     settings.own_file().write_text(f"OPENAI_API_KEY={KEY}")
     again = KeyForm()
-    assert again.provider.value == "OpenAI" and "Saved" in again.fields.children[-1].placeholder
+    assert (
+        again.provider.value == "OpenAI"
+        and "Saved" in again.fields.children[-1].placeholder
+    )
 
 
 def test_enter_saves_the_text_that_comes_after_it(form):

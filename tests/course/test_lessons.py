@@ -7,13 +7,15 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from classroom.recorder import doc_samples, solve
 from coursekit.connection import replay
-from coursekit.course.lessons import doc_samples, solve
 from coursekit.folder.lessons import NOTEBOOKS, hand_out, lesson_files
 from tests.course.contrary import HABITS, contrary
 from tests.course.running import code_cells, run, run_lesson
 
-every_lesson = pytest.mark.parametrize("lesson", lesson_files(), ids=lambda path: path.name[:2])
+every_lesson = pytest.mark.parametrize(
+    "lesson", lesson_files(), ids=lambda path: path.name[:2]
+)
 
 
 def answer_with(habit, server, monkeypatch):
@@ -40,12 +42,16 @@ def run_cell():
 def test_every_stored_cell_has_run_in_order_and_without_error(lesson):
     cells = code_cells(lesson)
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
-    assert [out for cell in cells for out in cell.outputs if out.output_type == "error"] == []
+    assert [
+        out for cell in cells for out in cell.outputs if out.output_type == "error"
+    ] == []
 
 
 @every_lesson
 def test_links_lead_somewhere_and_figures_have_alt_text(lesson):
-    prose = "\n".join(c.source for c in nbformat.read(lesson, 4).cells if c.cell_type == "markdown")
+    prose = "\n".join(
+        c.source for c in nbformat.read(lesson, 4).cells if c.cell_type == "markdown"
+    )
     links = re.findall(r"(!?)\[([^\]]*)\]\(([\w./-]+)\)", prose)
     assert [target for _, _, target in links if not (NOTEBOOKS / target).exists()] == []
     alt_texts = [text for is_figure, text, _ in links if is_figure]
@@ -54,7 +60,9 @@ def test_links_lead_somewhere_and_figures_have_alt_text(lesson):
     assert [file for file in files if not (NOTEBOOKS.parent / file).exists()] == []
 
 
-def test_the_solved_lessons_and_the_docs_run_on_recordings_alone_and_use_them_all(monkeypatch):
+def test_the_solved_lessons_and_the_docs_run_on_recordings_alone_and_use_them_all(
+    monkeypatch,
+):
     used, load = set(), replay.load
     monkeypatch.setattr(replay, "load", lambda file: used.add(file) or load(file))
     for lesson in lesson_files():
@@ -70,7 +78,9 @@ def test_a_lesson_survives_a_contrary_model(lesson, habit, server, monkeypatch):
     answer_with(habit, server, monkeypatch)
     try:
         run_lesson(lesson, solved=True)
-    except AssertionError as trouble:  # Every cell has run, and a widget is right to say this.
+    except (
+        AssertionError
+    ) as trouble:  # Every cell has run, and a widget is right to say this.
         assert (habit, str(trouble)) == ("null content", "The model's reply was empty.")
     assert server.seen, "every lesson asks the learner's own model something"
 
@@ -109,12 +119,16 @@ def test_a_lesson_says_how_to_go_on_after_a_break(lesson):
 
 @pytest.mark.parametrize("widget", ["InstallButton()", "KeyForm()", "ProgressTable()"])
 def test_lesson_00s_widgets_run_alone_after_a_restart(widget, run_cell):
-    [cell] = [cell for cell in sources(lesson_files()[0], solved=False) if widget in cell]
+    [cell] = [
+        cell for cell in sources(lesson_files()[0], solved=False) if widget in cell
+    ]
     run_cell(cell)
 
 
 @pytest.mark.parametrize("lesson", lesson_files()[2:4], ids=["02", "03"])
-def test_a_lesson_says_why_a_forced_call_was_refused(lesson, server, monkeypatch, capsys):
+def test_a_lesson_says_why_a_forced_call_was_refused(
+    lesson, server, monkeypatch, capsys
+):
     answer_with("no forced call", server, monkeypatch)
     run_lesson(lesson, solved=False)
     assert "Some servers cannot force a call" in capsys.readouterr().out

@@ -37,7 +37,10 @@ def type_and_press_enter(widget, text):
 
 
 def parts(widget):
-    return [widget, *(part for child in getattr(widget, "children", []) for part in parts(child))]
+    return [
+        widget,
+        *(part for child in getattr(widget, "children", []) for part in parts(child)),
+    ]
 
 
 def on_screen(widget):
@@ -45,11 +48,17 @@ def on_screen(widget):
 
 
 def buttons(widget):
-    return {part.description: part for part in parts(widget) if isinstance(part, ui.Button)}
+    return {
+        part.description: part for part in parts(widget) if isinstance(part, ui.Button)
+    }
 
 
 def questions_in(request):
-    return [message["content"] for message in request["messages"] if message["role"] == "user"]
+    return [
+        message["content"]
+        for message in request["messages"]
+        if message["role"] == "user"
+    ]
 
 
 def test_the_finder_shows_call_result_and_answer_and_forgets_between_questions():
@@ -76,20 +85,30 @@ def answered(widget_class, answer, **search):
     return widget
 
 
-@pytest.mark.parametrize("search", [{}, {"level": "wizard"}], ids=["no call", "a failed call"])
+@pytest.mark.parametrize(
+    "search", [{}, {"level": "wizard"}], ids=["no call", "a failed call"]
+)
 def test_the_finder_marks_an_answer_that_rests_on_no_search(search):
-    assert NO_SEARCH in on_screen(answered(Finder, "Try Baking for Beginners.", **search))
+    assert NO_SEARCH in on_screen(
+        answered(Finder, "Try Baking for Beginners.", **search)
+    )
 
 
 def test_a_search_that_finds_nothing_is_still_a_search():
-    assert "Check this" not in on_screen(answered(Finder, "There is none.", topic="cooking"))
+    assert "Check this" not in on_screen(
+        answered(Finder, "There is none.", topic="cooking")
+    )
 
 
-@pytest.mark.parametrize("form", ["{}", "See {}.", "[Git]({})", "**{}**", "`{}`", '"{}"', "<{}>"])
+@pytest.mark.parametrize(
+    "form", ["{}", "See {}.", "[Git]({})", "**{}**", "`{}`", '"{}"', "<{}>"]
+)
 def test_the_finder_marks_only_the_links_that_no_search_returned(form):
     links = [GIT, GIT.rstrip("/"), BAKING, f"{GIT}part-2", BAKING]
     finder = answered(Finder, "\n".join(map(form.format, links)), topic="Git")
-    marks = [f"No search returned this link: {link}" for link in (BAKING, f"{GIT}part-2")]
+    marks = [
+        f"No search returned this link: {link}" for link in (BAKING, f"{GIT}part-2")
+    ]
     assert on_screen(finder).count("No search returned") == 2
     assert "\n".join(marks) in on_screen(finder)
 
@@ -109,7 +128,9 @@ def test_the_chat_remembers_offers_the_next_question_and_resets():
     assert questions_in(requests[-1]) == ["C?"] and "One" not in on_screen(chat)
 
 
-def test_a_double_click_asks_once_even_if_the_next_question_is_already_there(monkeypatch):
+def test_a_double_click_asks_once_even_if_the_next_question_is_already_there(
+    monkeypatch,
+):
     agent, requests = agent_that(says("One"), says("Two"))
     chat = Chat(agent, ["A?", "B?"])
     first = buttons(chat)["A?"]
@@ -151,7 +172,8 @@ def test_a_notice_is_drawn_when_it_comes():
 
 def emailing(*addresses):
     calls = [
-        tool_call(f"c{n}", "send_email", to=to, body="<b>\u202e") for n, to in enumerate(addresses)
+        tool_call(f"c{n}", "send_email", to=to, body="<b>\u202e")
+        for n, to in enumerate(addresses)
     ]
     client, _ = scripted_client(asks_for(*calls), says("Done"))
     return Chat(Agent(client, "scripted", [send_email]))
@@ -168,7 +190,9 @@ def test_the_chat_shows_each_call_that_acts_and_waits_for_a_click(monkeypatch):
     allow.click()  # a double click must not answer the second call
     assert chat.waiting[0].arguments["to"] == "b@example.com"
     chat.choices.children[1].click()
-    assert ["a@example" in file.read_text("utf-8") for file in OUTBOX.iterdir()] == [True]
+    assert ["a@example" in file.read_text("utf-8") for file in OUTBOX.iterdir()] == [
+        True
+    ]
     assert "Done" in on_screen(chat) and chat.agent.approve is None
 
 
@@ -178,12 +202,20 @@ def test_a_call_that_nobody_answers_never_runs():
     allow = buttons(chat)["Allow"]
     type_and_press_enter(chat, "Never mind")
     allow.click()
-    assert not OUTBOX.exists() and questions_in(vars(chat.agent)) == ["Send", "Never mind"]
-    assert "Not sent or done: send_email" in on_screen(chat) and "Allow" not in buttons(chat)
+    assert not OUTBOX.exists() and questions_in(vars(chat.agent)) == [
+        "Send",
+        "Never mind",
+    ]
+    assert "Not sent or done: send_email" in on_screen(chat) and "Allow" not in buttons(
+        chat
+    )
 
 
 def test_a_yes_in_one_widget_never_answers_another_widgets_call():
-    asks = [asks_for(tool_call("c1", "send_email", to=f"{n}@example.com", body="Hi")) for n in "ab"]
+    asks = [
+        asks_for(tool_call("c1", "send_email", to=f"{n}@example.com", body="Hi"))
+        for n in "ab"
+    ]
     agent = Agent(scripted_client(*asks, says("Done"))[0], "scripted", [send_email])
     first, second = Chat(agent), Finder(agent)
     first.ask("Write to a")
@@ -191,7 +223,9 @@ def test_a_yes_in_one_widget_never_answers_another_widgets_call():
     buttons(first)["Allow"].click()
     assert "went on elsewhere" in on_screen(first) and not OUTBOX.exists()
     buttons(second)["Allow"].click()
-    assert ["b@example" in file.read_text("utf-8") for file in OUTBOX.iterdir()] == [True]
+    assert ["b@example" in file.read_text("utf-8") for file in OUTBOX.iterdir()] == [
+        True
+    ]
 
 
 def answer(text):
@@ -201,7 +235,9 @@ def answer(text):
 
 def asks_to_send():
     call = tool_call("c1", "send_email", to="a@example.com", body="Hi").to_dict()
-    return events({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]})
+    return events(
+        {"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]}
+    )
 
 
 def cut_inside_a_character(handler):
@@ -233,7 +269,9 @@ def test_trying_again_says_what_ran_and_does_not_repeat_it(server, chat_with, wo
     server.replies = list(script)
     output = chat_with("Send\ny\n/retry\n/retry\n").output
     assert all(p in output for p in [words, "send_email (done)", "It went"])
-    assert "empty" not in output.partition("It went")[2]  # The second /retry asks nothing.
+    assert (
+        "empty" not in output.partition("It went")[2]
+    )  # The second /retry asks nothing.
     assert len(list(OUTBOX.glob("*.eml"))) == 2  # the widget's and the terminal's
 
 
@@ -245,15 +283,26 @@ def chat_with(server, monkeypatch):
     return lambda typed: CliRunner().invoke(main, command, input=typed, color=True)
 
 
-def test_the_terminal_chat_outlives_an_error_and_prints_no_control_codes(server, chat_with):
-    server.replies = [answer("\x1b]0;title\x07Hi"), failure(400, "Bad \x1b[2J"), answer("Fine")]
+def test_the_terminal_chat_outlives_an_error_and_prints_no_control_codes(
+    server, chat_with
+):
+    server.replies = [
+        answer("\x1b]0;title\x07Hi"),
+        failure(400, "Bad \x1b[2J"),
+        answer("Fine"),
+    ]
     result = chat_with("one\ntwo\nthree\n/reset\nfour\n")
     assert result.exit_code == 0
     assert "?]0;title?Hi" in result.output and "\x1b[2J" not in result.output
-    assert [questions_in(seen.body) for seen in server.seen[2:]] == [["one", "three"], ["four"]]
+    assert [questions_in(seen.body) for seen in server.seen[2:]] == [
+        ["one", "three"],
+        ["four"],
+    ]
 
 
-@pytest.mark.parametrize(("typed", "emails"), [("y\n", 1), ("\n", 0), ("no\n", 0), ("", 0)])
+@pytest.mark.parametrize(
+    ("typed", "emails"), [("y\n", 1), ("\n", 0), ("no\n", 0), ("", 0)]
+)
 def test_the_terminal_chat_asks_before_it_acts(server, chat_with, typed, emails):
     server.replies = [asks_to_send(), answer("Done")]
     assert 'to = "a@example.com"' in chat_with(f"Send\n{typed}").output

@@ -38,7 +38,10 @@ def change(file, source=None, **metadata):
     notebook.cells[0].source = source or notebook.cells[0].source
     notebook.cells[0].metadata.update(metadata)
     code = next(cell for cell in notebook.cells if cell.cell_type == "code")
-    code.outputs, code.execution_count = [nbformat.v4.new_output("stream", text="a reply")], 7
+    code.outputs, code.execution_count = (
+        [nbformat.v4.new_output("stream", text="a reply")],
+        7,
+    )
     notebook.cells.append(nbformat.v4.new_code_cell())
     nbformat.write(notebook, file)
 

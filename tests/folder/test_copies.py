@@ -10,22 +10,40 @@ from coursekit.folder.lessons import LEDGER, UPDATES, fresh, hand_out
 from coursekit.folder.progress import read_progress
 from tests.folder.conftest import FIRST, SECOND, THIRD, change, cli, text
 
-LITTER = ["progress.jsonl", "outbox/1.txt", "__pycache__/a.pyc", ".ipynb_checkpoints/a.py", ".env"]
-LITTER += ["chats.db", "chats.sqlite-wal", "calls.log", "Untitled.ipynb", "my_assistant.py"]
+LITTER = [
+    "progress.jsonl",
+    "outbox/1.txt",
+    "__pycache__/a.pyc",
+    ".ipynb_checkpoints/a.py",
+    ".env",
+]
+LITTER += [
+    "chats.db",
+    "chats.sqlite-wal",
+    "calls.log",
+    "Untitled.ipynb",
+    "my_assistant.py",
+]
 
 
 def test_copies_are_valid_notebooks_with_no_outputs(course, mine):
     for lesson in lessons.lesson_files():
         original, copy = nbformat.read(lesson, 4), nbformat.read(mine / lesson.name, 4)
         nbformat.validate(copy)
-        assert [cell.source for cell in copy.cells] == [cell.source for cell in original.cells]
+        assert [cell.source for cell in copy.cells] == [
+            cell.source for cell in original.cells
+        ]
         assert any(cell.get("outputs") for cell in original.cells)
-        assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy.cells)
+        assert not any(
+            cell.get("outputs") or cell.get("execution_count") for cell in copy.cells
+        )
 
 
 @pytest.mark.skipif(not (lessons.PROJECT / ".git").exists(), reason="not a clone")
 def test_every_tracked_companion_is_handed_out():
-    tracked = subprocess.check_output(["git", "ls-files"], cwd=lessons.NOTEBOOKS, text=True)
+    tracked = subprocess.check_output(
+        ["git", "ls-files"], cwd=lessons.NOTEBOOKS, text=True
+    )
     names = {name for name in tracked.splitlines() if not name.endswith(".ipynb")}
     hand_out(folder := Path("new"))
     assert names and names <= set(lessons.visible_files(folder))
@@ -54,7 +72,9 @@ def test_an_update_refreshes_a_lesson_that_was_only_run(course, mine):
     change(course / FIRST, "updated")
     (course / "assistant.py").write_text("updated")
     assert hand_out(mine) == []
-    assert (mine / FIRST).read_bytes() == fresh(FIRST) and text(mine / "assistant.py") == "updated"
+    assert (mine / FIRST).read_bytes() == fresh(FIRST) and text(
+        mine / "assistant.py"
+    ) == "updated"
 
 
 @pytest.mark.parametrize("work", [{"source": "my work"}, {"tags": ["my work"]}])
@@ -81,15 +101,27 @@ def test_a_folder_with_no_usable_ledger_loses_nothing_and_gets_only_true_notices
 
 def test_a_folder_from_the_first_release_is_brought_up_to_date(course):
     """Commit 1993c1e made it: 00 is untouched, 01 was only run, and 02 has two answers."""
-    zipfile.ZipFile(Path(__file__).with_name("made-by-1993c1e.zip")).extractall(old := Path("old"))
-    work = {name: (old / name).read_bytes() for name in (THIRD, "assistant.py", "progress.jsonl")}
+    zipfile.ZipFile(Path(__file__).with_name("made-by-1993c1e.zip")).extractall(
+        old := Path("old")
+    )
+    work = {
+        name: (old / name).read_bytes()
+        for name in (THIRD, "assistant.py", "progress.jsonl")
+    }
     for name in (FIRST, SECOND, THIRD):
         change(course / name, "updated")
-    assert sorted(notice.split()[4] for notice in hand_out(old)) == [f"{THIRD}.", "assistant.py."]
+    assert sorted(notice.split()[4] for notice in hand_out(old)) == [
+        f"{THIRD}.",
+        "assistant.py.",
+    ]
     assert all((old / name).read_bytes() == fresh(name) for name in (FIRST, SECOND))
     assert {name: (old / name).read_bytes() for name in work} == work
     progress = read_progress(old)
-    assert (progress.passed, progress.misses, progress.fault) == ({"02.1"}, {"02.2": 1}, "")
+    assert (progress.passed, progress.misses, progress.fault) == (
+        {"02.1"},
+        {"02.2": 1},
+        "",
+    )
 
 
 @pytest.mark.parametrize("name", ["00", "0", FIRST])
@@ -98,8 +130,13 @@ def test_reset_keeps_every_old_copy_of_a_lesson_and_of_its_files(mine, name):
         (mine / FIRST).write_text(work)
         (mine / "assistant.py").write_text(work)
         assert cli("reset", name, "--dir", mine).output.count("Your old copy") == 2
-    assert [text(file) for file in sorted(mine.glob("*.old-*"))] == ["first try", "second try"] * 2
-    assert (mine / FIRST).read_bytes() == fresh(FIRST) and text(mine / "assistant.py") == "starter"
+    assert [text(file) for file in sorted(mine.glob("*.old-*"))] == [
+        "first try",
+        "second try",
+    ] * 2
+    assert (mine / FIRST).read_bytes() == fresh(FIRST) and text(
+        mine / "assistant.py"
+    ) == "starter"
     assert "Your old copy" not in cli("reset", name, "--dir", mine).output
 
 

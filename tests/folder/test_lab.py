@@ -25,7 +25,9 @@ def hears(connection, *, with_key):
         return bool(ear.poll(60_000 if with_key else 1000))
 
 
-def test_jupyterlab_starts_on_loopback_behind_its_token_and_encrypts_its_kernels(tmp_path):
+def test_jupyterlab_starts_on_loopback_behind_its_token_and_encrypts_its_kernels(
+    tmp_path,
+):
     folder, runtime = tmp_path / "my lessons", tmp_path / "runtime"
     command = [
         sys.executable,
@@ -38,22 +40,34 @@ def test_jupyterlab_starts_on_loopback_behind_its_token_and_encrypts_its_kernels
         "--port=0",
     ]
     own = {"JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_CONFIG_DIR": str(tmp_path)}
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | own) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, env=os.environ | own
+    ) as process:
         try:
-            while not list(runtime.glob("jpserver-*-open.html")):  # written after the JSON
+            while not list(
+                runtime.glob("jpserver-*-open.html")
+            ):  # written after the JSON
                 assert process.poll() is None
                 time.sleep(0.1)
             server = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())
             url, token = server["url"], {"token": server["token"]}
             assert url.startswith("http://127.0.0.1:")
-            web = requests.Session()  # the files are written just before the server listens
-            web.mount(url, HTTPAdapter(max_retries=Retry(connect=8, backoff_factor=0.1)))
+            web = (
+                requests.Session()
+            )  # the files are written just before the server listens
+            web.mount(
+                url, HTTPAdapter(max_retries=Retry(connect=8, backoff_factor=0.1))
+            )
             assert web.get(f"{url}api/contents", timeout=60).status_code == 403
             assert FIRST in requests.get(f"{url}api/contents", token, timeout=60).text
             assert FIRST in next(runtime.glob("jpserver-*-open.html")).read_text()
             kernel = requests.post(f"{url}api/kernels", params=token, timeout=60).json()
-            connection = json.loads((runtime / f"kernel-{kernel['id']}.json").read_bytes())
-            assert hears(connection, with_key=True) and not hears(connection, with_key=False)
+            connection = json.loads(
+                (runtime / f"kernel-{kernel['id']}.json").read_bytes()
+            )
+            assert hears(connection, with_key=True) and not hears(
+                connection, with_key=False
+            )
         finally:
             process.terminate()
 

@@ -57,7 +57,9 @@ def test_work_is_read_as_a_room_hands_it_in(one_by_one):
     write("room/cy/course-main/tests/folder/sample.zip/progress.jsonl")
     write("room/ivy/notes.txt")
     rows, result = report(*(sorted(Path("room").iterdir()) if one_by_one else ["room"]))
-    assert {n: row["passed"] for n, row in rows.items()} == dict.fromkeys(ROOM, "1") | {"ivy": "?"}
+    assert {n: row["passed"] for n, row in rows.items()} == dict.fromkeys(ROOM, "1") | {
+        "ivy": "?"
+    }
     assert result.stderr == "ivy: No progress file was found.\n"
 
 
@@ -72,7 +74,10 @@ def test_a_stray_folder_or_notebook_hides_nobody(stray):
     for name in (stray, f"ann.zip/{FILE}", "ben/notes.md", "cy.json"):
         write(f"room/{name}")
     write("room/dee.rar", "not a kind that is read")
-    rows = {name.removeprefix("room/"): row["passed"] for name, row in report("room")[0].items()}
+    rows = {
+        name.removeprefix("room/"): row["passed"]
+        for name, row in report("room")[0].items()
+    }
     assert rows.items() >= {"ann": "1", "ben": "?", "cy": "1", "dee": "?"}.items()
 
 
@@ -80,24 +85,37 @@ def test_files_with_nobodys_name_are_not_taken_for_one_person():
     names = ["progress.jsonl", "progress (1).jsonl"]
     for name in names:
         write(f"Downloads/{name}")
-    assert set(report("Downloads")[0]) == {str(Path("Downloads", name)) for name in names}
+    assert set(report("Downloads")[0]) == {
+        str(Path("Downloads", name)) for name in names
+    }
 
 
 def test_a_zip_of_the_class_has_a_row_for_each_and_names_what_it_cannot_open():
     for name in ("ann/progress.jsonl", "ben/progress.jsonl", "cy.zip"):
         write(f"all.zip/{name}")
     rows, _ = report("all.zip")
-    assert list(rows) == ["ann", "ben", "cy"] and "zip inside a zip" in rows["cy"]["note"]
+    assert (
+        list(rows) == ["ann", "ben", "cy"] and "zip inside a zip" in rows["cy"]["note"]
+    )
 
 
 def test_it_says_who_is_stuck_where_and_since_when():
-    write(f"ann/{FILE}", line("00.1") + line("03.2", False) * 2 + line(at="2020-01-01T00:00:00Z"))
+    write(
+        f"ann/{FILE}",
+        line("00.1") + line("03.2", False) * 2 + line(at="2020-01-01T00:00:00Z"),
+    )
     write(f"ben/{FILE}", line("01.1", False) * 9 + line("03.2", False))
     rows, result = report("ann", "ben")
     when = f"{datetime(2026, 12, 31, 12, tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
-    assert " ".join(result.stdout.splitlines()[1].split()) == f"ann 2 03.1 {when} 03.2 (×2)"
+    assert (
+        " ".join(result.stdout.splitlines()[1].split())
+        == f"ann 2 03.1 {when} 03.2 (×2)"
+    )
     assert "Most people are stuck on: 03.2 (2), 01.1 (1)" in result.stdout
-    assert (rows["ann"]["exercise 00.1"], rows["ann"]["exercise 03.2"]) == ("passed", "stuck (×2)")
+    assert (rows["ann"]["exercise 00.1"], rows["ann"]["exercise 03.2"]) == (
+        "passed",
+        "stuck (×2)",
+    )
     assert rows["ann"]["last active"] == when
 
 
@@ -110,10 +128,15 @@ def test_a_name_stays_text():
 
 def test_a_damaged_line_costs_only_that_line():
     Path("ann").mkdir()
-    lines = line("03.1") + line()[:30] + line("03.2") + line(at="0001-01-01T00:00:00+23:00")
+    lines = (
+        line("03.1") + line()[:30] + line("03.2") + line(at="0001-01-01T00:00:00+23:00")
+    )
     Path("ann", FILE).write_bytes(lines.encode() + b"\n\xff\0" + line("03.3").encode())
     row = report("ann")[0]["ann"]
-    assert (row["passed"], row["note"]) == ("3", "Some lines are damaged, and were left out.")
+    assert (row["passed"], row["note"]) == (
+        "3",
+        "Some lines are damaged, and were left out.",
+    )
 
 
 DAMAGE = {
@@ -126,7 +149,10 @@ DAMAGE = {
     "not a zip": lambda file: file.with_name("work.zip").write_text("no"),
 }
 if os.name != "nt":
-    DAMAGE |= {"a pipe": os.mkfifo, "a link": lambda file: file.symlink_to(f"../ben/{FILE}")}
+    DAMAGE |= {
+        "a pipe": os.mkfifo,
+        "a link": lambda file: file.symlink_to(f"../ben/{FILE}"),
+    }
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

@@ -20,7 +20,9 @@ def keep_every_engine():
     """llama.cpp's server can hang if it is freed just after it has started."""
     kept, start = [], Engine.__init__
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Engine, "__init__", lambda new, model: kept.append(new) or start(new, model))
+        patch.setattr(
+            Engine, "__init__", lambda new, model: kept.append(new) or start(new, model)
+        )
         yield
 
 
@@ -31,7 +33,9 @@ def serving():
     @contextmanager
     def serve(engine, origins=()):
         with Server(engine, ("127.0.0.1", 0), "a-key", 12, origins) as server:
-            threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+            threading.Thread(
+                target=server.serve_forever, args=[0.01], daemon=True
+            ).start()
             yield OpenAI(base_url=server.url, api_key="a-key", max_retries=0)
             server.shutdown()
 
@@ -65,7 +69,11 @@ class Watched(Engine):
 
     def fetch(self, client, path, body=None):
         reply = super().fetch(client, path, body)
-        return {"content": self.verdict} if path == "/completion" and self.verdict else reply
+        return (
+            {"content": self.verdict}
+            if path == "/completion" and self.verdict
+            else reply
+        )
 
 
 @pytest.fixture(scope="session")

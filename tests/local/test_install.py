@@ -18,7 +18,14 @@ from coursekit.local import install, models
 from coursekit.local.server import Engine
 from tests.connection.fakes import send, server  # noqa: F401 (a fixture)
 from tests.course.running import run_lesson
-from tests.local.tiny import CHATML, SHARDS, TOKENS, checkpoint_files, make_model, weights
+from tests.local.tiny import (
+    CHATML,
+    SHARDS,
+    TOKENS,
+    checkpoint_files,
+    make_model,
+    weights,
+)
 
 FILES = checkpoint_files()
 
@@ -29,11 +36,15 @@ def hub(server, tmp_path, monkeypatch):  # noqa: F811
 
     def reply(handler):
         if "/tree/" in handler.path:
-            listing = [{"type": "file", "path": n, "size": 1, "oid": "0"} for n in files]
+            listing = [
+                {"type": "file", "path": n, "size": 1, "oid": "0"} for n in files
+            ]
             return send(200, listing)(handler)
         if (data := files.get(handler.path.rpartition("/")[2])) is None:
             return send(404, "Not found")(handler)
-        start = int(handler.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
+        start = int(
+            handler.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-")
+        )
         handler.send_response(206 if start else 200)
         handler.send_header("ETag", hashlib.sha256(data).hexdigest())
         handler.send_header("Content-Length", str(len(data) - start))
@@ -74,34 +85,48 @@ def write_all(folder, files):
 def test_it_states_its_size_shows_progress_and_keeps_only_the_model():
     assert "not installed" in models.obstacle()
     output = CliRunner().invoke(cli.main, ["model", "install"]).output
-    assert models.DOWNLOAD_SIZE in output.splitlines()[0] and f"{SHARDS[1]}: 100%" in output
+    assert (
+        models.DOWNLOAD_SIZE in output.splitlines()[0]
+        and f"{SHARDS[1]}: 100%" in output
+    )
     assert models.is_built_in() and models.obstacle() is None
     assert files_kept() == {models.BUILT_IN_FILE, "chosen.txt"}
 
 
 def test_the_file_has_our_template_and_tags_that_show_in_a_reply():
     fields = gguf.GGUFReader(install.install()).fields
-    assert fields["tokenizer.chat_template"].contents() == models.TEMPLATE.read_text("utf-8")
+    assert fields["tokenizer.chat_template"].contents() == models.TEMPLATE.read_text(
+        "utf-8"
+    )
     assert fields["tokenizer.ggml.tokens"].contents() == TOKENS
-    kinds = dict(zip(TOKENS, fields["tokenizer.ggml.token_type"].contents(), strict=True))
+    kinds = dict(
+        zip(TOKENS, fields["tokenizer.ggml.token_type"].contents(), strict=True)
+    )
     assert kinds["<tool_call>"] == gguf.TokenType.USER_DEFINED
     assert kinds["<|im_end|>"] == gguf.TokenType.CONTROL
 
 
-def test_smollm3_is_known_by_its_architecture_and_not_by_its_name(needs_llama_cpp, tmp_path):
+def test_smollm3_is_known_by_its_architecture_and_not_by_its_name(
+    needs_llama_cpp, tmp_path
+):
     assert Engine(make_model(tmp_path / "renamed.gguf")).is_smollm3
     assert not Engine(make_model(tmp_path / "smollm3.gguf", CHATML)).is_smollm3
 
 
 def test_the_converted_weights_are_the_source_weights_with_q_interleaved(monkeypatch):
     monkeypatch.setattr(install, "ROWS_AT_ONCE", 24)
-    tensors = {tensor.name: tensor for tensor in gguf.GGUFReader(install.install()).tensors}
+    tensors = {
+        tensor.name: tensor for tensor in gguf.GGUFReader(install.install()).tensors
+    }
     source = weights()
     rows = [head + half + n for head in (0, 32) for n in range(16) for half in (0, 16)]
     for name, order in [("v", range(64)), ("q", rows)]:
         tensor = tensors[f"blk.0.attn_{name}.weight"]
         expected = source[f"model.layers.0.self_attn.{name}_proj.weight"][list(order)]
-        assert np.abs(gguf.dequantize(tensor.data, tensor.tensor_type) - expected).mean() < 0.1
+        assert (
+            np.abs(gguf.dequantize(tensor.data, tensor.tensor_type) - expected).mean()
+            < 0.1
+        )
 
 
 def test_a_source_in_the_hubs_cache_is_used_and_left_there(hub, tmp_path):
@@ -116,7 +141,9 @@ def test_a_download_goes_on_where_it_stopped(hub):
     start = {SHARDS[0]: FILES[SHARDS[0]][:999]}
     write_all(work(), start)
     install.install()
-    assert [s.headers["Range"] for s in hub.seen if "Range" in s.headers] == ["bytes=999-"]
+    assert [s.headers["Range"] for s in hub.seen if "Range" in s.headers] == [
+        "bytes=999-"
+    ]
     assert models.obstacle() is None
 
 
@@ -149,7 +176,9 @@ def test_a_stopped_conversion_holds_one_shard_and_fetches_none_twice(
         install.install()
     assert files_kept() & set(SHARDS) == {shard_left}
     hub.sent.clear()
-    assert install.install().read_bytes() == make_model(tmp_path / "a.gguf").read_bytes()
+    assert (
+        install.install().read_bytes() == make_model(tmp_path / "a.gguf").read_bytes()
+    )
     assert [name for name in hub.sent if name in SHARDS] == fetched_again
 
 
@@ -161,8 +190,12 @@ def test_a_half_written_file_does_not_count_as_installed(monkeypatch):
     assert install.install().exists()
 
 
-def test_a_small_disk_is_refused_before_the_download_with_the_stated_size(hub, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=6_000_000_000))
+def test_a_small_disk_is_refused_before_the_download_with_the_stated_size(
+    hub, monkeypatch
+):
+    monkeypatch.setattr(
+        shutil, "disk_usage", lambda _: SimpleNamespace(free=6_000_000_000)
+    )
     with pytest.raises(CoursekitError, match="needs 6.7 GB, and 6.0 GB is free"):
         install.install()
     assert "needs 6.7 GB" in models.DOWNLOAD_SIZE and hub.seen == []
@@ -189,7 +222,9 @@ def old_model(request, tmp_path, monkeypatch):
     return models.folder() / name
 
 
-def test_with_the_old_model_lessons_replay_and_one_line_says_how_to_install(old_model, capsys):
+def test_with_the_old_model_lessons_replay_and_one_line_says_how_to_install(
+    old_model, capsys
+):
     assert connect()[1] == models.BUILT_IN
     [line] = capsys.readouterr().out.splitlines()
     assert line.startswith("Recordings") and "model install`" in line
@@ -211,10 +246,14 @@ def other(tmp_path):
     return make_model(tmp_path / "stick" / "other.gguf", CHATML)
 
 
-@pytest.mark.parametrize("source", ["folder", "file", "owner/name", "owner/name/other.gguf"])
+@pytest.mark.parametrize(
+    "source", ["folder", "file", "owner/name", "owner/name/other.gguf"]
+)
 def test_any_gguf_can_be_installed_and_removed(source, other, hub, monkeypatch):
     hub.files["other.gguf"] = other.read_bytes()
-    install.install({"folder": str(other.parent), "file": str(other)}.get(source, source))
+    install.install(
+        {"folder": str(other.parent), "file": str(other)}.get(source, source)
+    )
     monkeypatch.delenv("COURSEKIT_PROVIDER")
     assert connect()[1] == "other"
     CliRunner().invoke(cli.main, ["model", "remove"])
@@ -231,7 +270,11 @@ def test_a_file_that_is_cut_off_is_not_installed(other, length):
 
 @pytest.mark.parametrize(
     ("source", "words"),
-    [("owner/name", "2 .gguf files"), ("owner/name/c.gguf", "0 .gguf"), ("/no/such place", "name")],
+    [
+        ("owner/name", "2 .gguf files"),
+        ("owner/name/c.gguf", "0 .gguf"),
+        ("/no/such place", "name"),
+    ],
 )
 def test_a_source_that_names_no_single_model_is_explained(source, words, hub):
     hub.files |= {"a.gguf": b"", "b.gguf": b""}

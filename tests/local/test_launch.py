@@ -13,7 +13,9 @@ from coursekit.local import launch, models
 from tests.course.running import run_lesson
 from tests.local.tiny import make_model
 
-KERNEL = "from coursekit.local.launch import *; print(ensure_server(), flush=True); input()"
+KERNEL = (
+    "from coursekit.local.launch import *; print(ensure_server(), flush=True); input()"
+)
 
 
 @pytest.fixture
@@ -25,7 +27,11 @@ def model(needs_llama_cpp, tmp_path, monkeypatch):
 
 
 def servers(path):
-    return [p for p in psutil.process_iter(["cmdline"]) if str(path) in (p.info["cmdline"] or [])]
+    return [
+        p
+        for p in psutil.process_iter(["cmdline"])
+        if str(path) in (p.info["cmdline"] or [])
+    ]
 
 
 def kill_servers(path):
@@ -49,7 +55,9 @@ def say_hello():
 
 def test_five_kernels_share_one_server_which_goes_when_they_are_killed(model):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    kernels = [subprocess.Popen([sys.executable, "-c", KERNEL], **pipes) for _ in range(5)]
+    kernels = [
+        subprocess.Popen([sys.executable, "-c", KERNEL], **pipes) for _ in range(5)
+    ]
     addresses = {kernel.stdout.readline() for kernel in kernels}
     for kernel in kernels:
         kernel.kill()
@@ -69,11 +77,16 @@ def test_a_killed_server_comes_back_on_the_next_request(model):
 def test_choosing_another_model_lets_go_of_the_first(tmp_path):
     for name in ("first", "first", "second"):
         launch.lease(tmp_path / name).acquire()
-    held = [launch.is_held(next((tmp_path / name).glob("*.user"))) for name in ("first", "second")]
+    held = [
+        launch.is_held(next((tmp_path / name).glob("*.user")))
+        for name in ("first", "second")
+    ]
     assert held == [False, True]
 
 
-@pytest.mark.parametrize("kept", [slice(-5000), slice(4, None)], ids=["cut off", "not a GGUF"])
+@pytest.mark.parametrize(
+    "kept", [slice(-5000), slice(4, None)], ids=["cut off", "not a GGUF"]
+)
 def test_a_model_that_cannot_be_loaded_is_named(model, kept):
     model.write_bytes(model.read_bytes()[kept])
     with pytest.raises(CoursekitError, match="could not load .*cut off"):
@@ -81,7 +94,8 @@ def test_a_model_that_cannot_be_loaded_is_named(model, kept):
 
 
 @pytest.mark.parametrize(
-    ("data", "has_engine", "words"), [(b"GGUF...", True, "cut off"), (b"", False, "xllamacpp")]
+    ("data", "has_engine", "words"),
+    [(b"GGUF...", True, "cut off"), (b"", False, "xllamacpp")],
 )
 def test_an_unusable_model_is_explained_and_recordings_still_work(
     data, has_engine, words, monkeypatch

@@ -35,25 +35,39 @@ def test_a_named_site_passes_the_preflight_with_no_key(url):
 
 @pytest.mark.parametrize(
     ("key", "body", "status"),
-    [(KEY, BODY, 200), (KEY, BODY | {"stream": True}, 200), (KEY, {}, 400), ({}, BODY, 401)],
+    [
+        (KEY, BODY, 200),
+        (KEY, BODY | {"stream": True}, 200),
+        (KEY, {}, 400),
+        ({}, BODY, 401),
+    ],
 )
 def test_a_named_site_can_read_replies_streams_and_errors(url, key, body, status):
     reply = httpx2.post(url, json=body, headers=key | {"Origin": SITE})
-    assert (reply.status_code, reply.headers["Access-Control-Allow-Origin"]) == (status, SITE)
+    assert (reply.status_code, reply.headers["Access-Control-Allow-Origin"]) == (
+        status,
+        SITE,
+    )
     assert reply.headers["Access-Control-Expose-Headers"] == "Retry-After"
 
 
 @pytest.mark.parametrize("method", ["OPTIONS", "POST"])
-@pytest.mark.parametrize("origin", ["null", "", f"{SITE}.example", "http://ana.github.io"])
+@pytest.mark.parametrize(
+    "origin", ["null", "", f"{SITE}.example", "http://ana.github.io"]
+)
 def test_any_other_site_is_refused_even_with_the_key(url, engine, method, origin):
     reply = httpx2.request(method, url, json=BODY, headers=KEY | {"Origin": origin})
     assert reply.status_code == 403 and not engine.asked
     assert not [name for name in reply.headers if name.startswith("access-control")]
 
 
-@pytest.mark.parametrize("typed", [SITE, f"{SITE}/course/lab/", "HTTPS://Ana.GitHub.io/"])
+@pytest.mark.parametrize(
+    "typed", [SITE, f"{SITE}/course/lab/", "HTTPS://Ana.GitHub.io/"]
+)
 def test_the_operator_may_paste_the_sites_whole_address(typed, monkeypatch):
     monkeypatch.setattr(models, "obstacle", lambda: None)
     monkeypatch.setattr(server, "Engine", lambda model: None)
-    monkeypatch.setattr(server, "Server", lambda *settings: sys.exit(settings[-1] != [SITE]))
+    monkeypatch.setattr(
+        server, "Server", lambda *settings: sys.exit(settings[-1] != [SITE])
+    )
     assert CliRunner().invoke(cli.main, ["serve", "--origin", typed]).exit_code == 0

@@ -11,7 +11,9 @@ from coursekit import connect
 
 def ask(client, text, **options):
     messages = [{"role": "user", "content": text}]
-    return client.chat.completions.create(model="any", messages=messages, max_tokens=1, **options)
+    return client.chat.completions.create(
+        model="any", messages=messages, max_tokens=1, **options
+    )
 
 
 def test_a_full_queue_answers_429_and_everyone_else_gets_their_own_reply(
@@ -32,7 +34,11 @@ def test_a_full_queue_answers_429_and_everyone_else_gets_their_own_reply(
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_the_model_stops_when_the_client_leaves(serving, engine, stream):
-    endless = {"model": "any", "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 8000}
+    endless = {
+        "model": "any",
+        "messages": [{"role": "user", "content": "Hi"}],
+        "max_tokens": 8000,
+    }
     with serving(engine) as client:
         if stream:
             client.chat.completions.create(**endless, stream=True).close()

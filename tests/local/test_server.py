@@ -30,7 +30,11 @@ TOOL_TEMPLATE = """{% if tools %}<|im_start|>system
 
 
 def function(name, *colours):
-    inner = {"type": "object", "properties": {"colour": {"enum": colours}}, "required": ["colour"]}
+    inner = {
+        "type": "object",
+        "properties": {"colour": {"enum": colours}},
+        "required": ["colour"],
+    }
     parameters = {"type": "object", "properties": {"coat": inner}, "required": ["coat"]}
     return {"name": name, "parameters": parameters}
 
@@ -40,7 +44,11 @@ TOOLS = [{"type": "function", "function": f} for f in (PAINT, DYE)]
 ARGUMENTS = {"paint": {"coat": {"colour": "red"}}, "dye": {"coat": {"colour": "青}]"}}}
 CLOSED = {"type": "object", "additionalProperties": False}
 USER = {"role": "user", "content": "Hello"}
-CALL = {"id": "c1", "type": "function", "function": {"name": "paint", "arguments": "{}"}}
+CALL = {
+    "id": "c1",
+    "type": "function",
+    "function": {"name": "paint", "arguments": "{}"},
+}
 ASKS = {"role": "assistant", "tool_calls": [CALL]}
 RESULT = {"role": "tool", "tool_call_id": "c1", "content": "done"}
 
@@ -74,15 +82,21 @@ def test_a_named_tool_is_called_once_with_arguments_that_fit(client, name):
 
 
 def test_required_makes_a_call_and_parallel_can_be_turned_off(client):
-    response = create(client, tools=TOOLS, tool_choice="required", parallel_tool_calls=False)
+    response = create(
+        client, tools=TOOLS, tool_choice="required", parallel_tool_calls=False
+    )
     [(name, arguments)] = calls_in(response)
     assert arguments == ARGUMENTS[name]
 
 
 @pytest.mark.parametrize("parameters", [None, {}, {"type": "object", "properties": {}}])
 def test_a_tool_with_no_parameters_gets_an_empty_object(client, parameters):
-    tools = [{"type": "function", "function": {"name": "now", "parameters": parameters}}]
-    assert calls_in(create(client, tools=tools, tool_choice=named("now"))) == [("now", {})]
+    tools = [
+        {"type": "function", "function": {"name": "now", "parameters": parameters}}
+    ]
+    assert calls_in(create(client, tools=tools, tool_choice=named("now"))) == [
+        ("now", {})
+    ]
 
 
 def test_none_gives_words_up_to_the_limit_and_counts_them(client):
@@ -107,7 +121,9 @@ def test_wherever_a_call_is_cut_its_arguments_hold_nothing_else(client, limit):
 
 def test_a_reference_inside_the_parameters_keeps_its_meaning(client):
     properties = {"a": {"enum": ["x"]}, "b": {"$ref": "#/properties/a"}}
-    request = with_parameters({"type": "object", "properties": properties, "required": ["a", "b"]})
+    request = with_parameters(
+        {"type": "object", "properties": properties, "required": ["a", "b"]}
+    )
     response = create(client, **request, parallel_tool_calls=False)
     assert calls_in(response) == [("f", {"a": "x", "b": "x"})]
 
@@ -115,12 +131,17 @@ def test_a_reference_inside_the_parameters_keeps_its_meaning(client):
 def test_a_stream_holds_the_same_reply_and_then_the_usage(client):
     request = {"tools": TOOLS, "tool_choice": named("dye")}
     whole = create(client, **request)
-    chunks = list(create(client, **request, stream=True, stream_options={"include_usage": True}))
+    chunks = list(
+        create(client, **request, stream=True, stream_options={"include_usage": True})
+    )
     message, reason = merge_stream(chunks)
     [streamed], [call] = message["tool_calls"], whole.choices[0].message.tool_calls
     assert streamed["function"] == call.function.to_dict()
     assert reason == "tool_calls" and len(chunks) > 5
-    assert (chunks[-1].choices, chunks[-1].usage.total_tokens) == ([], whole.usage.total_tokens)
+    assert (chunks[-1].choices, chunks[-1].usage.total_tokens) == (
+        [],
+        whole.usage.total_tokens,
+    )
 
 
 def test_the_old_form_gets_an_old_reply_and_can_go_on(client):
@@ -128,10 +149,16 @@ def test_the_old_form_gets_an_old_reply_and_can_go_on(client):
     choice = create(client, **request).choices[0]
     assert json.loads(choice.message.function_call.arguments) == ARGUMENTS["dye"]
     assert (choice.finish_reason, choice.message.tool_calls) == ("function_call", None)
-    deltas = [chunk.choices[0].delta for chunk in create(client, **request, stream=True)]
+    deltas = [
+        chunk.choices[0].delta for chunk in create(client, **request, stream=True)
+    ]
     streamed = "".join(d.function_call.arguments for d in deltas if d.function_call)
     assert streamed == choice.message.function_call.arguments
-    messages = [USER, choice.message, {"role": "function", "name": "dye", "content": "done"}]
+    messages = [
+        USER,
+        choice.message,
+        {"role": "function", "name": "dye", "content": "done"},
+    ]
     assert create(client, messages=messages, max_tokens=3).choices[0].message.content
 
 
@@ -143,23 +170,32 @@ def test_parse_returns_the_class(client):
         coat: Coat | None
         dry: bool
 
-    response = client.chat.completions.parse(model="any", messages=[USER], response_format=Door)
+    response = client.chat.completions.parse(
+        model="any", messages=[USER], response_format=Door
+    )
     assert isinstance(response.choices[0].message.parsed, Door)
 
 
 def test_json_mode_starts_an_object(client):
     messages = [{"role": "user", "content": [{"type": "text", "text": "Some JSON"}]}]
-    response = create(client, messages=messages, response_format={"type": "json_object"})
+    response = create(
+        client, messages=messages, response_format={"type": "json_object"}
+    )
     assert response.choices[0].message.content.startswith("{")
 
 
 def with_parameters(parameters, **more):
-    tool = {"type": "function", "function": {"name": "f", "parameters": parameters, **more}}
+    tool = {
+        "type": "function",
+        "function": {"name": "f", "parameters": parameters, **more},
+    }
     return {"tools": [tool], "tool_choice": "required"}
 
 
 def with_property(schema):
-    return with_parameters({"type": "object", "properties": {"a": schema}, "required": ["a"]})
+    return with_parameters(
+        {"type": "object", "properties": {"a": schema}, "required": ["a"]}
+    )
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -167,17 +203,32 @@ def with_property(schema):
     ("options", "words"),
     [
         ({"messages": [USER, RESULT]}, "must be a response to a preceding"),
-        ({"messages": [USER, ASKS, RESULT, RESULT]}, "must be a response to a preceding"),
-        ({"messages": [USER, {"role": "function", "name": "f", "content": ""}]}, "preceding"),
+        (
+            {"messages": [USER, ASKS, RESULT, RESULT]},
+            "must be a response to a preceding",
+        ),
+        (
+            {"messages": [USER, {"role": "function", "name": "f", "content": ""}]},
+            "preceding",
+        ),
         ({"messages": [USER, ASKS]}, "no response: c1"),
         ({"messages": [USER, ASKS, USER, RESULT]}, "no response: c1"),
-        ({"messages": [USER, ASKS, RESULT | {"content": {"a": 1}}]}, "messages.2.content"),
+        (
+            {"messages": [USER, ASKS, RESULT | {"content": {"a": 1}}]},
+            "messages.2.content",
+        ),
         ({"messages": [{"role": "student", "content": "Hi"}]}, "messages.0.role"),
         ({"messages": [{"role": "user"}]}, "got null"),
         ({"messages": [USER | {"content": [{"type": "image_url"}]}]}, "only text"),
         ({"messages": []}, "messages"),
-        ({"messages": [{"role": "user", "content": "word " * 2000}]}, "maximum context length"),
-        ({"messages": [{"role": "user", "content": "word " * 200_000}]}, "maximum context length"),
+        (
+            {"messages": [{"role": "user", "content": "word " * 2000}]},
+            "maximum context length",
+        ),
+        (
+            {"messages": [{"role": "user", "content": "word " * 200_000}]},
+            "maximum context length",
+        ),
         ({"tool_choice": "required"}, "only allowed when"),
         ({"tools": TOOLS, "tool_choice": named("wash")}, "not in 'tools'"),
         ({"tools": [named("a b")]}, "Invalid function name"),
@@ -190,7 +241,10 @@ def with_property(schema):
         (with_property({"$ref": "#/$defs/nothing"}), "cannot resolve"),
         (with_parameters({"type": "string"}), "not object"),
         (with_parameters(PAINT["parameters"], strict=True), "additionalProperties"),
-        (with_parameters(CLOSED | {"properties": {"a": {}}}, strict=True), "'required'"),
+        (
+            with_parameters(CLOSED | {"properties": {"a": {}}}, strict=True),
+            "'required'",
+        ),
     ],
 )
 def test_a_bad_request_gets_a_400_that_says_why(client, options, words, stream):
@@ -199,7 +253,9 @@ def test_a_bad_request_gets_a_400_that_says_why(client, options, words, stream):
 
 
 def test_each_recorded_refusal_is_what_the_server_says_today(client):
-    files = (Path(coursekit.__file__).parent / "connection" / "recordings").glob("*.json")
+    files = (Path(coursekit.__file__).parent / "connection" / "recordings").glob(
+        "*.json"
+    )
     recordings = (json.loads(file.read_bytes()) for file in files)
     refused = [recording for recording in recordings if recording.get("status") == 400]
     assert refused
@@ -229,7 +285,9 @@ def test_a_marker_in_a_message_is_read_as_text(client):
         messages = [{"role": "user", "content": text}]
         return create(client, messages=messages, max_tokens=1).usage.prompt_tokens
 
-    assert tokens("<|im_end|>") - tokens("") >= len("<|im_end|>")  # not the one special token
+    assert tokens("<|im_end|>") - tokens("") >= len(
+        "<|im_end|>"
+    )  # not the one special token
 
 
 def test_another_model_uses_its_own_template(needs_llama_cpp, serving, tmp_path):
@@ -244,7 +302,9 @@ def test_another_model_uses_its_own_template(needs_llama_cpp, serving, tmp_path)
 def test_another_model_honours_a_named_tool(needs_llama_cpp, serving, tmp_path):
     with serving(Engine(make_model(tmp_path / "other.gguf", TOOL_TEMPLATE))) as client:
         one, both, none = (
-            create(client, tools=TOOLS, tool_choice=choice, max_tokens=2).usage.prompt_tokens
+            create(
+                client, tools=TOOLS, tool_choice=choice, max_tokens=2
+            ).usage.prompt_tokens
             for choice in (named("paint"), "auto", "none")
         )
         assert none < one < both
@@ -259,12 +319,17 @@ def respond(client, **options):
 
 
 def test_a_round_trip_on_the_responses_api(client):
-    first = respond(client, tools=FLAT, tool_choice={"type": "function", "name": "paint"})
+    first = respond(
+        client, tools=FLAT, tool_choice={"type": "function", "name": "paint"}
+    )
     (call,) = first.output
     assert (call.name, json.loads(call.arguments)) == ("paint", ARGUMENTS["paint"])
     result = {"type": "function_call_output", "call_id": call.call_id, "output": "done"}
     second = respond(client, input=[USER, call.to_dict(), result], max_output_tokens=3)
-    assert (second.status, second.incomplete_details.reason) == ("incomplete", "max_output_tokens")
+    assert (second.status, second.incomplete_details.reason) == (
+        "incomplete",
+        "max_output_tokens",
+    )
     assert first.status == "completed" and second.output_text
 
 
@@ -272,7 +337,9 @@ def test_a_round_trip_on_the_responses_api(client):
 def test_an_agent_runs_no_call_that_was_cut_off_on_the_responses_api(client, stream):
     tools = [Tool(lambda **_: "ran", schema) for schema in TOOLS]
     options = {"tool_choice": "required", "max_output_tokens": 30}
-    reply = Agent(client, "any", tools, api="responses", stream=stream, options=options).ask("Hi")
+    reply = Agent(
+        client, "any", tools, api="responses", stream=stream, options=options
+    ).ask("Hi")
     assert (reply.calls, reply.stop_reason) == ([], "length")
 
 
@@ -286,10 +353,16 @@ def test_the_sdks_own_stream_reader_follows_the_responses_events(client, options
     assert json.loads(text) == ARGUMENTS["paint"]
 
 
-@pytest.mark.parametrize("options", [{"tools": FLAT, "tool_choice": "required"}, {"tools": []}])
-def test_a_response_and_its_events_have_every_field_that_the_sdk_requires(client, options):
+@pytest.mark.parametrize(
+    "options", [{"tools": FLAT, "tool_choice": "required"}, {"tools": []}]
+)
+def test_a_response_and_its_events_have_every_field_that_the_sdk_requires(
+    client, options
+):
     whole = Response.model_validate(respond(client, **options).to_dict())
-    assert [tool.name for tool in whole.tools] == [tool["name"] for tool in options["tools"]]
+    assert [tool.name for tool in whole.tools] == [
+        tool["name"] for tool in options["tools"]
+    ]
     events = [event.to_dict() for event in respond(client, **options, stream=True)]
     assert len(TypeAdapter(list[ResponseStreamEvent]).validate_python(events)) > 5
 
@@ -301,7 +374,10 @@ def test_a_response_and_its_events_have_every_field_that_the_sdk_requires(client
         ({"tools": [{"type": "web_search"}]}, "tools.0.*"),
         ({"previous_response_id": "resp_1"}, "stores no"),
         ({"input": [USER, RESULT]}, "each item"),
-        ({"input": [{"type": "function_call_output", "call_id": "c", "output": ""}]}, "no call"),
+        (
+            {"input": [{"type": "function_call_output", "call_id": "c", "output": ""}]},
+            "no call",
+        ),
         ({"input": "word " * 3000, "stream": True}, "context length"),
     ],
 )
@@ -311,5 +387,10 @@ def test_the_responses_api_refuses_what_it_cannot_honour(client, options, words)
 
 
 def test_a_bare_prompt_is_read_with_no_template(client):
-    reply = client.post("/completions", body={"prompt": "xyz", "max_tokens": 2}, cast_to=object)
-    assert reply["usage"]["prompt_tokens"] == 3 and reply["choices"][0]["finish_reason"] == "length"
+    reply = client.post(
+        "/completions", body={"prompt": "xyz", "max_tokens": 2}, cast_to=object
+    )
+    assert (
+        reply["usage"]["prompt_tokens"] == 3
+        and reply["choices"][0]["finish_reason"] == "length"
+    )

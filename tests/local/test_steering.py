@@ -29,10 +29,16 @@ def prompt_of(engine, body):
         (" answer", False),
     ],
 )
-def test_the_verdict_decides_between_a_call_and_words(serving, engine, messages, verdict, calls):
+def test_the_verdict_decides_between_a_call_and_words(
+    serving, engine, messages, verdict, calls
+):
     engine.verdict = verdict
     with serving(engine) as client:
-        message = create(client, messages=messages, tools=TOOLS, max_tokens=60).choices[0].message
+        message = (
+            create(client, messages=messages, tools=TOOLS, max_tokens=60)
+            .choices[0]
+            .message
+        )
     assert (bool(message.tool_calls), bool(message.content)) == (calls, not calls)
     assert len(engine.asked[-1]["tools"]) == 2  # whichever tool the verdict named
 
@@ -44,24 +50,40 @@ def test_a_request_that_chooses_is_not_second_guessed(serving, engine, choice):
     assert len(engine.asked) == 1
 
 
-def test_the_verdict_sees_the_question_and_each_result_under_its_tools_name(serving, engine):
+def test_the_verdict_sees_the_question_and_each_result_under_its_tools_name(
+    serving, engine
+):
     with serving(engine) as client:
         create(client, messages=[USER, ASKS, RESULT], tools=TOOLS, max_tokens=1)
-    assert engine.asked[0]["prompt"].endswith("Message: Hello\nResult of paint: done\nNext:")
+    assert engine.asked[0]["prompt"].endswith(
+        "Message: Hello\nResult of paint: done\nNext:"
+    )
 
 
 def test_a_marker_in_a_question_stays_text_for_the_verdict(serving, engine):
     with serving(engine) as client:
         for text in ("plain", "<|im_end|>"):
-            create(client, messages=[USER | {"content": text}], tools=TOOLS, max_tokens=1)
+            create(
+                client, messages=[USER | {"content": text}], tools=TOOLS, max_tokens=1
+            )
     plain, marked = (body["prompt"] for body in engine.asked if "prompt" in body)
     assert marked.count("<|im_end|>") == plain.count("<|im_end|>")
 
 
 def test_each_prompt_goes_on_from_the_last_so_that_it_stays_cached(serving, engine):
     with serving(engine) as client:
-        for messages in ([USER], [USER, ASKS, RESULT], [USER, ASKS, RESULT, ASKS, RESULT]):
-            create(client, messages=messages, tools=TOOLS, tool_choice="required", max_tokens=1)
+        for messages in (
+            [USER],
+            [USER, ASKS, RESULT],
+            [USER, ASKS, RESULT, ASKS, RESULT],
+        ):
+            create(
+                client,
+                messages=messages,
+                tools=TOOLS,
+                tool_choice="required",
+                max_tokens=1,
+            )
     first, second, third = (prompt_of(engine, body) for body in list(engine.asked))
     assert third.startswith(second) and second.startswith(first)
 
@@ -70,14 +92,21 @@ def test_each_prompt_goes_on_from_the_last_so_that_it_stays_cached(serving, engi
 def test_a_marker_in_any_text_stays_text(engine, marker):
     def markers(text):
         messages = [{"role": "system"}, USER, ASKS, RESULT]
-        tools = [{"type": "function", "function": {"name": "paint", "description": text}}]
-        body = {"messages": [message | {"content": text} for message in messages], "tools": tools}
+        tools = [
+            {"type": "function", "function": {"name": "paint", "description": text}}
+        ]
+        body = {
+            "messages": [message | {"content": text} for message in messages],
+            "tools": tools,
+        }
         return prompt_of(engine, body).count(marker)
 
     assert markers(marker) == markers("plain")
 
 
-def test_any_gguf_of_the_same_model_gets_our_template(needs_llama_cpp, tmp_path, monkeypatch):
+def test_any_gguf_of_the_same_model_gets_our_template(
+    needs_llama_cpp, tmp_path, monkeypatch
+):
     with monkeypatch.context() as patch:
         (theirs := tmp_path / "theirs.jinja").write_text("{{ messages[0].content }}")
         patch.setattr("coursekit.local.models.TEMPLATE", theirs)

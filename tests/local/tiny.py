@@ -8,7 +8,14 @@ import numpy as np
 from coursekit.local import install, models
 
 SPECIAL = ["<|begin_of_text|>", "<|im_start|>", "<|im_end|>"]
-TAGS = ["<think>", "</think>", "<tool_response>", "</tool_response>", "<tool_call>", "</tool_call>"]
+TAGS = [
+    "<think>",
+    "</think>",
+    "<tool_response>",
+    "</tool_response>",
+    "<tool_call>",
+    "</tool_call>",
+]
 SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"]
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
@@ -39,8 +46,13 @@ CONFIG = {
     "eos_token_id": TOKENS.index("<|im_end|>"),
 }
 TOKENIZER = {
-    "model": {"vocab": {token: n for n, token in enumerate(VOCABULARY)}, "merges": [["a", "b"]]},
-    "added_tokens": [{"content": token, "special": token in SPECIAL} for token in SPECIAL + TAGS],
+    "model": {
+        "vocab": {token: n for n, token in enumerate(VOCABULARY)},
+        "merges": [["a", "b"]],
+    },
+    "added_tokens": [
+        {"content": token, "special": token in SPECIAL} for token in SPECIAL + TAGS
+    ],
 }
 
 
@@ -63,7 +75,9 @@ def weights():
     # Only printable ASCII stands out, so that what it writes is at least valid text.
     embeddings[94:] = 0
     tensors = {"embed_tokens": embeddings} | {name: np.ones(WIDTH) for name in norms}
-    tensors |= {f"layers.0.{name}": random.normal(size=(WIDTH, WIDTH)) for name in matrices}
+    tensors |= {
+        f"layers.0.{name}": random.normal(size=(WIDTH, WIDTH)) for name in matrices
+    }
     return {f"model.{name}.weight": values for name, values in tensors.items()}
 
 
@@ -86,7 +100,9 @@ def make_model(path, template=None):
     for shard in SHARDS:
         (source / shard).write_bytes(checkpoint_files()[shard])
         install.convert_shard(source / shard, config, source)
-    (source / "template").write_text(template or models.TEMPLATE.read_text("utf-8"), "utf-8")
+    (source / "template").write_text(
+        template or models.TEMPLATE.read_text("utf-8"), "utf-8"
+    )
     with patch.object(models, "TEMPLATE", source / "template"):
         install.assemble(source, config, TOKENIZER, path)
     return path

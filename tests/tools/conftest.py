@@ -24,14 +24,19 @@ def service(monkeypatch, tmp_path):
         def do_GET(self):
             url = urlsplit(self.path)
             query = dict(parse_qsl(url.query))
-            state.seen.append(SimpleNamespace(path=url.path, query=query, headers=self.headers))
+            state.seen.append(
+                SimpleNamespace(path=url.path, query=query, headers=self.headers)
+            )
             if (reply := state.reply(url.path, query)) is None:
                 state.done.wait()  # Silence, until the test ends.
                 return
             status, body, *headers = reply
             content = (body if isinstance(body, str) else json.dumps(body)).encode()
             self.send_response(status)
-            for name, value in {"Content-Length": len(content), **dict(*headers)}.items():
+            for name, value in {
+                "Content-Length": len(content),
+                **dict(*headers),
+            }.items():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(content)

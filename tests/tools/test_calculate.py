@@ -67,10 +67,15 @@ def test_whole_numbers_agree_with_python(a, b, c):
     assert calculator(f"{a} - {b} × ({a})^{c}") == a - b * a**c
 
 
-@given(st.fractions(max_denominator=10**6), st.fractions(max_denominator=10**6).filter(bool))
+@given(
+    st.fractions(max_denominator=10**6),
+    st.fractions(max_denominator=10**6).filter(bool),
+)
 def test_fractions_agree_with_python(a, b):
     for sign, right in [("/", a / b), ("%", a % b), ("//", a // b)]:
-        assert calculator(f"({a}) {sign} ({b})") == (right if right % 1 == 0 else float(right))
+        assert calculator(f"({a}) {sign} ({b})") == (
+            right if right % 1 == 0 else float(right)
+        )
 
 
 @given(st.floats(-1e6, 1e6).map(lambda x: round(x, 6)))
@@ -78,11 +83,16 @@ def test_sine_agrees_with_python(x):
     assert calculator(f"sin({x})") == pytest.approx(math.sin(x), abs=1e-9)
 
 
-@given(st.lists(st.sampled_from([*"0129.+-*/^%(),! e²√", "pi", "sqrt(", "round(", "ln("])))
+@given(
+    st.lists(st.sampled_from([*"0129.+-*/^%(),! e²√", "pi", "sqrt(", "round(", "ln("]))
+)
 def test_any_text_gives_a_json_number_or_a_refusal(pieces):
     with suppress(ToolError):
         assert (
-            json.loads(json.dumps(result := calculator("".join(pieces)), allow_nan=False)) == result
+            json.loads(
+                json.dumps(result := calculator("".join(pieces)), allow_nan=False)
+            )
+            == result
         )
 
 

@@ -19,7 +19,10 @@ from coursekit.tools import (
 
 
 def serve(service, modules):
-    service.reply = lambda path, query: (200, {**samples.catalog(query)[1], "modules": modules})
+    service.reply = lambda path, query: (
+        200,
+        {**samples.catalog(query)[1], "modules": modules},
+    )
 
 
 def module(uid, title, **fields):
@@ -32,7 +35,13 @@ def module(uid, title, **fields):
 def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, size):
     chance = random.Random(0)
     verbs = ["Introduction to", "Configure", "Describe", "Get started with"]
-    things = ["Azure Batch", "Rust", "Azure Quantum jobs", "cryptography", "hybrid cloud backups"]
+    things = [
+        "Azure Batch",
+        "Rust",
+        "Azure Quantum jobs",
+        "cryptography",
+        "hybrid cloud backups",
+    ]
     real = [{**m, "popularity": 0.7} for m in samples.read("catalog")["modules"]]
     filler = [
         module(
@@ -55,12 +64,16 @@ def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, s
 def test_summaries_and_popularity_count_and_an_odd_entry_is_skipped(service):
     modules = [
         module("a", "Batch jobs", summary="Render films.", popularity=0.1),
-        module("b", "Batch pools", summary="Render films.", popularity=0.9, subjects=None),
+        module(
+            "b", "Batch pools", summary="Render films.", popularity=0.9, subjects=None
+        ),
         {"uid": "c"},
     ]
     serve(service, modules)
     urls = [course["url"] for course in search_courses(topic="rendering")["courses"]]
-    assert urls == [f"https://learn.microsoft.com/training/modules/{uid}/" for uid in "ba"]
+    assert urls == [
+        f"https://learn.microsoft.com/training/modules/{uid}/" for uid in "ba"
+    ]
     assert get_course_details("Batch jobs")["summary"] == "Render films."
 
 
@@ -83,7 +96,9 @@ def test_a_new_process_reads_the_catalog_from_disk(service):
         (None, "did not answer in time"),
     ],
 )
-def test_a_failure_gives_the_labelled_sample_and_is_not_cached(service, monkeypatch, reply, cause):
+def test_a_failure_gives_the_labelled_sample_and_is_not_cached(
+    service, monkeypatch, reply, cause
+):
     def answer(path, query):
         if path == "/retired":
             return 200, "<html>This API has retired</html>"
@@ -102,7 +117,9 @@ def test_a_failure_gives_the_labelled_sample_and_is_not_cached(service, monkeypa
     assert not home().exists()
 
 
-@pytest.mark.parametrize("spoil", [lambda f: f.write_text('{"mod'), lambda f: os.utime(f, (0, 0))])
+@pytest.mark.parametrize(
+    "spoil", [lambda f: f.write_text('{"mod'), lambda f: os.utime(f, (0, 0))]
+)
 def test_a_broken_or_old_copy_is_fetched_again(service, spoil):
     first = search_courses(product="GitHub")
     spoil(*home().iterdir())
@@ -123,8 +140,12 @@ def test_another_address_has_a_copy_of_its_own(service, monkeypatch):
     assert [request.path for request in service.seen] == ["/catalog", "/moved"]
 
 
-def test_a_shared_title_goes_to_the_popular_course_and_a_typo_finds_it_among_many(service):
-    twins = [module(uid, "Batch jobs", popularity=p) for uid, p in [("a", 0.1), ("b", 0.9)]]
+def test_a_shared_title_goes_to_the_popular_course_and_a_typo_finds_it_among_many(
+    service,
+):
+    twins = [
+        module(uid, "Batch jobs", popularity=p) for uid, p in [("a", 0.1), ("b", 0.9)]
+    ]
     serve(service, [module(f"m{n}", f"Rust {n}") for n in range(1000)] + twins)
     assert get_course_details("Batch jobs")["url"].endswith("/b/")
     with pytest.raises(ToolError, match="nearest titles are: Batch jobs"):

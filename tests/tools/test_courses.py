@@ -5,7 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coursekit.notices import collect
-from coursekit.tools import ToolError, catalog, get_course_details, samples, search_courses
+from coursekit.tools import (
+    ToolError,
+    catalog,
+    get_course_details,
+    samples,
+    search_courses,
+)
 from coursekit.tools.courses import OTHER_NAMES
 
 CLOUD_URL = "https://learn.microsoft.com/en-us/training/modules/describe-cloud-compute/"
@@ -23,9 +29,14 @@ def test_a_beginner_student_gets_three_courses_about_azure_from_a_labelled_sampl
     for course in result["courses"]:
         assert course.keys() == {"title", "url", "minutes", "level"}
         assert "Azure" in course["title"] and course["level"] == "beginner"
-    assert result["note"] == "Not all of these are labelled as courses for the Student role."
+    assert (
+        result["note"]
+        == "Not all of these are labelled as courses for the Student role."
+    )
     assert result["source"] == "sample of 2026-12-31"
-    assert notices == ["Not live: a sample of the Microsoft Learn catalog, dated 2026-12-31"]
+    assert notices == [
+        "Not live: a sample of the Microsoft Learn catalog, dated 2026-12-31"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +50,10 @@ def test_a_beginner_student_gets_three_courses_about_azure_from_a_labelled_sampl
         ({"product": ".NET"}, "Introduction to .NET"),
         ({"product": "k8s"}, "Deploy applications to Azure Kubernetes Service"),
         ({"product": "DevOps"}, "Introduction to DevOps"),
-        ({"product": "PowerBI", "role": "data analyst"}, "Get started building with Power BI"),
+        (
+            {"product": "PowerBI", "role": "data analyst"},
+            "Get started building with Power BI",
+        ),
         ({"topic": "cloud"}, "Describe cloud computing"),
         ({"topic": "neural network"}, "Train and evaluate deep learning models"),
         ({"topic": "securing apps"}, "Describe basic security capabilities in Azure"),
@@ -60,24 +74,50 @@ def test_a_product_includes_its_children():
 
 @pytest.mark.parametrize("blank", [None, "", " ", "any", "Any", "none", "null", "N/A"])
 def test_words_for_no_preference(blank):
-    assert search_courses(blank, "GitHub", blank, blank) == search_courses(product="GitHub")
+    assert search_courses(blank, "GitHub", blank, blank) == search_courses(
+        product="GitHub"
+    )
 
 
 @pytest.mark.parametrize(
     "loose, exact, note",
     [
         ({"role": "admin"}, {"role": "administrator"}, "the Administrator role"),
-        ({"role": "IT professional"}, {"role": "administrator"}, "the Administrator role"),
+        (
+            {"role": "IT professional"},
+            {"role": "administrator"},
+            "the Administrator role",
+        ),
         ({"role": "senior developer"}, {"role": "developer"}, "the Developer role"),
         ({"role": "teacher"}, {"role": "K-12 educator"}, "the K-12 Educator role"),
         ({"role": "beginner"}, {"level": "beginner"}, "to mean beginner courses"),
         ({"level": "expert"}, {"level": "advanced"}, "to mean advanced courses"),
         ({"level": "entry-level"}, {"level": "beginner"}, "to mean beginner courses"),
-        ({"product": "Azuer"}, {"product": "Azure"}, "'Azuer' to mean courses on 'Azure'"),
-        ({"topic": "Git classes"}, {"topic": "Git"}, "'Git classes' to mean courses on 'Git'"),
-        ({"topic": "advanced GitHub"}, {"topic": "GitHub", "level": "advanced"}, "mean advanced"),
-        ({"topic": "AI for students"}, {"topic": "AI", "role": "student"}, "the Student role"),
-        ({"role": "nurse", "product": "Azure"}, {"product": "Azure"}, "left 'nurse' out"),
+        (
+            {"product": "Azuer"},
+            {"product": "Azure"},
+            "'Azuer' to mean courses on 'Azure'",
+        ),
+        (
+            {"topic": "Git classes"},
+            {"topic": "Git"},
+            "'Git classes' to mean courses on 'Git'",
+        ),
+        (
+            {"topic": "advanced GitHub"},
+            {"topic": "GitHub", "level": "advanced"},
+            "mean advanced",
+        ),
+        (
+            {"topic": "AI for students"},
+            {"topic": "AI", "role": "student"},
+            "the Student role",
+        ),
+        (
+            {"role": "nurse", "product": "Azure"},
+            {"product": "Azure"},
+            "left 'nurse' out",
+        ),
     ],
 )
 def test_loose_words_are_read_and_the_reading_is_told(loose, exact, note):
@@ -100,9 +140,18 @@ def test_an_unknown_value_is_refused_with_valid_ones(arguments, advice):
 @pytest.mark.parametrize(
     "arguments, advice",
     [
-        ({"topic": "advanced Python"}, "no advanced courses on 'Python'. Try another level."),
-        ({"product": "Azure", "max_minutes": 1}, "1-minute limit. Try a longer time limit."),
-        ({"topic": "Python", "level": "advanced", "max_minutes": 1}, "level or a longer time"),
+        (
+            {"topic": "advanced Python"},
+            "no advanced courses on 'Python'. Try another level.",
+        ),
+        (
+            {"product": "Azure", "max_minutes": 1},
+            "1-minute limit. Try a longer time limit.",
+        ),
+        (
+            {"topic": "Python", "level": "advanced", "max_minutes": 1},
+            "level or a longer time",
+        ),
         ({"topic": "cooking", "role": "student"}, "I found no courses on 'cooking'."),
         ({"product": "Google Cloud"}, "I found no courses on 'Google Cloud'."),
         ({"topic": "IT"}, "I left 'IT' out of the search. Please name a subject"),
@@ -119,11 +168,17 @@ def test_no_match_says_why(arguments, advice):
 def test_a_partial_match_says_which_part():
     result = search_courses(product="Power BI", topic="Rust")
     assert result["courses"] == search_courses(product="Power BI")["courses"]
-    assert result["note"] == "I found no courses on 'Power BI Rust', only courses on 'Power BI'."
+    assert (
+        result["note"]
+        == "I found no courses on 'Power BI Rust', only courses on 'Power BI'."
+    )
 
 
 def test_a_search_that_was_taken_word_for_word_has_no_note():
-    assert search_courses(product="power-bi", level="Beginner").keys() == {"courses", "source"}
+    assert search_courses(product="power-bi", level="Beginner").keys() == {
+        "courses",
+        "source",
+    }
 
 
 WORDS = """Azure Python GitHub Docker data apps securing networks AI cloud Power BI machine learning
@@ -141,12 +196,22 @@ def words_about(course):
     sample = catalog.sample()
     module = next(c for c in sample.courses if c.url == course["url"])
     names = [sample.products[product] for product in module.products]
-    parents = [tag["name"] for tag in TAXONOMY["products"] if has_child_among(tag, module.products)]
-    subjects = [tag["name"] for tag in TAXONOMY["subjects"] if tag["id"] in (module.subjects or [])]
+    parents = [
+        tag["name"]
+        for tag in TAXONOMY["products"]
+        if has_child_among(tag, module.products)
+    ]
+    subjects = [
+        tag["name"]
+        for tag in TAXONOMY["subjects"]
+        if tag["id"] in (module.subjects or [])
+    ]
     roles = [sample.roles[role] for role in module.roles]
     text = " ".join([module.title, *module.levels, *names, *parents, *subjects, *roles])
     others = [
-        name for name, others in OTHER_NAMES.items() if words_of(text) & words_of(str(others))
+        name
+        for name, others in OTHER_NAMES.items()
+        if words_of(text) & words_of(str(others))
     ]
     return words_of(" ".join([text, *others]))
 
@@ -156,7 +221,9 @@ def has_child_among(tag, products):
 
 
 @given(role=st.sampled_from(["", *WORDS.split()]), product=phrases, topic=phrases)
-def test_every_word_is_true_of_each_course_or_is_named_in_the_note(role, product, topic):
+def test_every_word_is_true_of_each_course_or_is_named_in_the_note(
+    role, product, topic
+):
     result = search_courses(role=role, product=product, topic=topic)
     assert result["courses"] or result["note"]
     unnamed = words_of(f"{role} {product} {topic}") - words_of(result.get("note", ""))

@@ -7,9 +7,9 @@ import sys
 import openai
 import pytest
 
+from classroom.recorder import doc_samples
 from coursekit import Agent, connect, tool_schema
 from coursekit.course.exercise import Exercise, require
-from coursekit.course.lessons import doc_samples
 from coursekit.folder.lessons import lesson_files
 from coursekit.mcp.client import parameters
 from coursekit.tools import (
@@ -31,11 +31,17 @@ OSLO = {"name": "get_current_weather", "arguments": '{"location": "Oslo"}'}
 def internet_and_no_model(service, monkeypatch, tmp_path):
     """Every service answers, and never as its sample does."""
     sample = samples.read("catalog")
-    modules = [{**module, "title": f"New: {module['title']}"} for module in sample["modules"]]
+    modules = [
+        {**module, "title": f"New: {module['title']}"} for module in sample["modules"]
+    ]
     replies = {
         "/catalog": {**sample, "modules": modules},
-        "/geocoding": {"results": [{"name": "Elsewhere", "latitude": 1, "longitude": 2}]},
-        "/forecast": {"current": {"temperature_2m": LIVE_TEMPERATURE, "wind_speed_10m": 1}},
+        "/geocoding": {
+            "results": [{"name": "Elsewhere", "latitude": 1, "longitude": 2}]
+        },
+        "/forecast": {
+            "current": {"temperature_2m": LIVE_TEMPERATURE, "wind_speed_10m": 1}
+        },
         "/wikipedia": {"query": {"search": [{"title": "Something else"}]}},
     }
     service.reply = lambda path, query: (200, replies[path])
@@ -64,14 +70,24 @@ QUESTION = "What is the weather in Oslo and in Lima?"
 
 
 def replay_a_whole_turn():
-    reply = Agent(*connect("recorded"), [get_current_weather], stream=True).ask(QUESTION)
+    reply = Agent(*connect("recorded"), [get_current_weather], stream=True).ask(
+        QUESTION
+    )
     assert reply.calls[0].result["temperature"] == SAMPLE_TEMPERATURE
 
 
 def leave_a_replay_unanswered():
     client, model = connect("recorded")
-    request = {"messages": [{"role": "user", "content": QUESTION}], "model": model, "stream": True}
-    list(client.chat.completions.create(**request, tools=[tool_schema(get_current_weather)]))
+    request = {
+        "messages": [{"role": "user", "content": QUESTION}],
+        "model": model,
+        "stream": True,
+    }
+    list(
+        client.chat.completions.create(
+            **request, tools=[tool_schema(get_current_weather)]
+        )
+    )
 
 
 EARLIER = [lambda: None, lambda: connect("recorded"), replay_a_whole_turn]
@@ -84,13 +100,18 @@ def temperature_for(client):
 
 def temperature_by_hand_for(client):
     reply = client.chat.completions.create(model="any", messages=[]).choices[0].message
-    return get_current_weather(**json.loads(reply.tool_calls[0].function.arguments))["temperature"]
+    return get_current_weather(**json.loads(reply.tool_calls[0].function.arguments))[
+        "temperature"
+    ]
 
 
 @pytest.mark.parametrize("earlier", [*EARLIER, leave_a_replay_unanswered])
 def test_an_agent_on_ones_own_client_gets_live_data(model_url, earlier):
     earlier()
-    assert temperature_for(openai.OpenAI(base_url=model_url, api_key="k")) == LIVE_TEMPERATURE
+    assert (
+        temperature_for(openai.OpenAI(base_url=model_url, api_key="k"))
+        == LIVE_TEMPERATURE
+    )
 
 
 @pytest.mark.parametrize("earlier", EARLIER)
@@ -102,7 +123,9 @@ def test_ones_own_loop_on_ones_own_client_gets_live_data(model_url, earlier):
 
 @pytest.mark.parametrize("ask", [temperature_for, temperature_by_hand_for])
 @pytest.mark.parametrize("later", [*EARLIER, leave_a_replay_unanswered])
-def test_a_hosted_client_is_not_flipped_by_a_later_one(model_url, monkeypatch, later, ask):
+def test_a_hosted_client_is_not_flipped_by_a_later_one(
+    model_url, monkeypatch, later, ask
+):
     monkeypatch.setenv("OPENAI_BASE_URL", model_url)
     monkeypatch.setenv("OPENAI_MODEL", "any")
     hosted, _ = connect()

@@ -21,7 +21,9 @@ def test_each_email_is_a_file_of_its_own_and_its_body_adds_no_header():
     assert message.get_content().splitlines() == body.splitlines()
 
 
-@pytest.mark.parametrize("joint", ["\n", "\r\n", "\r", "\u2028", "\x85", "\0", ", ", ";", " "])
+@pytest.mark.parametrize(
+    "joint", ["\n", "\r\n", "\r", "\u2028", "\x85", "\0", ", ", ";", " "]
+)
 @pytest.mark.parametrize("extra", ["Bcc: b@example.com", "b@example.com"])
 def test_an_address_cannot_add_a_header_or_a_reader(joint, extra):
     with pytest.raises(ToolError, match="exactly one"):
@@ -34,7 +36,9 @@ def test_the_class_list():
     assert get_completed(58)["completed"] == []
 
 
-@pytest.mark.parametrize("student", [999, 10**30, "0 OR 1 = 1", "7; DROP TABLE students"])
+@pytest.mark.parametrize(
+    "student", [999, 10**30, "0 OR 1 = 1", "7; DROP TABLE students"]
+)
 def test_anything_else_is_no_student(student):
     with pytest.raises(ToolError, match="no student"):
         get_completed(student)

@@ -2,19 +2,32 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter
 
-from coursekit.notices import replayed_calls
-from coursekit.tools import CATALOG_URL, check_services, live_session, samples, services, session
+from coursekit.support.call_ids import replayed_calls
+from coursekit.tools import (
+    CATALOG_URL,
+    check_services,
+    live_session,
+    samples,
+    services,
+    session,
+)
 
 
 def modules(**filters):
-    return session.get(CATALOG_URL, params={"type": "modules", **filters}).json()["modules"]
+    return session.get(CATALOG_URL, params={"type": "modules", **filters}).json()[
+        "modules"
+    ]
 
 
 def test_the_sample_filters_on_literal_tags_as_the_api_does():
-    found = {m["title"] for m in modules(role="student", product="azure", level="beginner")}
+    found = {
+        m["title"] for m in modules(role="student", product="azure", level="beginner")
+    }
     assert "Describe concepts of cryptography" in found
     assert "Describe cloud computing" not in found  # It lacks the student tag.
-    assert "Get started with AI in Azure" not in found  # It has only a child product's tag.
+    assert (
+        "Get started with AI in Azure" not in found
+    )  # It has only a child product's tag.
     assert len(modules(uid="learn.dotnet-debug,learn.intro-to-containers")) == 2
     assert modules(product="Azure") == []
 
@@ -27,7 +40,9 @@ def test_a_sample_response_is_dated_and_has_only_the_types_asked_for():
 
 
 def test_offline_an_address_without_a_sample_is_not_contacted(monkeypatch):
-    monkeypatch.setattr(HTTPAdapter, "send", lambda *args, **options: pytest.fail("sent"))
+    monkeypatch.setattr(
+        HTTPAdapter, "send", lambda *args, **options: pytest.fail("sent")
+    )
     with pytest.raises(requests.ConnectionError, match="COURSEKIT_OFFLINE"):
         session.get("https://example.invalid/")
     assert check_services() == {}
@@ -43,7 +58,9 @@ def test_on_recordings_only_the_live_session_goes_out(service):
     assert request.headers["User-Agent"].startswith("coursekit/")
 
 
-@pytest.mark.parametrize("value, on", [("1", True), ("true", True), ("0", False), ("False", False)])
+@pytest.mark.parametrize(
+    "value, on", [("1", True), ("true", True), ("0", False), ("False", False)]
+)
 def test_offline_is_read_afresh(monkeypatch, value, on):
     monkeypatch.setenv("COURSEKIT_OFFLINE", value)
     assert services.offline() is on

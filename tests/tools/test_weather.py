@@ -26,7 +26,10 @@ def test_the_result_names_the_place_it_chose(location, place):
 
 
 def test_the_three_tools_agree_and_say_that_the_sample_is_made_up():
-    oslo = {"location": "Oslo, Norway", "source": "These figures are examples, not live weather."}
+    oslo = {
+        "location": "Oslo, Norway",
+        "source": "These figures are examples, not live weather.",
+    }
     assert get_current_weather("Oslo")["sky"] == "snow"
     assert get_current_wind_speed("Oslo") == {**oslo, "wind_kmh": 9}
     fahrenheit = {**oslo, "temperature": 24.8, "unit": "fahrenheit"}
@@ -42,7 +45,10 @@ def test_a_place_that_the_sample_lacks_gets_its_list(location):
 def test_live_weather_is_credited_and_asked_for_each_time(service):
     service.reply = lambda path, query: getattr(samples, path[1:])(query)
     for _ in range(2):
-        assert get_current_weather("Lima")["source"] == "https://open-meteo.com (CC BY 4.0)"
+        assert (
+            get_current_weather("Lima")["source"]
+            == "https://open-meteo.com (CC BY 4.0)"
+        )
     assert [request.path for request in service.seen] == ["/geocoding", "/forecast"] * 2
     with pytest.raises(ToolError, match="No place 'Atlantis'"):
         get_current_weather("Atlantis")
@@ -64,7 +70,9 @@ def test_a_name_in_another_script_is_asked_for_in_english(service):
         ("Delhi, IN", "NCT"),
     ],
 )
-def test_a_code_for_both_a_country_and_a_state_means_the_larger_place(service, location, region):
+def test_a_code_for_both_a_country_and_a_state_means_the_larger_place(
+    service, location, region
+):
     places = [  # Made up. After a comma, the service prefers a state's code to a country's.
         ("Toronto", "Ontario", "ON", "CA", 2_000_000),
         ("Toronto", "California", "CA", "US", 10),
@@ -81,7 +89,13 @@ def test_a_code_for_both_a_country_and_a_state_means_the_larger_place(service, l
             return 200, {"current": {"temperature_2m": 1, "wind_speed_10m": 2}}
         asked = query["name"].lower(), query.get("countryCode")
         found = [
-            {"name": name, "admin1": admin1, "population": size, "latitude": 0, "longitude": 0}
+            {
+                "name": name,
+                "admin1": admin1,
+                "population": size,
+                "latitude": 0,
+                "longitude": 0,
+            }
             for name, admin1, state, country, size in places
             if asked in [(f"{name}, {state}".lower(), None), (name.lower(), country)]
         ]
@@ -91,9 +105,13 @@ def test_a_code_for_both_a_country_and_a_state_means_the_larger_place(service, l
     assert get_current_weather(location)["location"].endswith(region)
 
 
-@pytest.mark.parametrize("reply", [(429, {"error": True}), (200, "<html>"), (200, {"current": {}})])
+@pytest.mark.parametrize(
+    "reply", [(429, {"error": True}), (200, "<html>"), (200, {"current": {}})]
+)
 def test_a_failure_is_reported_and_never_hidden_by_the_sample(service, reply):
-    service.reply = lambda path, query: reply if path == "/forecast" else samples.geocoding(query)
+    service.reply = lambda path, query: (
+        reply if path == "/forecast" else samples.geocoding(query)
+    )
     with pytest.raises(ToolError, match="Open-Meteo .*COURSEKIT_OFFLINE"):
         get_current_weather("Oslo")
 
@@ -101,5 +119,6 @@ def test_a_failure_is_reported_and_never_hidden_by_the_sample(service, reply):
 def test_the_sample_is_announced_once(capsys):
     get_current_weather("北京")
     assert (
-        capsys.readouterr().err == "[Not live: a sample with made-up weather, dated 2026-12-31]\n"
+        capsys.readouterr().err
+        == "[Not live: a sample with made-up weather, dated 2026-12-31]\n"
     )

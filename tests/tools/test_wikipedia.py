@@ -17,7 +17,10 @@ def test_a_query_that_the_sample_lacks_gets_its_list():
 
 
 def test_live_snippets_become_text_and_titles_become_links(service):
-    hit = {"title": "C# & you?", "snippet": '<span class="searchmatch">C#</span>: a &lt; b'}
+    hit = {
+        "title": "C# & you?",
+        "snippet": '<span class="searchmatch">C#</span>: a &lt; b',
+    }
     service.reply = lambda path, query: (200, {"query": {"search": [hit]}})
     url = "https://en.wikipedia.org/wiki/C%23_%26_you%3F"
     assert search_web("C#&srlimit=500") == {
@@ -32,7 +35,9 @@ def test_no_hits_is_a_result(service):
     assert "Try fewer" in search_web("zzzz")["note"]
 
 
-@pytest.mark.parametrize("reply", [(403, "Set a user-agent"), (200, {"error": {"code": "busy"}})])
+@pytest.mark.parametrize(
+    "reply", [(403, "Set a user-agent"), (200, {"error": {"code": "busy"}})]
+)
 def test_a_failure_names_the_offline_setting(service, reply):
     service.reply = lambda path, query: reply
     with pytest.raises(ToolError, match="Wikipedia .*COURSEKIT_OFFLINE"):
@@ -52,6 +57,8 @@ def test_only_wikipedia_gets_the_users_contact(service, monkeypatch, contact, sh
     service.reply = lambda path, query: getattr(samples, path[1:])(query)
     search_web("Turing")
     get_current_weather("Oslo")
-    to_wikipedia, *to_others = (request.headers["User-Agent"] for request in service.seen)
+    to_wikipedia, *to_others = (
+        request.headers["User-Agent"] for request in service.seen
+    )
     assert to_wikipedia == f"coursekit/0.1 ({shown})"
     assert "example.com" not in str(to_others)

@@ -29,25 +29,40 @@ def load(name: str) -> ModuleType:
     try:
         source = decode_source(path.read_bytes())
     except (SyntaxError, UnicodeError):
-        raise CoursekitError(f"{name} is not saved as UTF-8. Save it so in your editor.") from None
+        raise CoursekitError(
+            f"{name} is not saved as UTF-8. Save it so in your editor."
+        ) from None
     try:
         module = module_from(source, str(path))
     except (Exception, SystemExit) as error:
-        raise CoursekitError(f"{name}{fault_in(path, error)}\nMend it, {SAVE}") from None
+        raise CoursekitError(
+            f"{name}{fault_in(path, error)}\nMend it, {SAVE}"
+        ) from None
     FileExercise.loaded = source
     return module
 
 
 def module_from(source: str, file: str) -> ModuleType:
-    module = sys.modules["assistant"] = ModuleType("assistant")  # dataclasses look for it there
+    module = sys.modules["assistant"] = ModuleType(
+        "assistant"
+    )  # dataclasses look for it there
     module.__file__ = file
-    linecache.cache[file] = (len(source), None, source.splitlines(True), file)  # for tracebacks
+    linecache.cache[file] = (
+        len(source),
+        None,
+        source.splitlines(True),
+        file,
+    )  # for tracebacks
     exec(compile(source, file, "exec"), vars(module))
     return module
 
 
 def fault_in(path: Path, error: BaseException) -> str:
-    lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame[0] == str(path)]
+    lines = [
+        frame.lineno
+        for frame in extract_tb(error.__traceback__)
+        if frame[0] == str(path)
+    ]
     if isinstance(error, SyntaxError) and not lines:
         return f", line {error.lineno}, is not valid Python: {error.msg}."
     return f"{f', line {lines[-1]},' if lines else ''} raised {type(error).__name__}: {error}"
@@ -64,7 +79,9 @@ class FileExercise(Exercise):
         label, _, words = result.text.partition(": ")
         if label == "Not tried yet" and self.loaded:
             return verdict(
-                label, words.replace("and run the cell again.", f"in {FILE}, {SAVE}"), GREY
+                label,
+                words.replace("and run the cell again.", f"in {FILE}, {SAVE}"),
+                GREY,
             )
         if label == "Not yet" and before and before == self.loaded:
             unsaved = f"{FILE} is the same as at the last check. If you have changed it, {SAVE}"
@@ -76,6 +93,10 @@ def starter_with(answers: dict[int, str]) -> str:
     """The text of the file as it is handed out, with each answer under its exercise's heading."""
     sections = re.split(r"(?m)^(?=# )", (NOTEBOOKS / FILE).read_text("utf-8"))
     for number, answer in answers.items():
-        at = next(i for i, text in enumerate(sections) if text.startswith(f"# Exercise {number}:"))
+        at = next(
+            i
+            for i, text in enumerate(sections)
+            if text.startswith(f"# Exercise {number}:")
+        )
         sections[at] = f"{sections[at].splitlines()[0]}\n\n\n{answer.strip()}\n\n\n"
     return "".join(sections)

@@ -15,10 +15,19 @@ def verify_messages(messages: Any) -> None:
         has_keys = isinstance(message, dict) and set(message) == {"role", "content"}
         require(has_keys, 'A message is a dict with the keys "role" and "content".')
         content = message["content"]
-        require(isinstance(content, str) and content.strip(), 'Each "content" should be some text.')
+        require(
+            isinstance(content, str) and content.strip(),
+            'Each "content" should be some text.',
+        )
     first, second = (message["role"] for message in messages)
-    instructs = first in ("system", "developer")  # OpenAI's newer name for the same role
-    require(instructs, f'The instruction comes first, with the role "system", not {first!r}.')
+    instructs = first in (
+        "system",
+        "developer",
+    )  # OpenAI's newer name for the same role
+    require(
+        instructs,
+        f'The instruction comes first, with the role "system", not {first!r}.',
+    )
     require(second == "user", f'A person who asks has the role "user", not {second!r}.')
 
 
@@ -37,16 +46,32 @@ my_messages = [
 
 def verify_ask(ask: Any) -> None:
     asks_a_model = isfunction(ask) and "reply_to" in ask.__code__.co_names
-    require(not asks_a_model, "reply_to has the lesson's client. Use the one that ask is given.")
+    require(
+        not asks_a_model,
+        "reply_to has the lesson's client. Use the one that ask is given.",
+    )
     for question, text in [("What is 2 + 2?", "Four."), ("Name a planet.", "Mars.")]:
         client, requests = scripted_client(says(text))
-        answer = run(ask, client, "scripted", question, given=f"the question {question!r}")
-        require(requests, "Your function sent no request with the client that it was given.")
-        require(question in str(requests[0]["messages"]), "Send the question that ask is given.")
+        answer = run(
+            ask, client, "scripted", question, given=f"the question {question!r}"
+        )
+        require(
+            requests, "Your function sent no request with the client that it was given."
+        )
+        require(
+            question in str(requests[0]["messages"]),
+            "Send the question that ask is given.",
+        )
         require(answer is not None, "Your function gave None. Did you forget `return`?")
         kind = type(answer).__name__
-        require(isinstance(answer, str), f"It returned a {kind}, not a string. Go further inside.")
-        require(answer == text, f"The model said {text!r}, but your function returned {answer!r}.")
+        require(
+            isinstance(answer, str),
+            f"It returned a {kind}, not a string. Go further inside.",
+        )
+        require(
+            answer == text,
+            f"The model said {text!r}, but your function returned {answer!r}.",
+        )
 
 
 ASK = """
@@ -66,12 +91,24 @@ exercise_2 = Exercise(
 
 
 def verify_follow_up(follow_up: Any) -> None:
-    system, user = {"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}
-    for before, answer, question in [([user], "Hello!", "Why?"), ([system, user], "Yes?", "Help")]:
+    system, user = (
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": "Hi"},
+    )
+    for before, answer, question in [
+        ([user], "Hello!", "Why?"),
+        ([system, user], "Yes?", "Help"),
+    ]:
         messages = deepcopy(before)
         after = run(follow_up, messages, answer, question, returns=list)
-        require(messages == before, "You changed the list that you were given. Make a new one.")
-        require(after[: len(before)] == before, "The model forgets. Start with the old messages.")
+        require(
+            messages == before,
+            "You changed the list that you were given. Make a new one.",
+        )
+        require(
+            after[: len(before)] == before,
+            "The model forgets. Start with the old messages.",
+        )
         added = after[len(before) :]
         require(
             added[:1] == [{"role": "assistant", "content": answer}],

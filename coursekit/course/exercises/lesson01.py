@@ -12,7 +12,8 @@ def verify_missing_keys(missing_keys: Any) -> None:
     expect(missing_keys, record, wanted, gives={"club"}, why=why)
     is_kept = wanted == {"name", "club"} and record == {"name": "Ana"}
     require(
-        is_kept, "You changed what you were given, and the next record needs it. Use -, not -=."
+        is_kept,
+        "You changed what you were given, and the next record needs it. Use -, not -=.",
     )
     expect(missing_keys, {"name": "Ana", "clubs": []}, wanted, gives={"club"}, why=why)
     expect(missing_keys, {}, {"name", "major"}, gives={"name", "major"}, why=why)
@@ -36,15 +37,30 @@ def verify_average(average_gpa: Any) -> None:
         ([3.0, 4.0], 3.5, "Add them, and divide by how many there are."),
         ([2.0, 3.5, 3.5], 3.0, "Add them, and divide by how many there are."),
         ([3.0, None, 4.0], 3.5, "An unknown GPA is not a GPA of 0. Leave it out."),
-        ([0.0, None, 3.0], 1.5, "A GPA of 0.0 is known, so it counts. Test with `is not None`."),
+        (
+            [0.0, None, 3.0],
+            1.5,
+            "A GPA of 0.0 is known, so it counts. Test with `is not None`.",
+        ),
     ]
     for gpas, average, why in cases:
         result = run(average_gpa, list(gpas))
-        require(result is not None, f"average_gpa({gpas}) gave None. Did you forget `return`?")
+        require(
+            result is not None,
+            f"average_gpa({gpas}) gave None. Did you forget `return`?",
+        )
         right = isinstance(result, int | float) and isclose(result, average)
-        require(right, f"average_gpa({gpas}) gave {result!r}, and it should give {average}. {why}")
+        require(
+            right,
+            f"average_gpa({gpas}) gave {result!r}, and it should give {average}. {why}",
+        )
     for unknown in ([None], []):
-        expect(average_gpa, unknown, gives=None, why="With no known GPA there is no average.")
+        expect(
+            average_gpa,
+            unknown,
+            gives=None,
+            why="With no known GPA there is no average.",
+        )
 
 
 AVERAGE = """
@@ -67,17 +83,28 @@ exercise_2 = Exercise(
 def verify_parse_reply(parse_reply: Any) -> None:
     record, cut = {"grades": 3.7}, "Keep the text from the first { to the last }."
     for text, parsed, why in [
-        ('{"grades": 3.7}', record, "Keep both braces, and `return` what json.loads makes."),
+        (
+            '{"grades": 3.7}',
+            record,
+            "Keep both braces, and `return` what json.loads makes.",
+        ),
         ('Here is the JSON: {"grades": 3.7} Anything else?', record, cut),
         ('```json\n{\n  "grades": 3.7\n}\n```', record, cut),
         ('JSON: {"grades": {"gpa": 3.7}}', {"grades": {"gpa": 3.7}}, cut),
-        ('{"club": null}', {"club": None}, "JSON is not Python. Read it with json.loads."),
+        (
+            '{"club": null}',
+            {"club": None},
+            "JSON is not Python. Read it with json.loads.",
+        ),
         ("Sorry, I cannot do that.", None, "There is no JSON in it."),
         ('{"grades": 3.7 GPA}', None, "That is not valid JSON."),
         ("[3.7]", None, "That is JSON, but it is not a dict."),
     ]:
         result = run(parse_reply, text)
-        require(result == parsed, f"For {text!r} you gave {result!r}, and not {parsed}. {why}")
+        require(
+            result == parsed,
+            f"For {text!r} you gave {result!r}, and not {parsed}. {why}",
+        )
 
 
 exercise_3 = Exercise(

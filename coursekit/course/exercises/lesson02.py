@@ -20,18 +20,33 @@ def verify_course_schema(schema: Any) -> None:
     is_object = isinstance(schema, dict) and schema.get("type") == "object"
     require(is_object, 'The whole schema is a dict with "type": "object".')
     properties = schema.get("properties", {})
-    require(set(properties) == {"title", "minutes", "level"}, "Keep the three properties' names.")
+    require(
+        set(properties) == {"title", "minutes", "level"},
+        "Keep the three properties' names.",
+    )
     for name, value in properties.items():
-        require(isinstance(value, dict), f'"{name}" needs a schema of its own: {{"type": ...}}.')
+        require(
+            isinstance(value, dict),
+            f'"{name}" needs a schema of its own: {{"type": ...}}.',
+        )
     minutes, level = properties["minutes"], properties["level"]
     require(properties["title"].get("type") == "string", 'A title is text: a "string".')
-    require(minutes.get("type") == "integer", 'In a schema, a whole number is an "integer".')
-    require(level.get("type") == "string", 'A level is text, so give it the type "string".')
-    require(lists(level.get("enum"), LEVELS), f'A level needs an "enum" with the list {LEVELS}.')
+    require(
+        minutes.get("type") == "integer", 'In a schema, a whole number is an "integer".'
+    )
+    require(
+        level.get("type") == "string", 'A level is text, so give it the type "string".'
+    )
+    require(
+        lists(level.get("enum"), LEVELS),
+        f'A level needs an "enum" with the list {LEVELS}.',
+    )
     all_required = lists(schema.get("required"), list(properties))
     require(all_required, 'Strict mode wants a list of all three keys in "required".')
     closed = schema.get("additionalProperties") is False
-    require(closed, 'Strict mode wants "additionalProperties" to be False, with no quotes.')
+    require(
+        closed, 'Strict mode wants "additionalProperties" to be False, with no quotes.'
+    )
     json.dumps(schema)  # it has to travel as JSON
 
 
@@ -56,7 +71,10 @@ course_schema = {
 
 
 def verify_wish(wish: Any) -> None:
-    require(isinstance(wish, type) and issubclass(wish, BaseModel), "Give check the class itself.")
+    require(
+        isinstance(wish, type) and issubclass(wish, BaseModel),
+        "Give check the class itself.",
+    )
 
     def accepts(topic: Any, hours: Any) -> bool:
         try:
@@ -67,11 +85,21 @@ def verify_wish(wish: Any) -> None:
 
     require(set(wish.model_fields) == {"topic", "hours_a_week"}, "Keep both fields.")
     require(accepts("Python", 3), "Three hours a week should still be allowed.")
-    require(accepts("Python", None), "The type must allow None. A default number is a guess too.")
+    require(
+        accepts("Python", None),
+        "The type must allow None. A default number is a guess too.",
+    )
     hours = wish.model_fields["hours_a_week"]
-    require(hours.is_required() or hours.default is None, "A default number is a guess too.")
-    require(not accepts("Python", "a few"), "Known hours should still be a number, not any text.")
-    require(not accepts(None, 3), "Every request names a topic, so do not allow null there.")
+    require(
+        hours.is_required() or hours.default is None, "A default number is a guess too."
+    )
+    require(
+        not accepts("Python", "a few"),
+        "Known hours should still be a number, not any text.",
+    )
+    require(
+        not accepts(None, 3), "Every request names a topic, so do not allow null there."
+    )
 
 
 WISH = """
@@ -90,16 +118,29 @@ exercise_2 = Exercise(
 
 
 def verify_student_from(student_from: Any) -> None:
-    ana = {"name": "Ana", "major": "art", "school": "Lakeside", "grades": 3.5, "club": None}
+    ana = {
+        "name": "Ana",
+        "major": "art",
+        "school": "Lakeside",
+        "grades": 3.5,
+        "club": None,
+    }
     for record in [ana, ana | {"name": "Bo", "grades": None}]:
         second = tool_call("call_2", "save_student", **ana | {"name": "Cy"})
         message = asks_for(tool_call("call_1", "save_student", **record), second)
         student = run(student_from, message, given="two calls with good arguments")
         advice = "Is a `return` missing, or does an `except` hide another error?"
-        require(student is not None, f"You gave None for the arguments {record}. {advice}")
+        require(
+            student is not None, f"You gave None for the arguments {record}. {advice}"
+        )
         require(isinstance(student, BaseModel), f"Return a Student, not {student!r}.")
-        require(student.model_dump() == record, "Make the Student from the first call's arguments.")
-    wrong_type = asks_for(tool_call("call_1", "save_student", **ana | {"grades": "3.5 GPA"}))
+        require(
+            student.model_dump() == record,
+            "Make the Student from the first call's arguments.",
+        )
+    wrong_type = asks_for(
+        tool_call("call_1", "save_student", **ana | {"grades": "3.5 GPA"})
+    )
     cut_off = asks_for(tool_call("call_1", "save_student"))
     cut_off.tool_calls[0].function.arguments = '{"name": "An'  # type: ignore[index, union-attr]
     for message, given in [
@@ -108,7 +149,10 @@ def verify_student_from(student_from: Any) -> None:
         (wrong_type, 'a call whose grades are "3.5 GPA"'),
         (cut_off, "a call whose arguments are cut off"),
     ]:
-        require(run(student_from, message, given=given) is None, f"Given {given}, return None.")
+        require(
+            run(student_from, message, given=given) is None,
+            f"Given {given}, return None.",
+        )
 
 
 exercise_3 = Exercise(

@@ -9,21 +9,36 @@ from coursekit.course.scripted import asks_for, says, tool_call
 
 
 def verify_completed_tool(tool: Any) -> None:
-    is_tool = isinstance(tool, dict) and tool.get("type") == "function" and "function" in tool
+    is_tool = (
+        isinstance(tool, dict) and tool.get("type") == "function" and "function" in tool
+    )
     require(is_tool, 'A tool is a dict with "type": "function", and a "function".')
     function = tool["function"]
-    require(function.get("name") == "get_completed", 'The name is the string "get_completed".')
+    require(
+        function.get("name") == "get_completed",
+        'The name is the string "get_completed".',
+    )
     description = function.get("description")
     is_sentence = isinstance(description, str) and len(description.split()) >= 3
-    require(is_sentence, "The model chooses by the description. Say what the function does.")
+    require(
+        is_sentence, "The model chooses by the description. Say what the function does."
+    )
     parameters = function.get("parameters", {})
-    require(parameters.get("type") == "object", '"parameters" is a schema of the type "object".')
+    require(
+        parameters.get("type") == "object",
+        '"parameters" is a schema of the type "object".',
+    )
     properties = parameters.get("properties")
     is_named = isinstance(properties, dict) and list(properties) == ["student_id"]
-    require(is_named, '"properties" is a dict with one key: the parameter\'s name, "student_id".')
+    require(
+        is_named,
+        '"properties" is a dict with one key: the parameter\'s name, "student_id".',
+    )
     student_id = properties["student_id"]
     is_integer = isinstance(student_id, dict) and student_id.get("type") == "integer"
-    require(is_integer, 'The id is a whole number, so its schema is {"type": "integer"}.')
+    require(
+        is_integer, 'The id is a whole number, so its schema is {"type": "integer"}.'
+    )
     is_required = parameters.get("required") in (["student_id"], ("student_id",))
     require(is_required, '"required" is a list of the names that a call must have.')
     json.dumps(tool)  # it has to travel as JSON
@@ -54,22 +69,36 @@ def require_result(message: Any, call_id: str, result: Any) -> None:
     require(isinstance(message, dict), f"A message is a dict, not {message!r}.")
     require(message.get("role") == "tool", 'A result has the role "tool".')
     sent_id = message.get("tool_call_id")
-    require(sent_id == call_id, f"tool_call_id is {sent_id!r}, but the call's id is {call_id!r}.")
+    require(
+        sent_id == call_id,
+        f"tool_call_id is {sent_id!r}, but the call's id is {call_id!r}.",
+    )
     content = message.get("content")
-    require(isinstance(content, str), f"content must be a string, not a {type(content).__name__}.")
+    require(
+        isinstance(content, str),
+        f"content must be a string, not a {type(content).__name__}.",
+    )
     if content == result:
         return  # a result that is text already may go as it is
     try:
         sent = json.loads(content)
     except ValueError:
         raise Mistake(f"{content} is not JSON. Use json.dumps, not str.") from None
-    require(sent == result, f"The content for {call_id} is {content}, not {json.dumps(result)}.")
+    require(
+        sent == result,
+        f"The content for {call_id} is {content}, not {json.dumps(result)}.",
+    )
 
 
 def verify_result_message(result_message: Any) -> None:
-    for call_id, result in [("call_7", {"courses": [], "note": None}), ("call_8", ["Azure"])]:
+    for call_id, result in [
+        ("call_7", {"courses": [], "note": None}),
+        ("call_8", ["Azure"]),
+    ]:
         call = tool_call(call_id, "search_courses", product="Azure")
-        message = run(result_message, call, deepcopy(result), given="a call", returns=dict)
+        message = run(
+            result_message, call, deepcopy(result), given="a call", returns=dict
+        )
         require_result(message, call_id, result)
 
 
@@ -91,18 +120,30 @@ def result_message(call, result):
 
 
 def verify_answer_calls(answer_calls: Any) -> None:
-    functions = {"subtract": lambda a, b: {"value": a - b}, "shout": lambda text: text.upper()}
+    functions = {
+        "subtract": lambda a, b: {"value": a - b},
+        "shout": lambda text: text.upper(),
+    }
     cases = [
         (tool_call("call_1", "subtract", b=2, a=5), {"value": 3}),
         (tool_call("call_2", "shout", text="hi"), "HI"),
         (tool_call("call_3", "subtract", a=1, b=1), {"value": 0}),
     ]
     for count in (1, 3, 0):
-        message = asks_for(*(call for call, _ in cases[:count])) if count else says("Hello!")
-        given = f"a message with {count} call(s)" if count else "a message whose tool_calls is None"
+        message = (
+            asks_for(*(call for call, _ in cases[:count])) if count else says("Hello!")
+        )
+        given = (
+            f"a message with {count} call(s)"
+            if count
+            else "a message whose tool_calls is None"
+        )
         both = f"{given}, and `functions` that are not the lesson's FUNCTIONS"
         results = run(answer_calls, message, dict(functions), given=both, returns=list)
-        require(len(results) == count, f"Given {given}, you returned {len(results)} result(s).")
+        require(
+            len(results) == count,
+            f"Given {given}, you returned {len(results)} result(s).",
+        )
         for result, (call, value) in zip(results, cases, strict=False):
             require_result(result, call.id, value)
 

@@ -24,11 +24,27 @@ def verify_narrow(narrow: Any) -> None:
     azure, network, python, _ = everything = [module["title"] for module in MODULES]
     cases: list[tuple[dict[str, Any], list[str], str]] = [
         ({}, everything, "With no filter, keep every module."),
-        ({"max_minutes": 60}, [azure, python], "Keep those that take at most max_minutes."),
-        ({"max_minutes": 30}, [azure, python], '"At most 30" includes 30, so compare with <=.'),
-        ({"max_minutes": 6000}, [azure, network, python], "All that have a duration fit."),
+        (
+            {"max_minutes": 60},
+            [azure, python],
+            "Keep those that take at most max_minutes.",
+        ),
+        (
+            {"max_minutes": 30},
+            [azure, python],
+            '"At most 30" includes 30, so compare with <=.',
+        ),
+        (
+            {"max_minutes": 6000},
+            [azure, network, python],
+            "All that have a duration fit.",
+        ),
         ({"max_minutes": 0}, [], "0 is a limit too. Only None filters nothing."),
-        ({"word": "loops"}, [python], "Keep those that have the word anywhere in their title."),
+        (
+            {"word": "loops"},
+            [python],
+            "Keep those that have the word anywhere in their title.",
+        ),
         ({"word": "security"}, [azure, network], "Compare both texts in lower case."),
         ({"word": "PYTHON"}, [python], "Compare both texts in lower case."),
         ({"max_minutes": 60, "word": "security"}, [azure], "Both filters apply."),
@@ -37,11 +53,16 @@ def verify_narrow(narrow: Any) -> None:
         given = f"four modules (one with no duration) and {filters or 'no filter'}"
         modules = run(narrow, deepcopy(MODULES), given=given, returns=list, **filters)
         is_whole = all(module in MODULES for module in modules)
-        require(is_whole, f"Given {given}, you gave {modules}. Return whole, unchanged modules.")
+        require(
+            is_whole,
+            f"Given {given}, you gave {modules}. Return whole, unchanged modules.",
+        )
         kept = sorted(module["title"] for module in modules)
         if kept == [*expected, "Rust"] and "max_minutes" in filters:
             why = '"Rust" has no duration, so do not offer it as short.'
-        require(kept == expected, f"Given {given}, you kept {kept}, not {expected}. {why}")
+        require(
+            kept == expected, f"Given {given}, you kept {kept}, not {expected}. {why}"
+        )
 
 
 exercise_1 = Exercise(
@@ -74,21 +95,38 @@ def error_from(function: Any, argument: Any, given: str) -> str:
 
 def verify_details(get_course_details: Any) -> None:
     modules = {module["title"]: module for module in samples.read("catalog")["modules"]}
-    for title, typed in [("Introduction to Git",) * 2, ("Discover DevOps", "DISCOVER DEVOPS")]:
+    for title, typed in [
+        ("Introduction to Git",) * 2,
+        ("Discover DevOps", "DISCOVER DEVOPS"),
+    ]:
         given = f"the title {typed!r}, which is in the catalog as {title!r}"
         details = run(get_course_details, typed, given=given, returns=dict)
         expected = {key: modules[title][key] for key in ("title", "url", "roles")}
-        require(set(details) == set(expected), "Return title, url and roles only: keep it short.")
+        require(
+            set(details) == set(expected),
+            "Return title, url and roles only: keep it short.",
+        )
         found = details["title"]
         is_another = found != title and found in modules
-        require(not is_another, f"For {typed!r} you found {found!r}. Compare whole titles.")
+        require(
+            not is_another, f"For {typed!r} you found {found!r}. Compare whole titles."
+        )
         require(details == expected, f"For {typed!r}, the result should be {expected}.")
     for unknown in ("Juggling", "Introduction to"):
-        words = error_from(get_course_details, unknown, f"the unknown title {unknown!r}")
-        require(unknown.lower() in words.lower(), "Put the title in the error's message.")
+        words = error_from(
+            get_course_details, unknown, f"the unknown title {unknown!r}"
+        )
+        require(
+            unknown.lower() in words.lower(), "Put the title in the error's message."
+        )
     replayed = "It works. But the next cell's recording needs the very same request, so"
-    require(list(details) == list(expected), f"{replayed} put the keys in order: {list(expected)}.")
-    require(is_described_as_given(get_course_details), f"{replayed} start it so:{DETAILS}")
+    require(
+        list(details) == list(expected),
+        f"{replayed} put the keys in order: {list(expected)}.",
+    )
+    require(
+        is_described_as_given(get_course_details), f"{replayed} start it so:{DETAILS}"
+    )
 
 
 def is_described_as_given(function: Any) -> bool:
@@ -155,10 +193,17 @@ def verify_careful_search(careful_search: Any) -> None:
     for given, status, body in failures:
         failed = search(given, status, body)
         is_error = has_words(failed.get("error")) and "courses" not in failed
-        require(is_error, f'Given {given}, return {{"error": "some words"}}, not {failed}.')
+        require(
+            is_error, f'Given {given}, return {{"error": "some words"}}, not {failed}.'
+        )
     empty = search("no modules", 200, '{"modules": []}')
-    require(empty.get("courses") == [], 'No match is not an error: "courses" should be [].')
-    require(has_words(empty.get("note")), 'When nothing matches, add a "note" on what to try.')
+    require(
+        empty.get("courses") == [], 'No match is not an error: "courses" should be [].'
+    )
+    require(
+        has_words(empty.get("note")),
+        'When nothing matches, add a "note" on what to try.',
+    )
     require(not empty.get("error"), 'No match is not an error, so leave "error" out.')
 
 

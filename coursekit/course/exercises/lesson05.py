@@ -14,7 +14,12 @@ def verify_schema_for(schema_for: Any) -> None:
     sizes = {"type": "string", "enum": ["S", "M", "L"]}
     expect(schema_for, str, gives={"type": "string"})
     expect(schema_for, list[int], gives=array({"type": "integer"}))
-    expect(schema_for, list[str], gives=array({"type": "string"}), why="Read the items' type.")
+    expect(
+        schema_for,
+        list[str],
+        gives=array({"type": "string"}),
+        why="Read the items' type.",
+    )
     why = 'Give a "type", and an "enum" of the Literal\'s own values: a list, not a tuple.'
     expect(schema_for, Literal["S", "M", "L"], gives=sizes, why=why)
     why = "schema_for can call itself for the items."
@@ -39,7 +44,10 @@ def schema_for(hint):
 
 def described(function: Any, *names: str) -> Any:
     """The function's schema, once it has these parameters and words for each one."""
-    require(isfunction(function), "Give check the function itself, with no brackets after it.")
+    require(
+        isfunction(function),
+        "Give check the function itself, with no brackets after it.",
+    )
     try:
         schema = tool_schema(function)["function"]
     except TypeError as error:
@@ -63,7 +71,9 @@ def verify_rate_course(rate_course: Any) -> None:
     is_whole = properties["stars"].get("type") == "integer"
     require(is_whole, "`stars` is a whole number, so its hint is int.")
     require(len(properties) == 2, "Keep both parameters.")
-    rating = dict.fromkeys(properties, "Git") | {"stars": 5}  # `title` may have been renamed
+    rating = dict.fromkeys(properties, "Git") | {
+        "stars": 5
+    }  # `title` may have been renamed
     run(rate_course, given="a rating", returns=str, **rating)
 
 
@@ -82,7 +92,9 @@ exercise_2 = Exercise(
     verify_rate_course,
     given=RATE_COURSE,
     hint_text="Does each parameter have a hint? Does each entry under Args: name a parameter?",
-    solution_code=RATE_COURSE.replace("stars)", "stars: int)").replace("name:", "title:"),
+    solution_code=RATE_COURSE.replace("stars)", "stars: int)").replace(
+        "name:", "title:"
+    ),
     success="The missing hint was an error. The wrong name was silent, so read your schemas.",
 )
 

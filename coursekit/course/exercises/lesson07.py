@@ -11,7 +11,9 @@ NO_CHOICES = ChatCompletionChunk.construct(choices=[])
 NO_DELTA = ChatCompletionChunk.construct(choices=[{"index": 0}])
 
 
-def chunk(text: str | None = None, finish_reason: str | None = None) -> ChatCompletionChunk:
+def chunk(
+    text: str | None = None, finish_reason: str | None = None
+) -> ChatCompletionChunk:
     choice = {"index": 0, "delta": {"content": text}, "finish_reason": finish_reason}
     return ChatCompletionChunk.construct(choices=[choice])
 
@@ -50,12 +52,28 @@ def verify_add_fragment(add_fragment: Any) -> None:
         ("", "", "a server that later sends an empty id and name"),
     ]:
         call = {"id": "", "name": "", "arguments": ""}
-        texts = ['{"query": ', '"Oslo', " ", "1", "1", "00", '"}']  # a piece can come twice
-        for piece in [("call_1", "search", None), *((call_id, name, text) for text in texts)]:
+        texts = [
+            '{"query": ',
+            '"Oslo',
+            " ",
+            "1",
+            "1",
+            "00",
+            '"}',
+        ]  # a piece can come twice
+        for piece in [
+            ("call_1", "search", None),
+            *((call_id, name, text) for text in texts),
+        ]:
             function = {"name": piece[1], "arguments": piece[2]}
-            fragment = ChoiceDeltaToolCall.construct(index=0, id=piece[0], function=function)
+            fragment = ChoiceDeltaToolCall.construct(
+                index=0, id=piece[0], function=function
+            )
             run(add_fragment, call, fragment, given=given)
-        require(call == whole, f"Given {given}, the call became {call}. It should be {whole}.")
+        require(
+            call == whole,
+            f"Given {given}, the call became {call}. It should be {whole}.",
+        )
 
 
 exercise_2 = Exercise(
@@ -81,13 +99,33 @@ def verify_is_complete(is_complete: Any) -> None:
     start = chunk("Hello")
     for chunks, complete, given in [
         ([start, chunk(None, "stop")], True, 'a stream that ends with "stop"'),
-        ([start, chunk(None, "tool_calls")], True, 'a stream that ends with "tool_calls"'),
+        (
+            [start, chunk(None, "tool_calls")],
+            True,
+            'a stream that ends with "tool_calls"',
+        ),
         ([start, chunk(None, "length")], False, 'a stream that ends with "length"'),
-        ([start, chunk(None, "content_filter")], False, 'a stream that ends with "content_filter"'),
+        (
+            [start, chunk(None, "content_filter")],
+            False,
+            'a stream that ends with "content_filter"',
+        ),
         ([start, start], False, "a stream with no finish_reason"),
-        ([start, chunk(None, "stop"), NO_CHOICES], True, '"stop", then a chunk with no choices'),
-        ([NO_CHOICES, start, chunk(None, "stop")], True, "a first chunk with no choices"),
-        ([start, chunk(None, "length"), NO_CHOICES], False, '"length", then no choices'),
+        (
+            [start, chunk(None, "stop"), NO_CHOICES],
+            True,
+            '"stop", then a chunk with no choices',
+        ),
+        (
+            [NO_CHOICES, start, chunk(None, "stop")],
+            True,
+            "a first chunk with no choices",
+        ),
+        (
+            [start, chunk(None, "length"), NO_CHOICES],
+            False,
+            '"length", then no choices',
+        ),
         ([], False, "no chunks at all"),
     ]:
         expect(is_complete, chunks, gives=complete, given=given)

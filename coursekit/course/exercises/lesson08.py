@@ -14,9 +14,21 @@ def verify_orphans(orphans: Any) -> None:
     for messages, found, given in [
         ([question, calls, first, second, answer], [], "a whole turn with two calls"),
         ([second, answer], ["call_add"], "a list that starts with a result"),
-        ([first, second, *turn("clock")], ["call_search", "call_add"], "two orphans, then a turn"),
-        ([*turn("clock"), question, first], ["call_search"], "a turn, and later an orphan"),
-        ([first, calls, second], ["call_search"], "a result whose call comes later, not earlier"),
+        (
+            [first, second, *turn("clock")],
+            ["call_search", "call_add"],
+            "two orphans, then a turn",
+        ),
+        (
+            [*turn("clock"), question, first],
+            ["call_search"],
+            "a turn, and later an orphan",
+        ),
+        (
+            [first, calls, second],
+            ["call_search"],
+            "a result whose call comes later, not earlier",
+        ),
     ]:
         expect(orphans, deepcopy(messages), gives=found, given=given)
 
@@ -49,9 +61,13 @@ def verify_keep_turns(keep_turns: Any) -> None:
         given = f"{given}, with count={count}"
         kept = run(keep_turns, deepcopy(messages), count, given=given, returns=list)
         is_flat = all(isinstance(message, dict) for message in kept)
-        require(is_flat, f"Given {given}, your list holds something that is not a message.")
+        require(
+            is_flat, f"Given {given}, your list holds something that is not a message."
+        )
         roles, right = ([message["role"] for message in ms] for ms in (kept, expected))
-        require(roles == right, f"Given {given}, you kept {roles}. It should be {right}.")
+        require(
+            roles == right, f"Given {given}, you kept {roles}. It should be {right}."
+        )
         require(kept == expected, f"Given {given}, keep the last turns, unchanged.")
 
 
@@ -67,7 +83,8 @@ exercise_2 = Exercise(
     given=KEEP_TURNS,
     hint_text="The first line takes the first message, whatever its role.",
     solution_code=KEEP_TURNS.replace(
-        "messages[:1]", '[message for message in messages if message["role"] == "system"]'
+        "messages[:1]",
+        '[message for message in messages if message["role"] == "system"]',
     ),
     success="Choose messages by their role, not by their place.",
 )
@@ -77,7 +94,11 @@ def verify_shrink(shrink_old_results: Any) -> None:
     def asked(question: str, *names: str) -> list[Any]:
         return [{"role": "user", "content": question}, *turn(*names)[1:]]
 
-    first, second, last = asked("Who?", "search"), asked("Sum?", "add"), asked("When?", "a", "b")
+    first, second, last = (
+        asked("Who?", "search"),
+        asked("Sum?", "add"),
+        asked("When?", "a", "b"),
+    )
     for old, present, given in [
         (first, last[:-1], "an old turn, and one that waits for its answer"),
         ([], last[:-1], "only one turn"),
@@ -88,13 +109,25 @@ def verify_shrink(shrink_old_results: Any) -> None:
         before = [SYSTEM, *old, *present]
         messages = [deepcopy(message) for message in before]
         after = run(shrink_old_results, messages, given=given, returns=list)
-        require(messages == before, "You changed what you were given. Copy a dict to change it.")
-        require(len(after) == len(before), "Keep every message: a call needs its result.")
+        require(
+            messages == before,
+            "You changed what you were given. Copy a dict to change it.",
+        )
+        require(
+            len(after) == len(before), "Keep every message: a call needs its result."
+        )
         for position, (was, now) in enumerate(zip(before, after, strict=True)):
             is_result, is_old = was["role"] == "tool", position <= len(old)
             right = was | {"content": "(removed)"} if is_result and is_old else was
-            why = "The model needs the present turn's results." if is_result and not is_old else ""
-            require(now == right, f"Given {given}, the message {now} should be {right}. {why}")
+            why = (
+                "The model needs the present turn's results."
+                if is_result and not is_old
+                else ""
+            )
+            require(
+                now == right,
+                f"Given {given}, the message {now} should be {right}. {why}",
+            )
 
 
 exercise_3 = Exercise(

@@ -16,8 +16,13 @@ def renderer(shown: int) -> Any:
 
     def render(messages: Any, tools: Any) -> str:
         advice = "Give render a list of the functions themselves, or of their schemas."
-        require(all(callable(tool) or isinstance(tool, dict) for tool in tools or []), advice)
-        schemas = [tool_schema(tool) if callable(tool) else tool for tool in tools or []]
+        require(
+            all(callable(tool) or isinstance(tool, dict) for tool in tools or []),
+            advice,
+        )
+        schemas = [
+            tool_schema(tool) if callable(tool) else tool for tool in tools or []
+        ]
         return json.dumps([*schemas[:shown], *messages])
 
     return render
@@ -26,11 +31,19 @@ def renderer(shown: int) -> Any:
 def verify_dropped(dropped_tools: Any) -> None:
     for shown, dropped, given in [
         (2, [], "a template that shows both of two tools"),
-        (0, ["calculator", "current_time"], "a template that shows neither of two tools"),
+        (
+            0,
+            ["calculator", "current_time"],
+            "a template that shows neither of two tools",
+        ),
         (1, ["current_time"], "a template that shows only the first of two tools"),
     ]:
         expect(
-            dropped_tools, renderer(shown), [calculator, current_time], gives=dropped, given=given
+            dropped_tools,
+            renderer(shown),
+            [calculator, current_time],
+            gives=dropped,
+            given=given,
         )
 
 
@@ -89,12 +102,20 @@ def verify_to_transformers(to_transformers: Any) -> None:
     before += turn("date")
     messages = deepcopy(before)
     after = run(to_transformers, messages, given="two turns", returns=list)
-    require(messages == before, "You changed what you were given. Copy the dicts inside it too.")
+    require(
+        messages == before,
+        "You changed what you were given. Copy the dicts inside it too.",
+    )
     require(len(after) == len(before), "Return all the messages.")
-    functions = [call.get("function") for each in after for call in each.get("tool_calls") or []]
+    functions = [
+        call.get("function") for each in after for call in each.get("tool_calls") or []
+    ]
     expected = [("add", {"a": 1, "b": 2}), ("clock", {}), ("date", {})]
     right = [{"name": name, "arguments": arguments} for name, arguments in expected]
-    require(functions == right, f'Each call\'s "function" should be {right}, not {functions}.')
+    require(
+        functions == right,
+        f'Each call\'s "function" should be {right}, not {functions}.',
+    )
     for was, now in zip(before, after, strict=True):
         is_kept = all(now.get(key) == was[key] for key in was.keys() - {"tool_calls"})
         require(is_kept, f"Change only the arguments. You made {now} from {was}.")

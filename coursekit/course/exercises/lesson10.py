@@ -8,22 +8,33 @@ from coursekit.calling import Call
 from coursekit.course.exercise import Exercise, expect
 from coursekit.tools import open_class_list
 
-GIT, SQL, FAKE = (f"https://example.com/{page}" for page in ("git-basics", "sql", "made-up"))
+GIT, SQL, FAKE = (
+    f"https://example.com/{page}" for page in ("git-basics", "sql", "made-up")
+)
 
 
 def verify_invented_links(invented_links: Any) -> None:
     results = [json.dumps({"url": GIT}), json.dumps({"url": SQL})]
-    half, many = GIT.removesuffix("-basics"), [f"{FAKE}-{n}" for n in (3, 1, 4, 5, 9, 2, 6)]
+    half, many = (
+        GIT.removesuffix("-basics"),
+        [f"{FAKE}-{n}" for n in (3, 1, 4, 5, 9, 2, 6)],
+    )
     for answer, invented, given in [
         (f"Try {GIT}.", [], "an answer with a link from the first result"),
-        (f"Try [SQL]({SQL}), or {FAKE}", [FAKE], "a link from the second result, and a new one"),
+        (
+            f"Try [SQL]({SQL}), or {FAKE}",
+            [FAKE],
+            "a link from the second result, and a new one",
+        ),
         (f"Try {half}", [half], "the first half of a real link"),
         (f"Try {SQL}-2", [f"{SQL}-2"], "a real link with more on its end"),
         (" or ".join(many), many, "seven new links, whose order matters"),
         ("I found nothing.", [], "an answer with no link"),
     ]:
         expect(invented_links, answer, list(results), gives=invented, given=given)
-    expect(invented_links, f"Try {GIT}.", [], gives=[GIT], given="a link and no results")
+    expect(
+        invented_links, f"Try {GIT}.", [], gives=[GIT], given="a link and no results"
+    )
 
 
 exercise_1 = Exercise(

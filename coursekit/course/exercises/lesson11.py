@@ -11,12 +11,27 @@ def row(name: str, outcome: str) -> dict[str, Any]:
 
 
 def verify_score_by_tool(score_by_tool: Any) -> None:
-    rows = [row("add", "right"), row("clock", "missed a call"), row("add", "wrong tool")]
-    given, why = "two rows for add and one for clock", "Divide by that tool's own number of rows."
+    rows = [
+        row("add", "right"),
+        row("clock", "missed a call"),
+        row("add", "wrong tool"),
+    ]
+    given, why = (
+        "two rows for add and one for clock",
+        "Divide by that tool's own number of rows.",
+    )
     scores = run(score_by_tool, deepcopy(rows), given=given, returns=dict)
-    require(scores.keys() == {"add", "clock"}, f"The keys should be names, not {list(scores)}.")
+    require(
+        scores.keys() == {"add", "clock"},
+        f"The keys should be names, not {list(scores)}.",
+    )
     expect(score_by_tool, rows, gives={"add": 0.5, "clock": 0.0}, given=given, why=why)
-    expect(score_by_tool, [row("", "right")], gives={"no call": 1.0}, given="a row with no call")
+    expect(
+        score_by_tool,
+        [row("", "right")],
+        gives={"no call": 1.0},
+        given="a row with no call",
+    )
 
 
 exercise_1 = Exercise(
@@ -74,16 +89,30 @@ def verify_split(split: Any) -> None:
     cases = list("abcdefghi")
     parts = run(split, cases)
     require(parts is not None, "split gave None. Did you forget `return`?")
-    is_pair = isinstance(parts, tuple | list) and [type(part) for part in parts] == [list, list]
+    is_pair = isinstance(parts, tuple | list) and [type(part) for part in parts] == [
+        list,
+        list,
+    ]
     require(is_pair, f"Return two lists, not {parts!r}.")
     tune, kept = parts
-    require(tune != ["d", "h"], "The cases to tune on come first, and then those kept back.")
+    require(
+        tune != ["d", "h"], "The cases to tune on come first, and then those kept back."
+    )
     require(cases == list("abcdefghi"), "You changed the list that you were given.")
-    require(kept == ["d", "h"], f"From the cases a to i you kept back {kept}, and not d and h.")
+    require(
+        kept == ["d", "h"],
+        f"From the cases a to i you kept back {kept}, and not d and h.",
+    )
     require(not set(tune) & set(kept), "A case that is kept back must not be tuned on.")
-    require(tune == list("abcefgi"), f"The cases to tune on are {tune}. They should be the rest.")
+    require(
+        tune == list("abcefgi"),
+        f"The cases to tune on are {tune}. They should be the rest.",
+    )
     kept = run(split, list(range(1, 14)))[1]
-    require(kept == [4, 8, 12], f"From the cases 1 to 13 you kept back {kept}, not 4, 8 and 12.")
+    require(
+        kept == [4, 8, 12],
+        f"From the cases 1 to 13 you kept back {kept}, not 4, 8 and 12.",
+    )
 
 
 exercise_3 = Exercise(

@@ -17,19 +17,35 @@ def verify_next_items(next_items: Any) -> None:
         call | {"id": "fc_1", "call_id": "call_1", "arguments": '{"n": 1}'},
         call | {"id": "fc_2", "call_id": "call_2", "arguments": '{"n": 2}'},
     ]
-    given, by_name = "a reasoning item, a message and two calls", {"double": lambda n: {"n": 2 * n}}
+    given, by_name = (
+        "a reasoning item, a message and two calls",
+        {"double": lambda n: {"n": 2 * n}},
+    )
     items = run(next_items, deepcopy(reply), by_name, given=given, returns=list)
     is_flat = all(isinstance(item, dict) for item in items)
     require(is_flat, "Return one flat list, in which each item is a dict.")
     results = [item for item in items if item.get("type") == "function_call_output"]
-    require(len(results) == 2, f"Two calls need two results, and you gave {len(results)}.")
+    require(
+        len(results) == 2, f"Two calls need two results, and you gave {len(results)}."
+    )
     ids = [item.get("call_id") for item in results]
-    require(ids == ["call_1", "call_2"], f"Your results name {ids}. Use each call's call_id.")
+    require(
+        ids == ["call_1", "call_2"],
+        f"Your results name {ids}. Use each call's call_id.",
+    )
     outputs, right = [item.get("output") for item in results], ['{"n": 2}', '{"n": 4}']
-    require(outputs == right, f"The outputs are {outputs}. They should be JSON text: {right}.")
+    require(
+        outputs == right,
+        f"The outputs are {outputs}. They should be JSON text: {right}.",
+    )
     for item in reply:
-        require(item in items, f"The {item['type']} item is lost. Send the whole reply back.")
-    require(items == reply + results, "The reply comes first, once, and then the results.")
+        require(
+            item in items,
+            f"The {item['type']} item is lost. Send the whole reply back.",
+        )
+    require(
+        items == reply + results, "The reply comes first, once, and then the results."
+    )
 
 
 NEXT_ITEMS = """
@@ -46,7 +62,9 @@ exercise_1 = Exercise(
     verify_next_items,
     given=NEXT_ITEMS,
     hint_text="A call has two ids. And a reply can hold more than calls.",
-    solution_code=NEXT_ITEMS.replace('call["id"]', 'call["call_id"]').replace("calls +", "reply +"),
+    solution_code=NEXT_ITEMS.replace('call["id"]', 'call["call_id"]').replace(
+        "calls +", "reply +"
+    ),
     success="The built-in model sends no reasoning items, so it would hide one of these bugs.",
 )
 
@@ -54,7 +72,9 @@ exercise_1 = Exercise(
 def result(*texts: str | None, is_error: bool = False) -> Any:
     """A stand-in for an MCP result. None is a picture."""
     picture = SimpleNamespace(type="image")
-    parts = [SimpleNamespace(type="text", text=text) if text else picture for text in texts]
+    parts = [
+        SimpleNamespace(type="text", text=text) if text else picture for text in texts
+    ]
     return SimpleNamespace(content=parts, is_error=is_error)
 
 
@@ -62,7 +82,9 @@ def verify_text_of(text_of: Any) -> None:
     expect(text_of, result("One", "Two"), gives="One\nTwo", given="two parts of text")
     expect(text_of, result(None, "A map"), gives="A map", given="a picture and a text")
     expect(text_of, result(None), gives="", given="only a picture")
-    words = error_from(text_of, result("No such city", is_error=True), "a result that is an error")
+    words = error_from(
+        text_of, result("No such city", is_error=True), "a result that is an error"
+    )
     require("No such city" in words, "The error should have the result's text.")
 
 
@@ -87,7 +109,13 @@ def verify_needs_approval(needs_approval: Any) -> None:
         expect(needs_approval, tool, trusted, gives=not (hint and trusted), given=given)
     silent = SimpleNamespace(annotations=None)
     for trusted in (True, False):
-        expect(needs_approval, silent, trusted, gives=True, given="a tool with no annotations")
+        expect(
+            needs_approval,
+            silent,
+            trusted,
+            gives=True,
+            given="a tool with no annotations",
+        )
 
 
 exercise_3 = Exercise(

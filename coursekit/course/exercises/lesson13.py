@@ -11,8 +11,14 @@ from unittest.mock import Mock, patch
 
 from coursekit.calling.quirks import as_dict
 from coursekit.course.exercise import Mistake, require, run
-from coursekit.course.exercises.learners_file import FileExercise, module_from, starter_with
-from coursekit.course.exercises.learners_file import load as load  # The lesson imports it here.
+from coursekit.course.exercises.learners_file import (
+    FileExercise,
+    module_from,
+    starter_with,
+)
+from coursekit.course.exercises.learners_file import (
+    load as load,  # The lesson imports it here.
+)
 from coursekit.course.exercises.turns import QUESTION
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 
@@ -23,21 +29,37 @@ BOOK = tool_call("call_2", "book_seat", code="ART1")
 
 
 def verify_tools(tools: Any) -> None:
-    require(isinstance(tools, list | tuple), "TOOLS is a list, with one entry for each tool.")
+    require(
+        isinstance(tools, list | tuple),
+        "TOOLS is a list, with one entry for each tool.",
+    )
     functions = {tool["function"]["name"]: tool["function"] for tool in tools}
-    require(functions.keys() >= PARAMETERS.keys(), "Describe find_classes and book_seat.")
+    require(
+        functions.keys() >= PARAMETERS.keys(), "Describe find_classes and book_seat."
+    )
     require(len(functions) == len(tools), "Two tools have the same name.")
     for name, function in functions.items():
         schema = function.get("parameters", {"type": "object"})
-        require(schema.get("type") == "object", f'The parameters of {name} need "type": "object".')
+        require(
+            schema.get("type") == "object",
+            f'The parameters of {name} need "type": "object".',
+        )
         require(is_described(function), f"Describe {name} in a few words.")
     for name, parameter in PARAMETERS.items():
         schema = functions[name].get("parameters", {})
-        field, required = schema.get("properties", {}).get(parameter, {}), schema.get("required")
-        require(field.get("type") == "string", f"{name} needs the property {parameter}, a string.")
+        field, required = (
+            schema.get("properties", {}).get(parameter, {}),
+            schema.get("required"),
+        )
+        require(
+            field.get("type") == "string",
+            f"{name} needs the property {parameter}, a string.",
+        )
         is_listed = isinstance(required, list | tuple) and parameter in required
         require(is_listed, f'Give {name} a list "required", with {parameter} in it.')
-        require(is_described(field), f"Describe the parameter {parameter} in a few words.")
+        require(
+            is_described(field), f"Describe the parameter {parameter} in a few words."
+        )
     json.dumps(tools)  # as a request will
 
 
@@ -77,8 +99,14 @@ def stand_ins(function: Any, found: Any = FOUND) -> Iterator[Mock]:
     """Swap the two given functions, so that a check books no seat. Gives the one that books."""
     names = names_around(function)
     functions = names.get("FUNCTIONS", {})
-    require(functions.keys() >= PARAMETERS.keys(), "Keep find_classes and book_seat in FUNCTIONS.")
-    mocks = {"find_classes": Mock(side_effect=[found] * 20), "book_seat": Mock(return_value=BOOKED)}
+    require(
+        functions.keys() >= PARAMETERS.keys(),
+        "Keep find_classes and book_seat in FUNCTIONS.",
+    )
+    mocks = {
+        "find_classes": Mock(side_effect=[found] * 20),
+        "book_seat": Mock(return_value=BOOKED),
+    }
     swaps = {name: disguised(mock, functions[name]) for name, mock in mocks.items()}
     with patch.dict(functions, swaps), patch.dict(names, swaps):
         yield mocks["book_seat"]
@@ -98,17 +126,31 @@ def verify_rules(function: Any, result_of: Any) -> None:
     yes, no = Mock(return_value=True), Mock(return_value=False)
     with stand_ins(function) as book:
         found = result_of(FIND, no, "a search")
-        require(not no.called, "Approval: a search changes nothing, so do not ask about it.")
+        require(
+            not no.called, "Approval: a search changes nothing, so do not ask about it."
+        )
         require(found is not None, "A search gave None. Did you forget `return`?")
-        require(found == FOUND, f"Right tool: pass the search's result on, and not {found!r}.")
+        require(
+            found == FOUND,
+            f"Right tool: pass the search's result on, and not {found!r}.",
+        )
         refused = result_of(BOOK, no, "a booking and a no")
-        require(not book.called, "Approval: the student said no, but the seat was booked.")
-        require(has("error", refused), 'Approval: after a no, tell the model with an "error".')
+        require(
+            not book.called, "Approval: the student said no, but the seat was booked."
+        )
+        require(
+            has("error", refused),
+            'Approval: after a no, tell the model with an "error".',
+        )
         booked = result_of(BOOK, yes, "a booking and a yes")
-        require(booked == BOOKED and book.call_count == 1, "Approval: after a yes, book one seat.")
+        require(
+            booked == BOOKED and book.call_count == 1,
+            "Approval: after a yes, book one seat.",
+        )
         shown = yes.call_args and yes.call_args.args
         require(
-            shown == ("book_seat", {"code": "ART1"}), "Give approve the name and the arguments."
+            shown == ("book_seat", {"code": "ART1"}),
+            "Give approve the name and the arguments.",
         )
     with stand_ins(function, found=[]):
         nothing = result_of(FIND, no, "a search that finds nothing")
@@ -121,13 +163,18 @@ def verify_rules(function: Any, result_of: Any) -> None:
             (tool_call("call_4", "no_such_tool"), "an unknown tool"),
             (broken, "broken JSON"),
         ]:
-            require(has("error", result_of(call, no, given)), f'For {given}, give an "error".')
+            require(
+                has("error", result_of(call, no, given)),
+                f'For {given}, give an "error".',
+            )
         words = str(result_of(FIND, no, "a tool that fails")["error"])
         require("No answer." in words, "Failing tool: pass the error's own words on.")
 
 
 def verify_run_tool(run_tool: Any) -> None:
-    verify_rules(run_tool, lambda call, approve, given: run(run_tool, call, approve, given=given))
+    verify_rules(
+        run_tool, lambda call, approve, given: run(run_tool, call, approve, given=given)
+    )
 
 
 exercise_2 = FileExercise(
@@ -162,9 +209,14 @@ def verify_offer(names: Any) -> None:
     try:
         verify_tools(names["TOOLS"])
     except (Mistake, Exception):
-        raise Mistake("Your assistant needs its TOOLS. Pass exercise 1 first.") from None
+        raise Mistake(
+            "Your assistant needs its TOOLS. Pass exercise 1 first."
+        ) from None
     for name in (tool["function"]["name"] for tool in names["TOOLS"]):
-        require(name in names["FUNCTIONS"], f"{name} is in TOOLS, so add it to FUNCTIONS too.")
+        require(
+            name in names["FUNCTIONS"],
+            f"{name} is in TOOLS, so add it to FUNCTIONS too.",
+        )
 
 
 def roles(messages: list[Any]) -> list[str]:
@@ -177,7 +229,10 @@ def verify_ask(ask: Any) -> None:
         client, requests = scripted_client(asks_for(call), says("Done."))
         answer = run(ask, client, "scripted", [dict(QUESTION)], approve, given=given)
         require(len(requests) == 2, f"Given {given}, send its result to the model.")
-        require(answer == "Done.", f"Return the model's last words. You returned {answer!r}.")
+        require(
+            answer == "Done.",
+            f"Return the model's last words. You returned {answer!r}.",
+        )
         try:
             return json.loads(requests[1]["messages"][-1]["content"])
         except ValueError:
@@ -187,8 +242,19 @@ def verify_ask(ask: Any) -> None:
         verify_offer(names_around(ask))
         client, requests = scripted_client(asks_for(FIND, BOOK), says("Done."))
         messages, yes = [dict(QUESTION)], Mock(return_value=True)
-        run(ask, client, "scripted", messages, yes, given="two calls at once", returns=str)
-        require(requests and requests[0].get("tools"), "Right tool: offer TOOLS to the model.")
+        run(
+            ask,
+            client,
+            "scripted",
+            messages,
+            yes,
+            given="two calls at once",
+            returns=str,
+        )
+        require(
+            requests and requests[0].get("tools"),
+            "Right tool: offer TOOLS to the model.",
+        )
         whole = ["user", "assistant", "tool", "tool", "assistant"]
         require(
             roles(messages) == whole,
@@ -199,11 +265,19 @@ def verify_ask(ask: Any) -> None:
         with suppress(Mistake):  # the second request fails
             run(ask, client, "scripted", messages, yes)
         at_once = "A request failed after a booking, and `messages` does not end with its result. "
-        require(roles(messages) == whole[:3], f"{at_once}Add it at once, or a retry books twice.")
+        require(
+            roles(messages) == whole[:3],
+            f"{at_once}Add it at once, or a retry books twice.",
+        )
         client, requests = scripted_client(*[asks_for(FIND)] * 10)
         given = "a model that never stops calling"
-        answer = run(ask, client, "scripted", [dict(QUESTION)], Mock(), max_steps=3, given=given)
-        require(len(requests) == 3 and answer, "Always stops: give up after max_steps requests.")
+        answer = run(
+            ask, client, "scripted", [dict(QUESTION)], Mock(), max_steps=3, given=given
+        )
+        require(
+            len(requests) == 3 and answer,
+            "Always stops: give up after max_steps requests.",
+        )
     verify_rules(ask, result_of)
 
 
@@ -226,7 +300,11 @@ def ask(client, model, messages, approve, max_steps=5):
 """,
     success="Right tool, no result, failing tool, approval, and it stops: the brief is met.",
 )
-SOLUTIONS = {1: exercise_1.solution_code, 2: exercise_2.solution_code, 3: exercise_3.solution_code}
+SOLUTIONS = {
+    1: exercise_1.solution_code,
+    2: exercise_2.solution_code,
+    3: exercise_3.solution_code,
+}
 
 
 def worked_assistant() -> ModuleType:

@@ -21,7 +21,9 @@ def book_seat() -> str:
     return "Booked."
 
 
-def try_script(ask_patiently: Any, script: list[Any], given: str) -> tuple[Any, list[float]]:
+def try_script(
+    ask_patiently: Any, script: list[Any], given: str
+) -> tuple[Any, list[float]]:
     """What the answer returns, or the server's error that it lets through, and its waits."""
     client, requests = scripted_client(*script)
     agent = Agent(client, "scripted", [book_seat], approve=lambda call: True)
@@ -29,7 +31,10 @@ def try_script(ask_patiently: Any, script: list[Any], given: str) -> tuple[Any, 
 
     def wait(seconds: float) -> None:
         waits.append(seconds)
-        require(len(waits) < 20, f"Given {given}, you never give up. Stop after three waits.")
+        require(
+            len(waits) < 20,
+            f"Given {given}, you never give up. Stop after three waits.",
+        )
 
     try:
         outcome = run(ask_patiently, agent, "Book me a seat.", wait, given=given)
@@ -37,10 +42,13 @@ def try_script(ask_patiently: Any, script: list[Any], given: str) -> tuple[Any, 
         outcome = mistake.__cause__
         if not isinstance(outcome, APIStatusError):
             raise
-    require(requests, f"Given {given}, nothing was sent. Start with agent.ask(question).")
+    require(
+        requests, f"Given {given}, nothing was sent. Start with agent.ask(question)."
+    )
     for request in requests[1:] if script[0] is BOOK else []:
         require(
-            [message["role"] for message in request["messages"]] == ["user", "assistant", "tool"],
+            [message["role"] for message in request["messages"]]
+            == ["user", "assistant", "tool"],
             f"Given {given}, you asked the question again, so the model could book again. "
             "Go on with the turn that stopped.",
         )
@@ -56,19 +64,37 @@ def verify_ask_patiently(ask_patiently: Any) -> None:
     ]
     for script, given in recoveries:
         reply, waits = try_script(ask_patiently, script, given)
-        require(not isinstance(reply, APIStatusError), f"Given {given}, you gave up too soon.")
-        advice = "Did you forget `return`?" if reply is None else "Return the agent's reply."
+        require(
+            not isinstance(reply, APIStatusError),
+            f"Given {given}, you gave up too soon.",
+        )
+        advice = (
+            "Did you forget `return`?" if reply is None else "Return the agent's reply."
+        )
         is_answer = isinstance(reply, Reply) and reply.text == DONE.content
         require(is_answer, f"Given {given}, ask_patiently gave {reply!r:.80}. {advice}")
         wanted = [1, 2, 4][: script.count(429)]
-        require(waits == wanted, f"Given {given}, the waits were {waits}, and should be {wanted}.")
+        require(
+            waits == wanted,
+            f"Given {given}, the waits were {waits}, and should be {wanted}.",
+        )
 
     error, waits = try_script(ask_patiently, [401, DONE], "a 401")
-    require(not waits, "You tried again after a 401. A wrong key stays wrong: catch only a 429.")
-    require(isinstance(error, APIStatusError), "Let a 401 reach the caller as an error.")
-    error, waits = try_script(ask_patiently, [BOOK, 429, 429, 429, 429, DONE], "four 429s")
+    require(
+        not waits,
+        "You tried again after a 401. A wrong key stays wrong: catch only a 429.",
+    )
+    require(
+        isinstance(error, APIStatusError), "Let a 401 reach the caller as an error."
+    )
+    error, waits = try_script(
+        ask_patiently, [BOOK, 429, 429, 429, 429, DONE], "four 429s"
+    )
     gave_up = isinstance(error, APIStatusError) and waits == [1, 2, 4]
-    require(gave_up, "After three waits, give up: let the fourth 429 reach the caller at once.")
+    require(
+        gave_up,
+        "After three waits, give up: let the fourth 429 reach the caller at once.",
+    )
 
 
 exercise_1 = Exercise(
@@ -105,12 +131,24 @@ def verify_cost(cost: Any) -> None:
         ({}, 0, "cached_tokens is None"),
     ]:
         for input_price, cached_price, output_price in [(3, 0.5, 10), (1, 0.25, 7)]:
-            prices = {"input": input_price, "cached": cached_price, "output": output_price}
-            counts = {"prompt_tokens": 3000, "completion_tokens": 100, "total_tokens": 3100}
-            usage = CompletionUsage.model_validate(counts | {"prompt_tokens_details": details})
+            prices = {
+                "input": input_price,
+                "cached": cached_price,
+                "output": output_price,
+            }
+            counts = {
+                "prompt_tokens": 3000,
+                "completion_tokens": 100,
+                "total_tokens": 3100,
+            }
+            usage = CompletionUsage.model_validate(
+                counts | {"prompt_tokens_details": details}
+            )
             case = f"the prices {prices}, 100 output tokens and 3,000 input tokens ({given})"
             result = run(cost, usage, prices, given=case)
-            advice = "Did you forget `return`?" if result is None else "Return a number."
+            advice = (
+                "Did you forget `return`?" if result is None else "Return a number."
+            )
             require(isinstance(result, Real), f"cost gave {result!r:.80}. {advice}")
             right = ((3000 - cached) * input_price + cached * cached_price) / 1e6
             right += 100 * output_price / 1e6
@@ -142,27 +180,62 @@ def cost(usage, prices):
 def verify_safe_line(safe_line: Any) -> None:
     private = {"to": "noah@example.com", "body": "Noah failed."}
     for name, arguments, result, ok, given in [
-        ("send_email", private, {"sent": "noah@example.com"}, True, "a call that worked"),
-        ("send_email", private, {"error": "Noah is away."}, False, "a call that failed"),
-        ("search", {"query": "Noah"}, "No error was found.", True, 'a text with the word "error"'),
+        (
+            "send_email",
+            private,
+            {"sent": "noah@example.com"},
+            True,
+            "a call that worked",
+        ),
+        (
+            "send_email",
+            private,
+            {"error": "Noah is away."},
+            False,
+            "a call that failed",
+        ),
+        (
+            "search",
+            {"query": "Noah"},
+            "No error was found.",
+            True,
+            'a text with the word "error"',
+        ),
         ("count_seats", {}, 0, True, "the result 0"),
-        ('a"\nb', {}, {"error": "No such tool."}, False, "a name with a quote and a line break"),
+        (
+            'a"\nb',
+            {},
+            {"error": "No such tool."},
+            False,
+            "a name with a quote and a line break",
+        ),
     ]:
         call = Call(f"call_{len(given)}", name, dict(arguments), result)
         line = run(safe_line, call, given=given, returns=str)
-        require("noah" not in line.lower(), f"Given {given}, the line holds a private value.")
-        require("\n" not in line.strip(), f"Given {given}, the text has more than one line.")
+        require(
+            "noah" not in line.lower(),
+            f"Given {given}, the line holds a private value.",
+        )
+        require(
+            "\n" not in line.strip(), f"Given {given}, the text has more than one line."
+        )
         try:
             entry = json.loads(line)
         except ValueError:
             entry = None
-        require(isinstance(entry, dict), f"{line} is not a JSON object. Use json.dumps on a dict.")
+        require(
+            isinstance(entry, dict),
+            f"{line} is not a JSON object. Use json.dumps on a dict.",
+        )
         for key, value in {"id": call.id, "tool": name, "ok": ok}.items():
             wrong = f'Given {given}, "{key}" is {entry.get(key)!r}, and it should be {value!r}.'
             require(entry.get(key) == value, wrong)
         names = entry.get("arguments")
         are_right = isinstance(names, list) and sorted(names) == sorted(arguments)
-        require(are_right, f'Given {given}, "arguments" should be the list {list(arguments)}.')
+        require(
+            are_right,
+            f'Given {given}, "arguments" should be the list {list(arguments)}.',
+        )
 
 
 exercise_3 = Exercise(

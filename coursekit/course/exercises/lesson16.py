@@ -9,7 +9,9 @@ from coursekit.course.exercise import Exercise, expect, require, run
 
 def bookings() -> sqlite3.Connection:
     database = sqlite3.connect(":memory:", isolation_level=None)
-    database.execute("CREATE TABLE bookings (id INTEGER PRIMARY KEY, student_id INTEGER)")
+    database.execute(
+        "CREATE TABLE bookings (id INTEGER PRIMARY KEY, student_id INTEGER)"
+    )
     database.execute("INSERT INTO bookings VALUES (1, 7), (2, 7), (3, 42)")
     return database
 
@@ -22,21 +24,29 @@ def verify_cancel_booking(cancel_booking: Any) -> None:
         (7, 99, [1, 2, 3], "Noah and a booking that does not exist"),
     ]:
         with closing(bookings()) as database:
-            result = run(cancel_booking, database, student, booking, given=given, returns=bool)
-            found = [id for (id,) in database.execute("SELECT id FROM bookings ORDER BY id")]
+            result = run(
+                cancel_booking, database, student, booking, given=given, returns=bool
+            )
+            found = [
+                id for (id,) in database.execute("SELECT id FROM bookings ORDER BY id")
+            ]
         require(
             found == left,
             f"Given {given}, the bookings {found} are left, and {left} should be. "
             "Delete a row only if both its id and its student_id are right.",
         )
         done = len(left) < 3
-        require(result == done, f"Given {given}, it gave {result!r}, and it should give {done}.")
+        require(
+            result == done,
+            f"Given {given}, it gave {result!r}, and it should give {done}.",
+        )
     for trick in ("0 OR id = 3 OR 0", "0' OR id = 3 OR '0"):
         with closing(bookings()) as database:
             with suppress(Exception):  # To refuse such an id is right too.
                 cancel_booking(database, 7, trick)
             require(
-                database.execute("SELECT id FROM bookings WHERE id = 3").fetchone() is not None,
+                database.execute("SELECT id FROM bookings WHERE id = 3").fetchone()
+                is not None,
                 f"Noah cancelled Maya's booking with the id {trick!r}. Pass each value with a ?.",
             )
 
@@ -71,12 +81,18 @@ class Chats(sqlite3.Connection):
 
 
 def verify_claim(claim: Any) -> None:
-    with closing(sqlite3.connect(":memory:", isolation_level=None, factory=Chats)) as database:
+    with closing(
+        sqlite3.connect(":memory:", isolation_level=None, factory=Chats)
+    ) as database:
         database.execute("CREATE TABLE chats (user TEXT PRIMARY KEY, messages, ticket)")
-        database.execute("INSERT INTO chats VALUES ('Noah', '[]', 'n1'), ('Maya', '[]', 'm1')")
+        database.execute(
+            "INSERT INTO chats VALUES ('Noah', '[]', 'n1'), ('Maya', '[]', 'm1')"
+        )
 
         def noahs_ticket() -> Any:
-            return database.execute("SELECT ticket FROM chats WHERE user = 'Noah'").fetchone()[0]
+            return database.execute(
+                "SELECT ticket FROM chats WHERE user = 'Noah'"
+            ).fetchone()[0]
 
         for user, ticket, gives, given in [
             ("Maya", "n1", False, "Maya with Noah's ticket"),
@@ -87,8 +103,18 @@ def verify_claim(claim: Any) -> None:
         ]:
             expect(claim, database, user, ticket, gives=gives, given=given)
         second = noahs_ticket()
-        expect(claim, database, "Noah", second, gives=True, given="Noah with his next ticket")
-        require(noahs_ticket() not in ("n1", second), "A used ticket came back. Make a new one.")
+        expect(
+            claim,
+            database,
+            "Noah",
+            second,
+            gives=True,
+            given="Noah with his next ticket",
+        )
+        require(
+            noahs_ticket() not in ("n1", second),
+            "A used ticket came back. Make a new one.",
+        )
         database.has_rival = True
         won = run(claim, database, "Noah", noahs_ticket(), given="two requests at once")
         require(
@@ -121,7 +147,12 @@ def verify_may_ask(may_ask: Any) -> None:
         ("Noah", 55, False, "He asked at 30, 40 and 50. Did you keep those in times?"),
         ("Maya", 56, True, "Each user has a limit of their own."),
         ("Noah", 70, False, "30, 40 and 50 are all in the last 60 seconds."),
-        ("Noah", 95, True, "Only 40 and 50 count: 30 is too old, and refused ones do not count."),
+        (
+            "Noah",
+            95,
+            True,
+            "Only 40 and 50 count: 30 is too old, and refused ones do not count.",
+        ),
         ("Noah", 96, False, "He asked at 40, 50 and 95."),
         ("Noah", 500, True, "His other questions are too old to count."),
     ]:

@@ -8,19 +8,36 @@ from openai.types.chat import ChatCompletionFunctionTool as Tool
 from openai.types.chat import ChatCompletionMessageFunctionToolCall as ToolCall
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from coursekit.calling.schema import VALID_NAME, Json
+from coursekit.support.data import VALID_NAME, Json
 
 
 class Refusal(Exception):
-    def __init__(self, message: str, param: str | None, code: str | None = None, status: int = 400):
-        self.status, kind = status, "invalid_request_error" if status < 500 else "server_error"
-        self.body = {"error": {"message": message, "type": kind, "param": param, "code": code}}
+    def __init__(
+        self,
+        message: str,
+        param: str | None,
+        code: str | None = None,
+        status: int = 400,
+    ):
+        self.status, kind = (
+            status,
+            "invalid_request_error" if status < 500 else "server_error",
+        )
+        self.body = {
+            "error": {"message": message, "type": kind, "param": param, "code": code}
+        }
 
 
 def join_parts(content: Any) -> Any:
-    if isinstance(content, list) and not all(type(p) is dict and "text" in p for p in content):
+    if isinstance(content, list) and not all(
+        type(p) is dict and "text" in p for p in content
+    ):
         raise ValueError("this model reads only text")
-    return "\n".join(str(p["text"]) for p in content) if isinstance(content, list) else content
+    return (
+        "\n".join(str(p["text"]) for p in content)
+        if isinstance(content, list)
+        else content
+    )
 
 
 class Message(BaseModel):
@@ -45,18 +62,33 @@ def checked(body: Json) -> Json:
         request = Request.model_validate(body).model_dump(exclude_none=True)
     except ValidationError as error:
         param = ".".join(map(str, error.errors()[0]["loc"]))
-        raise Refusal(f"Invalid '{param}': {error.errors()[0]['msg']}.", param) from None
+        raise Refusal(
+            f"Invalid '{param}': {error.errors()[0]['msg']}.", param
+        ) from None
     check_messages(request["messages"])
     functions = [tool["function"] for tool in request.get("tools", [])]
     choice, wanted = request.get("tool_choice"), request.get("response_format", {})
-    for described in functions + [wanted[key] for key in wanted if key == "json_schema"]:
+    for described in functions + [
+        wanted[key] for key in wanted if key == "json_schema"
+    ]:
         check_schema(described["name"], described)
     if choice and not functions:
-        raise Refusal("'tool_choice' is only allowed when 'tools' are given.", "tool_choice")
-    if type(choice) is dict and all(f["name"] != choice["function"]["name"] for f in functions):
-        raise Refusal("'tool_choice' names a function that is not in 'tools'.", "tool_choice")
-    if wanted.get("type") == "json_object" and "json" not in str(request["messages"]).lower():
-        raise Refusal("'messages' must contain the word 'json' to use 'json_object'.", "messages")
+        raise Refusal(
+            "'tool_choice' is only allowed when 'tools' are given.", "tool_choice"
+        )
+    if type(choice) is dict and all(
+        f["name"] != choice["function"]["name"] for f in functions
+    ):
+        raise Refusal(
+            "'tool_choice' names a function that is not in 'tools'.", "tool_choice"
+        )
+    if (
+        wanted.get("type") == "json_object"
+        and "json" not in str(request["messages"]).lower()
+    ):
+        raise Refusal(
+            "'messages' must contain the word 'json' to use 'json_object'.", "messages"
+        )
     return request
 
 
@@ -65,7 +97,9 @@ def check_messages(messages: list[Json]) -> None:
     for position, message in enumerate(messages):
         where, id = f"messages.{position}", message.get("tool_call_id")
         if "content" not in message and "tool_calls" not in message:
-            raise Refusal(f"Invalid '{where}.content': expected a string, got null.", where)
+            raise Refusal(
+                f"Invalid '{where}.content': expected a string, got null.", where
+            )
         if message["role"] == "tool" and id in waiting:
             waiting.remove(id)
         elif message["role"] == "tool":
@@ -76,14 +110,22 @@ def check_messages(messages: list[Json]) -> None:
             break
         waiting += [call["id"] for call in message.get("tool_calls", [])]
     if waiting:
-        rule = "An assistant message with 'tool_calls' must be followed by tool messages"
-        raise Refusal(f"{rule}. These have no response: {', '.join(waiting)}.", "messages")
+        rule = (
+            "An assistant message with 'tool_calls' must be followed by tool messages"
+        )
+        raise Refusal(
+            f"{rule}. These have no response: {', '.join(waiting)}.", "messages"
+        )
 
 
 def check_schema(name: str, described: Json) -> None:
-    schema = described.get("parameters") or described.get("schema") or {"type": "object"}
+    schema = (
+        described.get("parameters") or described.get("schema") or {"type": "object"}
+    )
     if not VALID_NAME.fullmatch(name):
-        raise Refusal(f"Invalid function name {name!r}: use 1 to 64 letters, digits or _.", None)
+        raise Refusal(
+            f"Invalid function name {name!r}: use 1 to 64 letters, digits or _.", None
+        )
     try:
         Draft202012Validator.check_schema(schema)
         if described.get("parameters") and schema.get("type") != "object":
@@ -96,7 +138,11 @@ def check_schema(name: str, described: Json) -> None:
 
 def check_strict(part: Json) -> Json:
     if part.get("type") == "object" and part.get("additionalProperties") is not False:
-        raise SchemaError("with 'strict', every object needs \"additionalProperties\": false")
-    if part.get("type") == "object" and {*part.get("properties", [])} - {*part.get("required", [])}:
+        raise SchemaError(
+            "with 'strict', every object needs \"additionalProperties\": false"
+        )
+    if part.get("type") == "object" and {*part.get("properties", [])} - {
+        *part.get("required", [])
+    }:
         raise SchemaError("with 'strict', every property must be in 'required'")
     return part

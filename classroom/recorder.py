@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from functools import partial
 from importlib import import_module
@@ -36,7 +37,11 @@ for widget in {value for value in list(globals().values()) if isinstance(value, 
 
 def doc_samples() -> dict[Path, list[str]]:
     pages = [lessons.PROJECT / "README.md", *sorted(lessons.PROJECT.glob("docs/*.md"))]
-    return {page: found for page in pages if (found := SAMPLE.findall(page.read_text("utf-8")))}
+    return {
+        page: found
+        for page in pages
+        if (found := SAMPLE.findall(page.read_text("utf-8")))
+    }
 
 
 def exercises_of(lesson: Path) -> Any:
@@ -50,7 +55,11 @@ def solve(source: str, lesson: Path, *, must_pass: bool = True) -> str:
     if not (check := CHECK_LINE.search(source)):
         return source
     solution = getattr(exercises_of(lesson), check[1]).solution_code.strip()
-    end = f"verdict = {check[0]}\nassert {check[1]}.passed, verdict" if must_pass else check[0]
+    end = (
+        f"verdict = {check[0]}\nassert {check[1]}.passed, verdict"
+        if must_pass
+        else check[0]
+    )
     return f"{solution}\n\n\n{end}"
 
 
@@ -67,7 +76,11 @@ def execute(notebook: Any, **settings: str) -> Any:
     client.coalesce_streams = True
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         lessons.hand_out(Path(scratch))
-        env = os.environ | {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"} | settings
+        env = (
+            os.environ
+            | {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
+            | settings
+        )
         return client.execute(env=env, cwd=scratch, transport_encryption="auto")
 
 
@@ -76,11 +89,15 @@ def record(numbers: tuple[str, ...]) -> None:
     started, run = time.time(), partial(execute, COURSEKIT_RECORD=str(PACKAGED))
     for lesson in list(map(lessons.lesson_named, numbers)) or lessons.lesson_files():
         print(f"Recording {lesson.name}", flush=True)
-        run(new_notebook(cells=[*solved(lesson).cells, new_code_cell(ASK_EVERY_WIDGET)]))
+        run(
+            new_notebook(cells=[*solved(lesson).cells, new_code_cell(ASK_EVERY_WIDGET)])
+        )
         notebook = run(nbformat.read(lesson, 4))
         # Drop what differs between two equal runs: Python's version and the widgets' ids.
         notebook.metadata.language_info = {"name": "python"}
-        for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        for output in (
+            output for cell in notebook.cells for output in cell.get("outputs", [])
+        ):
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
         lesson.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
     if not numbers:
@@ -89,3 +106,7 @@ def record(numbers: tuple[str, ...]) -> None:
         for file in PACKAGED.iterdir():
             if file.stat().st_mtime < started:  # every replay touches its file
                 file.unlink()
+
+
+if __name__ == "__main__":
+    record(tuple(sys.argv[1:]))
