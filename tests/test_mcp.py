@@ -59,8 +59,8 @@ def test_a_server_gets_no_key(monkeypatch):
 
 
 def test_a_server_gets_the_variables_that_it_is_given():
-    say_it = "import os; raise SystemExit(os.environ['GREETING'])"
-    with pytest.raises(CoursekitError, match="good morning"):
+    say_it = "import os; raise SystemExit(os.environ['GREETING'].upper())"
+    with pytest.raises(CoursekitError, match="GOOD MORNING"):
         McpClient(sys.executable, "-c", say_it, env={"GREETING": "good morning"})
 
 

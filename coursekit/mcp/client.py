@@ -17,7 +17,8 @@ from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client as connect_http
 
 from coursekit import CoursekitError
-from coursekit.calling import Json, Text, Tool, results
+from coursekit.calling import Json, Text, Tool
+from coursekit.support.secrets import hide_in_error, remember_secret
 from coursekit.tools.services import offline
 
 
@@ -32,6 +33,9 @@ class McpClient:
         headers: Any = None,
         timeout: float = 60,
     ) -> None:
+        for value in [*(env or {}).values(), *(headers or {}).values()]:
+            remember_secret(value)
+            remember_secret(value.partition(" ")[2])  # the token after "Bearer "
         self._name, self._program = command, parameters(command, list(args), env or {})
         self._open, self._headers, self._timeout = ExitStack(), headers, timeout
         atexit.register(self.close)
@@ -85,7 +89,7 @@ class McpClient:
                 error = error.exceptions[0]
             self._log.seek(0)
             words = f"The MCP server {self._name} failed: {error}\n{self._log.read()[-500:]}"
-            raise CoursekitError(results.redact(words).strip()) from None
+            raise CoursekitError(hide_in_error(words).strip()) from None
 
     def _start(self) -> tuple[BlockingPortal, Client]:
         self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
