@@ -1,10 +1,16 @@
-"""An exercise: `check` runs the learner's answer and names the mistake. It never calls a model."""
+"""An exercise, and the helpers that its check is written with.
 
+`check` runs the learner's answer and names the mistake. It never calls a model.
+"""
+
+import ast
 import inspect
 import sys
+import textwrap
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
+from tokenize import TokenError
+from types import CodeType
 from typing import Any
 
 from coursekit import notices, tools
@@ -18,93 +24,135 @@ from coursekit.course.display import (
     code,
     plain,
 )
+from coursekit.course.loop_guard import EndlessLoop, LoopGuard
 from coursekit.folder.progress import save_check
 
 
-class Mistake(
-    BaseException
-):  # an `except Exception` in the learner's loop must not swallow it
-    """What is wrong with an answer, in words for the learner."""
+class Mistake(BaseException):
+    """What is wrong with an answer, in words for the learner.
+
+    It is not an `Exception`, so that the learner's `except Exception` cannot hide it.
+    """
 
 
 @dataclass(repr=False)
 class Exercise:
-    verify: Callable[[Any], object]  # raises Mistake
+    """One exercise. Keep it in a variable `exercise_N` of a module `lessonNN`.
+
+    Attributes:
+        verify: Takes the answer, and raises `Mistake` if it is wrong.
+        success: What the learner has just found out.
+        given: What a find-the-bug exercise starts from: a function's source, a
+            class's fields or a value.
+    """
+
+    verify: Callable[[Any], object]
     hint_text: str
     solution_code: str
-    success: str  # what the learner has just found out
-    given: Any = None  # where find-the-bug starts: a function's source, a class's fields or a value
+    success: str
+    given: object = None
     passed: bool = False
 
-    def check(self, answer: Any) -> Drawing:
-        self.passed, mistake = False, ""
-        try:
-            with (
-                tools.use_samples(),
-                notices.collect(),
-            ):  # Notices of samples would distract.
-                self.verify(answer)
+    def check(self, answer: object) -> Drawing:
+        """Try an answer, save the outcome as progress, and draw the verdict."""
+        self.passed = False
+        mistake = self.find_mistake(answer)
+        if mistake is None:
             self.passed = True
-        except Mistake as found:
-            mistake = str(found)
-        except (
-            Exception
-        ) as error:  # the answer has a shape that the check did not foresee
-            mistake = f"The check could not use your answer ({error!r}). Compare it with the task."
-        if not self.passed and (has_blank(answer) or is_unchanged(answer, self.given)):
-            todo = "Replace each ..." if has_blank(answer) else "Change the code"
-            return verdict("Not tried yet", f"{todo} and run the cell again.", GREY)
-        lesson = sys.modules[self.verify.__module__]
-        variable = next(name for name, value in vars(lesson).items() if value is self)
-        save_check(
-            f"{lesson.__name__[-2:]}.{variable[-1]}", self.passed
-        )  # such as 03.2
-        outcome = (
-            ("Correct", self.success, GREEN)
-            if self.passed
-            else ("Not yet", mistake, AMBER)
-        )
-        return verdict(*outcome)
+            save_check(self.number, passed=True)
+            return verdict("Correct", self.success, GREEN)
+
+        if has_blank(answer):
+            return self.not_tried("Replace each ...")
+        if is_unchanged(answer, self.given):
+            return self.not_tried("Change the code")
+
+        save_check(self.number, passed=False)
+        return self.not_yet(mistake)
 
     def hint(self) -> Drawing:
+        """Draw the hint."""
         return verdict("Hint", self.hint_text, BLUE)
 
     def solution(self) -> Drawing:
-        return card(
-            "Solution", code(self.solution_code.strip()), self.solution_code, BLUE
-        )
+        """Draw the solution, as code to copy."""
+        body = code(self.solution_code.strip())
+        return card("Solution", body, self.solution_code, BLUE)
+
+    def find_mistake(self, answer: object) -> str | None:
+        """Give the words for what is wrong with an answer, or None if it is right."""
+        try:
+            # Notices about the samples would only distract.
+            with tools.use_samples(), notices.collect():
+                self.verify(answer)
+        except Mistake as mistake:
+            return str(mistake)
+        except Exception as error:
+            # The answer has a shape that the check did not foresee.
+            return (
+                f"The check could not use your answer ({error!r}). "
+                "Compare it with the task."
+            )
+        return None
+
+    def not_tried(self, task: str) -> Drawing:
+        """Draw the verdict on an answer that is still as it was handed out."""
+        return verdict("Not tried yet", f"{task} and run the cell again.", GREY)
+
+    def not_yet(self, mistake: str) -> Drawing:
+        """Draw the verdict on a wrong answer."""
+        return verdict("Not yet", mistake, AMBER)
+
+    @property
+    def number(self) -> str:
+        """The name under which progress is saved: "03.2" for lesson 03's second."""
+        lesson = sys.modules[self.verify.__module__]
+        variable = next(name for name, value in vars(lesson).items() if value is self)
+        return f"{lesson.__name__[-2:]}.{variable[-1]}"
 
 
 def verdict(label: str, text: str, colour: str) -> Drawing:
+    """Draw a card of plain text."""
     return card(label, plain(text), text, colour)
 
 
-def has_blank(answer: Any) -> bool:
-    """Whether a `...` still stands somewhere in a value or a function, or as its docstring."""
+def has_blank(answer: object) -> bool:
+    """Tell whether a `...` still stands in a value, a function or its docstring."""
     if inspect.isfunction(answer):
         return answer.__doc__ == "..." or has_blank(answer.__code__)
-    parts = (
-        [*answer.items()]
-        if isinstance(answer, dict)
-        else getattr(answer, "co_consts", answer)
-    )
-    return (
-        any(map(has_blank, parts))
-        if isinstance(parts, list | tuple | set)
-        else answer is ...
-    )
+    if isinstance(answer, CodeType):
+        return has_blank(answer.co_consts)
+    if isinstance(answer, dict):
+        return has_blank(list(answer.items()))
+    if isinstance(answer, list | tuple | set):
+        return any(has_blank(part) for part in answer)
+    return answer is ...
 
 
-def is_unchanged(answer: Any, given: Any) -> bool:
+def is_unchanged(answer: object, given: object) -> bool:
+    """Tell whether the answer is still what the exercise started from."""
+    if given is None:
+        return False
+
     if inspect.isfunction(answer) and isinstance(given, str):
-        with suppress(OSError):  # a function typed at Python's prompt has no source
-            return inspect.getsource(answer).strip() == given.strip()
-    return given is not None and repr(getattr(answer, "model_fields", answer)) == repr(
-        given
-    )
+        try:
+            return syntax_of(inspect.getsource(answer)) == syntax_of(given)
+        except (OSError, SyntaxError, TokenError):
+            # A function typed at Python's prompt has no source, and a lambda's
+            # source can be half a statement.
+            return False
+
+    value = getattr(answer, "model_fields", answer)
+    return repr(value) == repr(given)
+
+
+def syntax_of(source: str) -> str:
+    """Give what some code says, without its layout and its comments."""
+    return ast.dump(ast.parse(textwrap.dedent(source)))
 
 
 def require(condition: object, otherwise: str) -> None:
+    """Raise a `Mistake` with these words, unless the condition holds."""
     if not condition:
         raise Mistake(otherwise)
 
@@ -112,43 +160,54 @@ def require(condition: object, otherwise: str) -> None:
 def run(
     function: Any, *args: Any, given: str = "", returns: type = object, **kwargs: Any
 ) -> Any:
-    """Call the learner's function. `given` describes arguments that are too long to show."""
+    """Call the learner's function, and give its result.
+
+    An exception, an endless loop or a result that is not of the type `returns` is a
+    `Mistake`. `given` describes arguments that are too long to show.
+    """
     require(
         callable(function),
         "Give check the function itself, with no brackets after its name.",
     )
     call = describe(function, args, given)
+
     try:
-        result = function(*args, **kwargs)
+        with LoopGuard(function):
+            result = function(*args, **kwargs)
+    except EndlessLoop as loop:
+        raise Mistake(f"{call} does not end. {loop}") from None
+    except StopIteration as error:
+        cause = "next() found nothing. Give it a default"
+        raise Mistake(f"{call} raised StopIteration: {cause}") from error
     except Exception as error:
-        cause = (
-            "next() found nothing. Give it a default"
-            if type(error) is StopIteration
-            else error
-        )
-        raise Mistake(f"{call} raised {type(error).__name__}: {cause}") from error
-    advice = (
-        "Did you forget `return`?"
-        if result is None
-        else f"Return a {returns.__name__}."
-    )
-    require(isinstance(result, returns), f"{call} gave {result!r:.200}. {advice}")
-    return result
+        raise Mistake(f"{call} raised {type(error).__name__}: {error}") from error
+
+    if isinstance(result, returns):
+        return result
+    if result is None:
+        raise Mistake(f"{call} gave None. Did you forget `return`?")
+    raise Mistake(f"{call} gave {result!r:.200}. Return a {returns.__name__}.")
 
 
 def expect(
-    function: Any, *args: Any, gives: Any, why: str = "", given: str = ""
+    function: Any, *args: Any, gives: object, why: str = "", given: str = ""
 ) -> None:
-    kind = type(gives) if isinstance(gives, bool | str | list | dict | set) else object
-    result = run(function, *args, given=given, returns=kind)
+    """Call the learner's function, and require that its result equals `gives`."""
+    # Numbers are left out, because 2 is as right as 2.0.
+    has_one_type = isinstance(gives, bool | str | list | dict | set)
+    returns = type(gives) if has_one_type else object
+    result = run(function, *args, given=given, returns=returns)
+
     call = describe(function, args, given)
     require(
         result == gives, f"{call} gave {result!r}, and it should give {gives!r}. {why}"
     )
 
 
-def describe(function: Any, args: tuple[Any, ...], given: str) -> str:
+def describe(function: object, args: tuple[object, ...], given: str) -> str:
+    """Give the subject of a sentence about one call, such as `add(1, 2)`."""
     name = getattr(function, "__name__", "your function")
-    return (
-        f"Given {given}, {name}" if given else f"{name}({', '.join(map(repr, args))})"
-    )
+    if given:
+        return f"Given {given}, {name}"
+    arguments = ", ".join(repr(argument) for argument in args)
+    return f"{name}({arguments})"
