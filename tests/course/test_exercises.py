@@ -1,6 +1,7 @@
 """Each check meets the untouched stub, the solution, other right answers and typical wrong ones."""
 
 import ast
+import tomllib
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -19,7 +20,11 @@ STUBS = {
     for cell in code_cells(lesson)
     if (check := CHECK_LINE.search(cell.source))
 }
-# A wrong answer is the solution with one slip: (right text, wrong text, words of the verdict).
+RELEASED_ANSWERS = tomllib.loads(
+    Path(__file__).with_name("answers-of-18cd743.toml").read_text("utf-8")
+)
+# A wrong answer is the solution with one slip. Each row has the right text, the wrong
+# text, and words of the verdict.
 SLIPS = {
     "00.1": [
         ('"system"', '"assistant"', '"system"'),
@@ -99,7 +104,7 @@ SLIPS = {
         ("functions[", "FUNCTIONS[", "not the lesson's FUNCTIONS"),
     ],
     "04.1": [
-        (' if "duration_in_minutes" in module', "", "KeyError"),
+        (' if "duration_in_minutes" in m', "", "KeyError"),
         ("word.lower()", "word", "lower"),
         ("<=", "<", "includes 30"),
         ("<=", ">=", "at most max_minutes"),
@@ -121,7 +126,7 @@ SLIPS = {
         ),
         ("title: str", "title", "recording"),
         ("Get the link", "Find the link", "recording"),
-        ('{"title": module', '{"roles": [], "title": module', "in order"),
+        ('["title", "url", "roles"]', '["roles", "title", "url"]', "in order"),
     ],
     "04.3": [
         ('{"error":', '{"courses": [], "error":', "time-out"),
@@ -465,6 +470,11 @@ def test_the_solution_is_correct(key):
     assert exercise(key).passed
     assert exercise(key).solution_code in exercise(key).solution().text
     assert exercise(key).hint_text in exercise(key).hint().text
+
+
+@pytest.mark.parametrize("key", RELEASED_ANSWERS)
+def test_an_answer_to_the_released_exercise_still_passes(key):
+    assert verdict(key, RELEASED_ANSWERS[key]).startswith("Correct")
 
 
 def changed(key, old, new):
