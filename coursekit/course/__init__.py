@@ -1,3 +1,10 @@
-"""What the lessons use besides their subject: pictures of replies, widgets and exercises."""
+"""What a lesson imports besides its subject.
+
+- `display.py` draws messages and tables. Start there, at `show`.
+- `widgets.py` has the chat and the finder, and `forms.py` has lesson 00's forms.
+- `exercise.py` checks an answer, and `exercises/` has each lesson's checks.
+- `scripted.py` gives replies that were written in advance, where no model is wanted.
+- `terminal.py` is `coursekit chat`.
+"""
 
 from coursekit.course.display import show, table

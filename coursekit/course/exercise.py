@@ -14,17 +14,9 @@ from types import CodeType
 from typing import Any
 
 from coursekit import notices, tools
-from coursekit.course.display import (
-    AMBER,
-    BLUE,
-    GREEN,
-    GREY,
-    Drawing,
-    card,
-    code,
-    plain,
-)
+from coursekit.course.display import AMBER, BLUE, GREEN, GREY, Drawing, card, code
 from coursekit.course.loop_guard import EndlessLoop, LoopGuard
+from coursekit.course.markup import plain
 from coursekit.folder.progress import save_check
 
 

@@ -1,4 +1,4 @@
-"""Twelve made-up students, as their tutors describe them. Lessons 01 and 02 read these."""
+"""Twelve made-up students, as their tutors describe them, for lessons 01 and 02."""
 
 import json
 from pathlib import Path

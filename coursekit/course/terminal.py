@@ -1,63 +1,86 @@
 """`coursekit chat`: the agent with all its tools, in a terminal."""
 
 import json
-import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Literal
 
 import click
 
 from coursekit import Agent, connect, tools
-from coursekit.calling import Call
-from coursekit.course.display import attempt, can_go_on, spelled_out
+from coursekit.calling import Call, Reply
+from coursekit.course.display import spelled_out
+from coursekit.course.trouble import attempt, can_go_on
+from coursekit.support.text import IN_PROSE, printable
+
+HELP = (
+    "Ctrl-C stops a reply, /retry goes on with it, /reset starts afresh, /quit leaves."
+)
+LONGEST_RESULT = 300  # characters
 
 
-def chat(provider: str | None, api: Any) -> None:
-    with suppress(ImportError):
-        import readline  # noqa: F401 (importing it gives `input` its history and arrow keys)
+def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
+    """Answer the questions that are typed, until /quit or the end of the input."""
+    with suppress(ImportError):  # Windows has no readline.
+        import readline  # noqa: F401 (it gives `input` its history and arrow keys)
+
+    client, model = connect(provider)
     offered = [*tools.READ_ONLY, tools.send_email]
-    agent = Agent(*connect(provider), offered, stream=True, approve=ask_user, api=api)
-    write(
-        "Ctrl-C stops a reply, /retry goes on with it, /reset starts afresh, /quit leaves.\n"
-    )
-    while (line := read("\n> ")) != "/quit":
+    agent = Agent(client, model, offered, stream=True, approve=ask_user, api=api)
+    write(f"{HELP}\n")
+
+    while True:
+        line = read("\n> ")
+        if line == "/quit":
+            return
         if line == "/reset":
             agent.reset()
             write("A new conversation.\n")
-        elif line and (line != "/retry" or can_go_on(agent)):
-            step = agent.resume if line == "/retry" else partial(agent.ask, line)
-            _, trouble = attempt(
-                agent, partial(step, on_text=write, on_call=write_call)
-            )
-            advice = "Type /retry to try again.\n" if can_go_on(agent) else ""
-            write(f"\n{trouble}\n{advice}" if trouble else "\n", "red")
+        elif line == "/retry":
+            if can_go_on(agent):
+                answer(agent, agent.resume)
+        elif line:
+            answer(agent, partial(agent.ask, line))
+
+
+def answer(agent: Agent, step: Callable[..., Reply]) -> None:
+    """Run the agent's `ask` or `resume`, and print what happens as it happens."""
+    _, trouble = attempt(agent, partial(step, on_text=write, on_call=write_call))
+    write("\n")
+    if trouble:
+        write(f"{trouble}\n", "red")
+        if can_go_on(agent):
+            write("Type /retry to try again.\n", "red")
 
 
 def ask_user(call: Call) -> bool:
+    """Show a call that acts, and tell whether the user allows it."""
     write(f"\n{spelled_out(call)}\n", "yellow")
     return read("Allow this? [y/N] ").lower() in ("y", "yes")
 
 
 def read(prompt: str) -> str:
+    """Give a typed line. Ctrl-C gives an empty one, and the input's end gives /quit."""
     try:
         return input(prompt).strip()
-    except (EOFError, KeyboardInterrupt) as key:
-        return "/quit" if isinstance(key, EOFError) else ""
+    except KeyboardInterrupt:
+        return ""
+    except EOFError:
+        return "/quit"
 
 
 def write_call(call: Call) -> None:
-    write(
-        f"  call: {call.name}({json.dumps(call.arguments, ensure_ascii=False)})\n",
-        "yellow",
-    )
-    write(
-        f"  result: {call.content[:300]}{'...' if call.content[300:] else ''}\n",
-        "green",
-    )
+    arguments = json.dumps(call.arguments, ensure_ascii=False)
+    write(f"  call: {call.name}({arguments})\n", "yellow")
+
+    result = call.content
+    if len(result) > LONGEST_RESULT:
+        result = result[:LONGEST_RESULT] + "..."
+    write(f"  result: {result}\n", "green")
 
 
 def write(text: str, colour: str | None = None) -> None:
-    """Print text as text: a control character could move the cursor or rewrite the screen."""
-    safe = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
-    click.secho(safe, fg=colour, reset=bool(colour), nl=False)
+    """Print text as text, for a control character could rewrite the screen."""
+    shown = printable(text, keep=IN_PROSE)
+    click.secho(shown, fg=colour, reset=colour is not None, nl=False)

@@ -1,11 +1,11 @@
-"""A widget has the local model read its tools early, and never asks anyone else."""
+"""A widget has the local model read its tools early, and asks nobody else."""
 
 import threading
 
 import pytest
 
 from coursekit import Agent, connect
-from coursekit.course import widgets
+from coursekit.connection import reading_ahead
 from coursekit.course.widgets import Finder
 from coursekit.tools import search_courses
 
@@ -15,7 +15,7 @@ def at_once(local, monkeypatch):
     class Inline(threading.Thread):
         start = threading.Thread.run
 
-    monkeypatch.setattr(widgets, "Thread", Inline)
+    monkeypatch.setattr(reading_ahead, "Thread", Inline)
 
 
 def open_finder(provider=None):

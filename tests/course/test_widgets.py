@@ -1,14 +1,16 @@
 import asyncio
+import re
 import threading
 from itertools import count
 
 import ipywidgets as ui
 import pytest
 from click.testing import CliRunner
+from openai import OpenAI
 
 from coursekit import Agent, connect
 from coursekit.cli import main
-from coursekit.course import display, terminal, widgets
+from coursekit.course import controls, terminal, widgets
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 from coursekit.course.widgets import Chat, Finder
 from coursekit.notices import notify
@@ -23,8 +25,8 @@ def agent_that(*replies):
 
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
-    """Each look at the clock is a second later, so no click is half of a double click."""
-    monkeypatch.setattr(widgets, "monotonic", count().__next__)
+    """Each look at the clock is a second later, so no click is a double click."""
+    monkeypatch.setattr(controls, "monotonic", count().__next__)
 
 
 def type_and_press_enter(widget, text):
@@ -113,6 +115,50 @@ def test_the_finder_marks_only_the_links_that_no_search_returned(form):
     assert "\n".join(marks) in on_screen(finder)
 
 
+@pytest.mark.parametrize(
+    "link", ["HTTPS://example.com/a", f"{GIT}(2)", "[Git](<https://example.com/a b>)"]
+)
+def test_the_finder_marks_any_link_that_can_be_clicked(link):
+    page = on_screen(answered(Finder, link, topic="Git"))
+    (clickable,) = re.findall(r'href="([^"]+)', page)
+    assert f"No search returned this link: {clickable}<" in page
+
+
+def test_a_link_with_no_scheme_cannot_be_clicked():
+    finder = answered(Finder, "See learn.microsoft.com/baking.", topic="Git")
+    assert "href" not in on_screen(finder)
+
+
+@pytest.mark.parametrize(
+    "address", ["https://a.org/Mercury_(planet)", "http://a.org/é"]
+)
+def test_the_finder_knows_an_odd_address_that_a_search_returned(address):
+    def search() -> dict:
+        """Search."""
+        return {"url": address, "text": f"See {address}/more\nand so on"}
+
+    answer = says(f"See {address} and [more]({address}/more).")
+    client, _ = scripted_client(asks_for(tool_call("c1", "search")), answer)
+    finder = Finder(Agent(client, "scripted", [search]))
+    finder.ask("Where?")
+    assert on_screen(finder).count("href") == 2
+    assert "Check this" not in on_screen(finder)
+
+
+def test_the_finder_marks_a_link_before_a_call_and_in_a_reply_that_broke_off(server):
+    call = tool_call("c1", "search_courses", topic="Git").to_dict()
+    delta = {"content": f"Perhaps {BAKING}", "tool_calls": [call]}
+    server.replies = [
+        events({"choices": [{"delta": delta, "finish_reason": "tool_calls"}]}),
+        events(chunk(f"Or {BAKING}-2 and")),
+    ]
+    client = OpenAI(base_url=server.url, api_key="none")
+    finder = Finder(Agent(client, "scripted", [search_courses], stream=True))
+    finder.ask("Which course?")
+    assert "broke off" in on_screen(finder)
+    assert on_screen(finder).count("No search returned") == 2
+
+
 def test_the_chat_marks_nothing():
     assert "Check this" not in on_screen(answered(Chat, BAKING))
 
@@ -134,10 +180,10 @@ def test_a_double_click_asks_once_even_if_the_next_question_is_already_there(
     agent, requests = agent_that(says("One"), says("Two"))
     chat = Chat(agent, ["A?", "B?"])
     first = buttons(chat)["A?"]
-    monkeypatch.setattr(widgets, "monotonic", lambda: 100)
+    monkeypatch.setattr(controls, "monotonic", lambda: 100)
     first.click()
     buttons(chat)["B?"].click()
-    monkeypatch.setattr(widgets, "monotonic", lambda: 200)
+    monkeypatch.setattr(controls, "monotonic", lambda: 200)
     first.click()
     assert len(requests) == 1
 
@@ -151,8 +197,8 @@ def test_an_error_is_shown_and_the_next_question_takes_its_place():
 
 
 def test_a_turn_sends_each_result_to_the_browser_once(monkeypatch):
-    sent, show = [], display.show
-    monkeypatch.setattr(display, "show", lambda new: sent.append(new) or show(new))
+    sent, show = [], widgets.show
+    monkeypatch.setattr(widgets, "show", lambda new: sent.append(new) or show(new))
     calls = [tool_call(f"c{n}", "calculator", expression="6*7") for n in range(30)]
     Chat(agent_that(asks_for(*calls), says("Done"))[0]).ask("Go")
     assert str(sent).count("tool_call_id") == 30
@@ -293,7 +339,7 @@ def test_the_terminal_chat_outlives_an_error_and_prints_no_control_codes(
     ]
     result = chat_with("one\ntwo\nthree\n/reset\nfour\n")
     assert result.exit_code == 0
-    assert "?]0;title?Hi" in result.output and "\x1b[2J" not in result.output
+    assert r"\x1b]0;title\x07Hi" in result.output and "\x1b[2J" not in result.output
     assert [questions_in(seen.body) for seen in server.seen[2:]] == [
         ["one", "three"],
         ["four"],
