@@ -1,7 +1,9 @@
-"""The commands `coursekit model` and `coursekit serve`."""
+"""The commands `model` and `serve`.
+
+Each imports what it needs when it runs, so that every other command starts quickly.
+"""
 
 import os
-import shutil
 from contextlib import suppress
 
 import click
@@ -15,59 +17,85 @@ def model() -> None:
     """Install or remove the model that runs on this computer."""
 
 
-@model.command()
+@model.command("install")
 @click.argument("source", required=False)
-def install(source: str | None) -> None:
-    """Install the built-in model, or a GGUF file, its folder, or its owner/name on Hugging Face."""
+def install_model(source: str | None) -> None:
+    """Install the built-in model, or any GGUF model from SOURCE.
+
+    SOURCE is a file, a folder, or a repository on Hugging Face: owner/name, or
+    owner/name/file.gguf.
+    """
     click.echo(source or f"{models.BUILT_IN}: {models.DOWNLOAD_SIZE}")
-    from coursekit.local.install import install
+    from coursekit.local import install
 
-    installed = install(source)
-    click.echo(
-        f"{models.name_of(installed)} is installed. The model in use is {models.current()}."
-    )
+    name = models.name_of(install.install(source))
+    click.echo(f"{name} is installed. The model in use is {models.current()}.")
 
 
-@model.command()
-def remove() -> None:
+@model.command("remove")
+def remove_models() -> None:
     """Delete the installed models and unfinished downloads."""
-    with suppress(FileNotFoundError):
-        shutil.rmtree(models.folder())
+    from coursekit.local import install
+
+    install.remove()
     click.echo("The models are removed.")
+
+
+def origin_of(address: str) -> str:
+    """Give a site's address as a browser names it."""
+    return "/".join(address.lower().split("/")[:3])
 
 
 @click.command()
 @click.option(
-    "--host", default="127.0.0.1", help="By default, only this computer is served."
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen at. The default serves only this computer.",
 )
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 @click.option(
-    "--api-key", envvar="COURSEKIT_SERVER_KEY", default="", help="Or else a random one."
+    "--api-key",
+    envvar="COURSEKIT_SERVER_KEY",
+    default="",
+    help="The key that clients must send.  [default: a random one]",
 )
 @click.option(
-    "--queue", default=12, type=click.IntRange(1), help="Requests held at once (12)."
+    "--queue",
+    default=12,
+    show_default=True,
+    type=click.IntRange(1),
+    help="How many requests it holds at once. More get a 429.",
 )
 @click.option(
-    "--origin", "sites", multiple=True, help="A site whose pages may call it, as a URL."
+    "--origin",
+    "origins",
+    multiple=True,
+    type=origin_of,
+    metavar="URL",
+    help="A site whose pages may call it. Repeat it for several.",
 )
-def serve(host: str, port: int, api_key: str, queue: int, sites: list[str]) -> None:
+def serve(
+    host: str, port: int, api_key: str, queue: int, origins: tuple[str, ...]
+) -> None:
     """Serve the local model on the OpenAI protocol."""
-    os.environ.pop(
-        "COURSEKIT_SERVER_URL", None
-    )  # no other server stands in for this one
-    if obstacle := models.obstacle():
-        raise CoursekitError(obstacle)
-    from coursekit.local.server import Engine, Server
+    from coursekit.local.engine import Engine
+    from coursekit.local.server import Server
 
-    origins = [
-        "/".join(site.lower().split("/")[:3]) for site in sites
-    ]  # as a browser names them
-    server = Server(Engine(models.current()), (host, port), api_key, queue, origins)
-    click.echo(
-        f"Serving {server.engine.name}. Ctrl-C stops it.\nOPENAI_BASE_URL={server.url}"
-    )
+    # No other server stands in for this one.
+    os.environ.pop("COURSEKIT_SERVER_URL", None)
+    obstacle = models.obstacle()
+    if obstacle:
+        raise CoursekitError(obstacle)
+
+    engine = Engine(models.current())
+    server = Server(engine, (host, port), api_key, queue, origins)
+    click.echo(f"Serving {engine.name}. Ctrl-C stops it.")
+    click.echo(f"OPENAI_BASE_URL={server.url}")
     if not api_key:
         click.echo(f"OPENAI_API_KEY={server.key}")
+
     with suppress(KeyboardInterrupt):
         server.serve_forever()
-    os._exit(0)  # at once, though llama.cpp may be in the middle of a reply
+    # At once, though llama.cpp may be in the middle of a reply.
+    os._exit(0)

@@ -1,217 +1,157 @@
-"""Install a model, converting it to GGUF if need be. A file gets its real name only when whole."""
+"""Put a model on this computer, or take it off.
 
-import hashlib
+All work is done in a folder of unfinished files, so a model gets its real name only
+when it is whole.
+"""
+
 import json
 import shutil
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import gguf
 import httpx2
 import huggingface_hub as hub
-import numpy as np
 from filelock import FileLock, Timeout
-from gguf import GGMLQuantizationType as Precision
-from huggingface_hub.file_download import http_get
-from tqdm import tqdm
+from huggingface_hub.errors import HFValidationError
 
-from coursekit import CoursekitError, settings
-from coursekit.local import models
-from coursekit.support.data import Json
+from coursekit import settings
+from coursekit.errors import CoursekitError
+from coursekit.local import convert, models
+from coursekit.local.download import download, need_space
 
 REPOSITORY = f"HuggingFaceTB/{models.BUILT_IN}"
-REVISION = (
-    "fcdab600285a1a9288ed2b08a38e2499bb9cca79"  # the weights that made the recordings
-)
+# The weights that made the recordings.
+REVISION = "fcdab600285a1a9288ed2b08a38e2499bb9cca79"
 SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"]
-PEAK_MB = 6700  # the first shard, beside its converted tensors
-ROWS_AT_ONCE = 4096  # as float32, all the embeddings together would take a gigabyte
+# The first shard, beside its converted tensors.
+PEAK_MB = 6700
 
 
 def install(source: str | None = None) -> Path:
-    if models.obstacle() == models.NO_ENGINE:
+    """Install the built-in model, or the GGUF file that `source` names, and use it."""
+    if not models.has_engine():
         raise CoursekitError(models.NO_ENGINE)
-    (work := models.folder() / "unfinished").mkdir(parents=True, exist_ok=True)
+
+    with sole_use_of_folder() as work:
+        try:
+            model = install_gguf(source, work) if source else install_built_in(work)
+        except (httpx2.HTTPError, HFValidationError) as error:
+            raise CoursekitError(
+                f"The download failed: {error}\nCheck the model's name and your "
+                "connection, and try again: it goes on from there."
+            ) from None
+        models.choose(model)
+    return model
+
+
+def remove() -> None:
+    """Delete the installed models and unfinished downloads."""
+    if models.folder().exists():
+        shutil.rmtree(models.folder())
+
+
+@contextmanager
+def sole_use_of_folder() -> Iterator[Path]:
+    """Give the folder of unfinished files, and keep any other install out meanwhile."""
+    settings.home().mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(settings.home() / "install.lock", timeout=0):
-            path = (
-                install_gguf(source, work)
-                if source
-                else install_built_in(work / REVISION)
-            )
+            work = models.folder() / "unfinished"
+            work.mkdir(parents=True, exist_ok=True)
+            yield work
     except Timeout:
         raise CoursekitError(
             "Another install is running. Wait for it to finish."
         ) from None
-    except (httpx2.HTTPError, hub.errors.HFValidationError) as error:
-        remedy = "Check the model's name and your connection, and try again: it goes on from there."
-        raise CoursekitError(f"The download failed: {error}\n{remedy}") from None
-    (models.folder() / "chosen.txt").write_text(path.name, "utf-8")
-    return path
 
 
-def install_built_in(work: Path) -> Path:
-    def fetch(name: str) -> Path:
-        cached = hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
-        return Path(cached or download(REPOSITORY, name, work, REVISION))
-
-    if not models.file_fault(target := models.folder() / models.BUILT_IN_FILE):
+def install_built_in(unfinished: Path) -> Path:
+    """Download the published weights and convert them, a shard at a time."""
+    target = models.folder() / models.BUILT_IN_FILE
+    if models.file_fault(target) is None:
         return target
-    need_space(PEAK_MB * 1e6 - sum(file.stat().st_size for file in work.glob("*")))
+
+    work = unfinished / REVISION
     work.mkdir(exist_ok=True)
-    config = json.loads(fetch("config.json").read_bytes())
-    for shard in [
-        shard for shard in SHARDS if not (work / f"{shard}.converted").exists()
-    ]:
-        convert_shard(fetch(shard), config, work)
-        (work / f"{shard}.converted").touch()
-        (work / shard).unlink(missing_ok=True)  # one in the hub's cache stays
-    tokenizer = json.loads(fetch("tokenizer.json").read_bytes())
-    assemble(work, config, tokenizer, work / target.name)
+    done_already = sum(file.stat().st_size for file in work.iterdir())
+    need_space(work, PEAK_MB * 1e6 - done_already)
+
+    config = json.loads(fetch("config.json", work).read_bytes())
+    for shard in SHARDS:
+        mark = work / f"{shard}.converted"
+        if not mark.exists():
+            convert.convert_shard(fetch(shard, work), config, work)
+            mark.touch()
+        (work / shard).unlink(missing_ok=True)
+
+    tokenizer = json.loads(fetch("tokenizer.json", work).read_bytes())
+    template = models.TEMPLATE.read_text("utf-8")
+    convert.assemble(work, config, tokenizer, template, work / target.name)
     (work / target.name).replace(target)
+
     shutil.rmtree(work)
     (models.folder() / models.RETIRED_FILE).unlink(missing_ok=True)
     return target
 
 
+def fetch(name: str, work: Path) -> Path:
+    """Give one of the published files: from the hub's cache, or else downloaded."""
+    cached = hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
+    if isinstance(cached, str):
+        return Path(cached)
+    return download(REPOSITORY, name, work, REVISION)
+
+
 def install_gguf(source: str, work: Path) -> Path:
-    """`source` is a file, a folder, `owner/repository` or `owner/repository/file.gguf`."""
-    place, repository = Path(source).expanduser(), "/".join(source.split("/")[:2])
-    if place.exists():
-        found = [
-            str(file) for file in ([place] if place.is_file() else place.glob("*.gguf"))
-        ]
+    """Install a ready model: a file, a folder, `owner/name` or `owner/name/x.gguf`."""
+    if Path(source).expanduser().exists():
+        file = copy_gguf(source, work)
     else:
-        files = (
-            f"{repository}/{name}" for name in hub.HfApi().list_repo_files(repository)
-        )
-        found = [
-            file
-            for file in files
-            if file.endswith(".gguf") and source in (repository, file)
-        ]
-    if len(found) != 1:
+        file = download_gguf(source, work)
+
+    if not is_whole(file):
+        file.unlink()
         raise CoursekitError(
-            f"{source} has {len(found)} .gguf files. Name one: {' '.join(found)}"
+            f"{file.name} is cut off, or is not a GGUF model. Get a fresh copy."
         )
-    if place.exists():
-        file = Path(shutil.copyfile(found[0], work / f"{Path(found[0]).stem}.gguf"))
-    else:
-        file = download(repository, found[0].split("/", 2)[2], work / repository)
-    with suppress(ValueError, LookupError):
-        if gguf.GGUFReader(file).tensors:
-            return file.replace(models.folder() / file.name)
-    file.unlink()
-    raise CoursekitError(
-        f"{file.name} is cut off, or is not a GGUF model. Get a fresh copy."
-    )
+    return file.replace(models.folder() / file.name)
 
 
-def download(
-    repository: str, name: str, folder: Path, revision: str | None = None
-) -> Path:
-    """Fetch a file, going on from an earlier try, which `hf_hub_download` would throw away."""
-    url, path = (
-        hub.hf_hub_url(repository, name, revision=revision),
-        folder / Path(name).name,
-    )
-    remote = hub.get_hf_file_metadata(url, timeout=30)
-    folder.mkdir(parents=True, exist_ok=True)
-    with path.open("a+b") as file:
-        need_space((remote.size or 0) - file.tell())
-        headers = hub.utils.build_hf_headers()  # type: ignore[attr-defined]
-        sizes: Json = {"resume_size": file.tell(), "expected_size": remote.size}
-        http_get(
-            url, file, headers=headers, tqdm_class=tqdm, **sizes
-        )  # Its own bar can hide.
-        file.seek(0)
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    if len(remote.etag or "") == len(sha256) and remote.etag != sha256:
-        path.unlink()  # the hub gives a large file's SHA-256 as its ETag
+def copy_gguf(source: str, work: Path) -> Path:
+    """Copy a file, or a folder's one GGUF file, into `work`."""
+    place = Path(source).expanduser()
+    files = [place] if place.is_file() else sorted(place.glob("*.gguf"))
+    original = Path(only_one([str(file) for file in files], source))
+    return shutil.copyfile(original, work / f"{original.stem}.gguf")
+
+
+def download_gguf(source: str, work: Path) -> Path:
+    """Download a file of the hub, or a repository's one GGUF file, into `work`."""
+    repository = "/".join(source.split("/")[:2])
+    addresses = []
+    for name in hub.HfApi().list_repo_files(repository):
+        address = f"{repository}/{name}"
+        if name.endswith(".gguf") and source in (repository, address):
+            addresses.append(address)
+
+    name = only_one(addresses, source).removeprefix(f"{repository}/")
+    return download(repository, name, work / repository)
+
+
+def only_one(names: list[str], source: str) -> str:
+    """Give the one name, or ask the user to choose."""
+    if len(names) != 1:
         raise CoursekitError(
-            f"{name} was damaged on its way here. Run the install again."
+            f"{source} has {len(names)} .gguf files. Name one: {' '.join(names)}"
         )
-    return path
+    return names[0]
 
 
-def need_space(size: float) -> None:
-    if (free := shutil.disk_usage(models.folder()).free) < size:
-        fault = (
-            f"The install needs {size / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free."
-        )
-        raise CoursekitError(
-            f"{fault} Free some, or set COURSEKIT_HOME to another disk's folder."
-        )
-
-
-def convert_shard(shard: Path, config: Json, folder: Path) -> None:
-    """Quantise each tensor into a file of its own in `folder`, under llama.cpp's name for it."""
-    names = gguf.get_tensor_name_map(
-        gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"]
-    )
-    head_size = config["hidden_size"] // config["num_attention_heads"]
-    for source, tensor in tqdm(
-        gguf.utility.SafetensorsLocal(shard).tensors.items(), "Converting"
-    ):
-        name = names[source.removesuffix(".weight")]
-        rows = tensor.mmap_bytes().reshape(*tensor.shape[:-1], -1)
-        if name.endswith(("attn_q", "attn_k")):
-            # Rotary positions pair row i with i + half in transformers, with i + 1 in llama.cpp.
-            halves = rows.reshape(-1, 2, head_size // 2, rows.shape[1])
-            rows = halves.swapaxes(1, 2).reshape(rows.shape)
-        batches = np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
-        floats = (gguf.dequantize(batch, Precision.BF16) for batch in batches)
-        quantised = [gguf.quantize(batch, precision(name)) for batch in floats]
-        np.save(folder / f"{name}.npy", np.concatenate(quantised))
-
-
-def precision(name: str) -> Precision:
-    usual = Precision.Q8_0 if name == "token_embd" else Precision.Q4_0
-    return Precision.F32 if name.endswith("norm") else usual
-
-
-def assemble(folder: Path, config: Json, tokenizer: Json, target: Path) -> None:
-    """Join the tensors in `folder` into one GGUF file, with one in memory at a time."""
-    files = sorted(folder.glob("*.npy"))
-    with closing(gguf.GGUFWriter(target, config["model_type"])) as writer:
-        describe(writer, config, tokenizer)
-        writer.add_chat_template(models.TEMPLATE.read_text("utf-8"))
-        for file in files:
-            data, kind = np.load(file, mmap_mode="r"), precision(file.stem)
-            writer.add_tensor_info(
-                f"{file.stem}.weight", data.shape, data.dtype, data.nbytes, kind
-            )
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_ti_data_to_file()
-        for file in tqdm(files, "Writing"):
-            writer.write_tensor_data(np.load(file))
-
-
-def describe(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
-    writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config["rope_theta"])
-    writer.add_bos_token_id(config["bos_token_id"])
-    writer.add_eos_token_id(config["eos_token_id"])
-
-    vocabulary, added = tokenizer["model"]["vocab"], tokenizer["added_tokens"]
-    kinds = [gguf.TokenType.NORMAL] * len(vocabulary)
-    # llama.cpp leaves CONTROL tokens out of a reply, and <tool_call> has to show.
-    kinds += [
-        gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"]
-        for token in added
-    ]
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smaug-bpe")
-    writer.add_token_list(
-        sorted(vocabulary, key=vocabulary.get) + [t["content"] for t in added]
-    )
-    writer.add_token_types(kinds)
-    writer.add_token_merges([" ".join(pair) for pair in tokenizer["model"]["merges"]])
-    writer.add_add_bos_token(False)
+def is_whole(file: Path) -> bool:
+    """Whether a file is a GGUF model, with every tensor that it lists."""
+    try:
+        return bool(gguf.GGUFReader(file).tensors)
+    except (ValueError, LookupError):
+        return False

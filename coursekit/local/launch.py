@@ -1,54 +1,69 @@
-"""One server process for all kernels: started by the first that needs it, gone after the last."""
+"""One server process for all kernels: started by the first, and gone after the last.
+
+They meet in a folder, by way of file locks, which the system frees however a process
+ends. The folder holds:
+
+    door.lock     held by whoever is starting, joining or stopping the server
+    server.lock   held by the server for as long as it lives
+    PID.user      held by each process that uses the server
+    status        the server's address and key, or why it did not start
+"""
 
 import os
-import subprocess
 import sys
 import time
 from functools import lru_cache
 from pathlib import Path
 from threading import Thread
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from coursekit import CoursekitError, notices, settings
-from coursekit.local import models
+from coursekit import notices, settings
+from coursekit.errors import CoursekitError
+from coursekit.local import detached, models
 
 LINGER_SECONDS = 10  # long enough to outlast the restart of a kernel
-READY = " is ready"  # ends the file "status" once the whole address is there
-NO_START = (
-    "The local model's server did not start. Close other programs to free some memory."
-)
+READY = " is ready"  # ends the status, to show that the whole address is there
 
 
-def ensure_server() -> list[str]:
-    """The address and the key of the running server for the current model."""
-    if url := models.shared_server():
-        return [url.rstrip("/"), os.environ.get("COURSEKIT_SERVER_KEY", "none")]
+class Address(NamedTuple):
+    """Where a server listens, and the key that it wants."""
+
+    url: str
+    key: str
+
+
+def ensure_server() -> Address:
+    """Give the address of the current model's server, and start it if need be."""
+    shared = models.shared_server()
+    if shared:
+        key = os.environ.get("COURSEKIT_SERVER_KEY", "none")
+        return Address(shared.rstrip("/"), key)
+
     model = models.current()
-    room = settings.home() / "servers" / f"{model.stem}-{model.stat().st_mtime_ns}"
-    room.mkdir(
-        mode=0o700, parents=True, exist_ok=True
-    )  # private, since it holds the key
-    with FileLock(room / "door.lock"):
-        lease(room).acquire()
-        if not is_held(room / "server.lock"):
-            start(model, room)
-        while is_held(room / "server.lock"):
-            if (status := (room / "status").read_text("utf-8")).endswith(READY):
-                return status.removesuffix(READY).split()
-            time.sleep(0.1)
-        raise CoursekitError((room / "status").read_text("utf-8"))
+    folder = settings.home() / "servers" / f"{model.stem}-{model.stat().st_mtime_ns}"
+    # It is private, since it holds the key.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    with FileLock(folder / "door.lock"):
+        lease(folder).acquire()
+        if not is_held(folder / "server.lock"):
+            start(model, folder)
+        return wait_until_ready(folder)
 
 
-@lru_cache(
-    maxsize=1
-)  # choosing another model drops this lock, and so lets the old server go
-def lease(room: Path) -> FileLock:
-    return FileLock(room / f"{os.getpid()}.user", thread_local=False)
+@lru_cache(maxsize=1)
+def lease(folder: Path) -> FileLock:
+    """Give the lock by which this process keeps a server alive.
+
+    Only the latest is kept, so choosing another model lets the old server go.
+    """
+    return FileLock(folder / f"{os.getpid()}.user", thread_local=False)
 
 
 def is_held(lock: Path) -> bool:
-    """The server and each user hold a lock, which the system frees however a process ends."""
+    """Whether anyone holds this lock."""
     try:
         with FileLock(lock, timeout=0):
             return False
@@ -56,46 +71,64 @@ def is_held(lock: Path) -> bool:
         return True
 
 
-def start(model: Path, room: Path) -> None:
+def start(model: Path, folder: Path) -> None:
+    """Start the server's process, and wait until it holds its lock or has ended."""
     notices.notify(f"Loading {models.name_of(model)} on this computer")
-    (room / "status").write_text(
-        f"{NO_START} Its log is {room / 'server.log'}.", "utf-8"
+    log = folder / "server.log"
+    # This stays if the system kills the server before it can say anything.
+    (folder / "status").write_text(
+        "The local model's server did not start. Close other programs to free some "
+        f"memory. Its log is {log}.",
+        "utf-8",
     )
-    # -P: a learner's own json.py or random.py must not stand in for Python's.
-    command = [sys.executable, "-P", "-m", __name__, str(model), str(room)]
-    with (room / "server.log").open(
-        "wb"
-    ) as log:  # In its own session, it outlives an interrupt.
-        server = subprocess.Popen(
-            command, stdout=log, stderr=log, start_new_session=True
-        )
-    while server.poll() is None and not is_held(room / "server.lock"):
+
+    # With -P, a learner's own json.py or random.py cannot stand in for Python's.
+    command = [sys.executable, "-P", "-m", __name__, str(model), str(folder)]
+    pid = detached.start(command, log)
+    while detached.is_running(pid) and not is_held(folder / "server.lock"):
         time.sleep(0.05)
 
 
-def serve_while_used(model: Path, room: Path) -> None:
-    from coursekit.local import server
+def wait_until_ready(folder: Path) -> Address:
+    """Give the server's address once it has loaded the model, or raise its fault."""
+    while is_held(folder / "server.lock"):
+        status = (folder / "status").read_text("utf-8")
+        if status.endswith(READY):
+            url, key = status.removesuffix(READY).split()
+            return Address(url, key)
+        time.sleep(0.1)
+    raise CoursekitError((folder / "status").read_text("utf-8"))
 
-    front = server.Server(
-        server.Engine(model), ("127.0.0.1", 0), key="", queue=12, origins=[]
-    )
-    Thread(target=front.serve_forever, daemon=True).start()
-    (room / "status").write_text(f"{front.url} {front.key}{READY}")
+
+def serve_while_used(model: Path, folder: Path) -> None:
+    """Be the server's process: load the model, and serve until nobody uses it."""
+    from coursekit.local.engine import Engine
+    from coursekit.local.server import Server
+
+    with FileLock(folder / "server.lock", timeout=2):
+        try:
+            server = Server(Engine(model), ("127.0.0.1", 0))
+        except CoursekitError as fault:
+            (folder / "status").write_text(str(fault), "utf-8")
+            return
+
+        Thread(target=server.serve_forever, daemon=True).start()
+        (folder / "status").write_text(f"{server.url} {server.key}{READY}", "utf-8")
+        exit_when_unused(folder)
+
+
+def exit_when_unused(folder: Path) -> None:
+    """End this process when no user has held a lease for a while."""
     idle_seconds = 0
     while True:
         time.sleep(1)
-        with FileLock(room / "door.lock"):
-            idle_seconds = (
-                0 if any(map(is_held, room.glob("*.user"))) else idle_seconds + 1
-            )
+        with FileLock(folder / "door.lock"):
+            is_used = any(is_held(user) for user in folder.glob("*.user"))
+            idle_seconds = 0 if is_used else idle_seconds + 1
             if idle_seconds > LINGER_SECONDS:
-                os._exit(0)  # frees both locks at once, so nobody finds a dying server
+                # This frees both locks at once, so nobody finds a dying server.
+                os._exit(0)
 
 
 if __name__ == "__main__":
-    model, room = map(Path, sys.argv[1:])
-    with FileLock(room / "server.lock", timeout=2):
-        try:
-            serve_while_used(model, room)
-        except CoursekitError as fault:
-            (room / "status").write_text(str(fault), "utf-8")
+    serve_while_used(model=Path(sys.argv[1]), folder=Path(sys.argv[2]))

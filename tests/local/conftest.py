@@ -6,7 +6,8 @@ import pytest
 from openai import OpenAI
 
 from coursekit.local import models
-from coursekit.local.server import Engine, Server
+from coursekit.local.engine import Engine
+from coursekit.local.server import Server
 from tests.local.tiny import make_model
 
 
@@ -49,7 +50,7 @@ def needs_llama_cpp():
 
 
 class Watched(Engine):
-    """The real llama.cpp, with a note of what it is asked. A test may script the verdict."""
+    """The real llama.cpp, which notes what it is asked. A test may set the verdict."""
 
     verdict = None
 

@@ -14,8 +14,8 @@ from huggingface_hub import constants
 
 from coursekit import CoursekitError, cli, connect, settings
 from coursekit.folder.lessons import lesson_files
-from coursekit.local import install, models
-from coursekit.local.server import Engine
+from coursekit.local import convert, install, models
+from coursekit.local.engine import Engine
 from tests.connection.fakes import send, server  # noqa: F401 (a fixture)
 from tests.course.running import run_lesson
 from tests.local.tiny import (
@@ -114,7 +114,7 @@ def test_smollm3_is_known_by_its_architecture_and_not_by_its_name(
 
 
 def test_the_converted_weights_are_the_source_weights_with_q_interleaved(monkeypatch):
-    monkeypatch.setattr(install, "ROWS_AT_ONCE", 24)
+    monkeypatch.setattr(convert, "ROWS_AT_ONCE", 24)
     tensors = {
         tensor.name: tensor for tensor in gguf.GGUFReader(install.install()).tensors
     }

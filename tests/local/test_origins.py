@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from coursekit import cli
+from coursekit.local import engine as engine_module
 from coursekit.local import models, server
 
 SITE = "https://ana.github.io"
@@ -66,8 +67,8 @@ def test_any_other_site_is_refused_even_with_the_key(url, engine, method, origin
 )
 def test_the_operator_may_paste_the_sites_whole_address(typed, monkeypatch):
     monkeypatch.setattr(models, "obstacle", lambda: None)
-    monkeypatch.setattr(server, "Engine", lambda model: None)
+    monkeypatch.setattr(engine_module, "Engine", lambda model: None)
     monkeypatch.setattr(
-        server, "Server", lambda *settings: sys.exit(settings[-1] != [SITE])
+        server, "Server", lambda *settings: sys.exit(settings[-1] != (SITE,))
     )
     assert CliRunner().invoke(cli.main, ["serve", "--origin", typed]).exit_code == 0

@@ -1,6 +1,6 @@
-"""The protocol, through the real SDK and the real llama.cpp, on a model with random weights.
+"""The protocol, through the real SDK and llama.cpp, on a model with random weights.
 
-It has no sense at all, so whatever is right in its replies is the work of the layer in front.
+It has no sense at all, so whatever is right in its replies is the work of our front.
 """
 
 import json
@@ -14,8 +14,8 @@ from pydantic import BaseModel, TypeAdapter
 
 import coursekit
 from coursekit.calling import Agent, Tool, merge_stream
+from coursekit.local.engine import Engine
 from coursekit.local.models import BUILT_IN
-from coursekit.local.server import Engine
 from tests.local.tiny import CHATML, make_model
 
 TOOL_TEMPLATE = """{% if tools %}<|im_start|>system
@@ -23,7 +23,8 @@ TOOL_TEMPLATE = """{% if tools %}<|im_start|>system
 {% endfor %}<|im_end|>
 {% endif %}{% for m in messages %}<|im_start|>{{ m.role }}
 {{ m.content or "" }}{% for call in m.tool_calls or [] %}<tool_call>
-{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+{"name": "{{ call.function.name }}", \
+"arguments": {{ call.function.arguments | tojson }}}
 </tool_call>{% endfor %}<|im_end|>
 {% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
 {% endif %}"""

@@ -1,10 +1,10 @@
-"""The call-or-words step and the template, on the real llama.cpp with a scripted verdict."""
+"""The call-or-words step and the template, on llama.cpp with a scripted verdict."""
 
 import socket
 
 import pytest
 
-from coursekit.local.server import Engine
+from coursekit.local.engine import Engine
 from tests.local.test_server import ASKS, RESULT, TOOLS, USER, create, named
 from tests.local.tiny import make_model
 

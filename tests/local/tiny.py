@@ -1,11 +1,10 @@
-"""A SmolLM3 with one layer of random weights, in two shards. It writes nonsense, very quickly."""
+"""A SmolLM3 with one layer of random weights. It writes nonsense, very quickly."""
 
 import json
-from unittest.mock import patch
 
 import numpy as np
 
-from coursekit.local import install, models
+from coursekit.local import convert, models
 
 SPECIAL = ["<|begin_of_text|>", "<|im_start|>", "<|im_end|>"]
 TAGS = [
@@ -18,7 +17,9 @@ TAGS = [
 ]
 SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"]
 CHATML = (
-    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% for m in messages %}"
+    "<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n"
+    "{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
 WIDTH = 64
@@ -99,10 +100,7 @@ def make_model(path, template=None):
     source.mkdir(parents=True)
     for shard in SHARDS:
         (source / shard).write_bytes(checkpoint_files()[shard])
-        install.convert_shard(source / shard, config, source)
-    (source / "template").write_text(
-        template or models.TEMPLATE.read_text("utf-8"), "utf-8"
-    )
-    with patch.object(models, "TEMPLATE", source / "template"):
-        install.assemble(source, config, TOKENIZER, path)
+        convert.convert_shard(source / shard, config, source)
+    template = template or models.TEMPLATE.read_text("utf-8")
+    convert.assemble(source, config, TOKENIZER, template, path)
     return path
