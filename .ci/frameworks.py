@@ -1,4 +1,4 @@
-"""Run the samples in docs/frameworks.md as written. That page says how to set up for it."""
+"""Run the samples in docs/frameworks.md as written. That page says how to set up."""
 
 import json
 import os
@@ -9,11 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 PAGE = Path(__file__).parents[1] / "docs" / "frameworks.md"
-PACKAGES = [
-    "openai-agents",
-    "pydantic-ai-slim",
-    "agent-framework-openai",
-]  # in the page's order
+# In the page's order.
+PACKAGES = ["openai-agents", "pydantic-ai-slim", "agent-framework-openai"]
 NO_TELEMETRY = {
     "OPENAI_AGENTS_DISABLE_TRACING": "true",
     "ENABLE_INSTRUMENTATION": "false",
@@ -22,9 +19,7 @@ NO_TELEMETRY = {
 CATALOG = Path(__file__).parents[1] / "coursekit" / "tools" / "samples" / "catalog.json"
 
 if "OPENAI_BASE_URL" not in os.environ:
-    sys.exit(
-        "Set OPENAI_BASE_URL and OPENAI_API_KEY to those of a running `coursekit serve`."
-    )
+    sys.exit("Set OPENAI_BASE_URL and OPENAI_API_KEY to those that `serve` printed.")
 samples = re.findall(
     r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.DOTALL | re.MULTILINE
 )
@@ -35,5 +30,6 @@ for package, sample in zip(PACKAGES, samples, strict=True):
     print(f"{package} {version(package)}\n{answer}", flush=True)
     if sum(title in answer for title in titles) < 2:
         sys.exit(
-            "That answer names under two of the catalog's courses: did the search reach it?"
+            "That answer names under two of the catalog's courses. "
+            "Did the search reach it?"
         )

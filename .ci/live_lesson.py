@@ -1,4 +1,4 @@
-"""Run lesson 04 in a real kernel on the live built-in model, and check what the finder did."""
+"""Run lesson 04 in a real kernel on the live built-in model, and check the finder."""
 
 import os
 
@@ -10,7 +10,8 @@ from coursekit.folder.lessons import NOTEBOOKS
 CHECK = """
 assert [call.name for call in reply.calls] == ["search_courses"], reply
 assert reply.stop_reason == "stop" and "<tool" not in reply.text, reply
-assert any(course["title"] in reply.text for course in reply.calls[0].result["courses"]), reply
+courses = reply.calls[0].result["courses"]
+assert any(course["title"] in reply.text for course in courses), reply
 assert set(links) <= set(found), reply
 print(reply.calls[0].arguments, reply.text, sep="\\n")
 """

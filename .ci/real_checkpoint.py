@@ -1,4 +1,4 @@
-"""Run lesson 09's optional part for real: transformers and torch, on a downloaded checkpoint."""
+"""Run lesson 09's optional part for real: with torch, on a downloaded checkpoint."""
 
 import os
 import sys

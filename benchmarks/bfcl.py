@@ -2,11 +2,13 @@
 
 python benchmarks/bfcl.py DATA [--part report] [--each 40] [--base-url URL --model NAME]
 
-DATA holds BFCL_v4_simple_python.json and the rest, and possible_answer/: it is the folder
-berkeley-function-call-leaderboard/bfcl_eval/data of ShishirPatil/gorilla, at commit 6ea57973.
+DATA holds BFCL_v4_simple_python.json and the rest, and possible_answer/. It is the
+folder berkeley-function-call-leaderboard/bfcl_eval/data of ShishirPatil/gorilla, at
+commit 6ea57973.
 
-A question's number n decides its part: "tune" is n % 4 == 0, "report" is n % 4 == 2, and "odd" is
-the rest. So any folder that holds the whole of a part gives the same questions for it.
+A question's number n decides its part: "tune" is n % 4 == 0, "report" is n % 4 == 2,
+and "odd" is the rest. So any folder that holds the whole of a part gives the same
+questions for it.
 """
 
 import argparse
@@ -19,16 +21,14 @@ from typing import Any
 import openai
 from target import add_target_options, client_for
 
-from coursekit.course.scoring import Json, calls_match
+from coursekit.course.scoring import calls_match
 from coursekit.errors import CoursekitError
+from coursekit.support.data import Json
 
 CATEGORIES = ["simple_python", "multiple", "parallel", "irrelevance"]
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}
-PARTS = {
-    "tune": {0},
-    "report": {2},
-    "odd": {1, 3},
-}  # remainders of a question's number by 4
+# The remainders of a question's number by 4.
+PARTS = {"tune": {0}, "report": {2}, "odd": {1, 3}}
 SCHEMA_KEYWORDS = {
     "items",
     "prefixItems",
@@ -75,7 +75,7 @@ def with_answers(rows: list[Json], path: Path) -> list[Json]:
 
 
 def questions(data: Path, category: str, part: str, limit: int) -> list[Json]:
-    """The part's questions, evenly spaced if there are too many, each with its expected calls."""
+    """Give up to `limit` evenly spaced questions, each with its expected calls."""
     name = f"BFCL_v4_{category}.json"
     rows = [row for row in read_lines(data / name) if number(row) % 4 in PARTS[part]]
     if not rows:
@@ -90,10 +90,8 @@ def questions(data: Path, category: str, part: str, limit: int) -> list[Json]:
 
 
 def as_tool(function: Json) -> Json:
-    name, parameters = (
-        function["name"].replace(".", "_"),
-        json_schema(function["parameters"]),
-    )
+    name = function["name"].replace(".", "_")
+    parameters = json_schema(function["parameters"])
     return {
         "type": "function",
         "function": function | {"name": name, "parameters": parameters},
@@ -101,7 +99,7 @@ def as_tool(function: Json) -> Json:
 
 
 def json_schema(schema: Any) -> Any:
-    """BFCL's Python type names as JSON Schema's. Defaults and enums are data, and stay as given."""
+    """Give BFCL's types their JSON Schema names. Defaults and enums stay as given."""
     if isinstance(schema, list):
         return [json_schema(item) for item in schema]
     if not isinstance(schema, dict):
@@ -163,7 +161,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.each < 1:
         parser.error("--each must be 1 or more.")
-    try:  # Before the model loads, so that a fault in the last file does not cost a whole run.
+
+    # All are read first, so that a fault in the last file does not cost a whole run.
+    try:
         chosen = {
             c: questions(options.data, c, options.part, options.each)
             for c in options.only

@@ -1,9 +1,11 @@
-"""Hold short conversations through `Agent`, and count those in which every turn is right.
+"""Hold short conversations through `Agent`, and count those with every turn right.
 
-python benchmarks/conversations.py [--part report] [--kind chain] [--base-url URL --model NAME]
+python benchmarks/conversations.py [--part report] [--kind chain]
+                                   [--base-url URL --model NAME]
 
-The conversations and their expected calls and words are model-labelled. Each part has its own
-tools: tune on cases/tune.py, and leave cases/report.py unread for the published figure.
+The conversations and their expected calls and words are model-labelled. Each part has
+its own tools: tune on cases/tune.py, and leave cases/report.py unread for the published
+figure.
 """
 
 import argparse

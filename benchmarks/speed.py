@@ -50,9 +50,9 @@ def exchange_seconds(agent: Agent) -> float:
 def finder(reading_seconds: int | None) -> tuple[float, int, list[Any]]:
     """The seconds, the server's resident bytes and the messages. With None, there is no widget."""
     launch.ensure_server()
-    [server] = [
-        child for child in psutil.Process().children() if "-m" in child.cmdline()
-    ]
+    wanted = {launch.__name__, str(models.current())}
+    processes = psutil.process_iter(["cmdline"])
+    [server] = [p for p in processes if wanted <= set(p.info["cmdline"] or [])]
     agent = Agent(*connect("local"), [search_courses], system=SYSTEM)
     if reading_seconds:
         Finder(agent)

@@ -1,4 +1,4 @@
-"""The server that a benchmark measures: the local model, unless the options name another."""
+"""The server that a benchmark measures: the local model, or one in the options."""
 
 import argparse
 

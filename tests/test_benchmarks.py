@@ -1,4 +1,4 @@
-"""The accuracy benchmarks, with no model. No test shows the text of a "report" conversation."""
+"""The accuracy benchmarks, with no model. No test shows a "report" conversation."""
 
 import inspect
 import json
@@ -82,7 +82,7 @@ def test_types_are_converted_in_schemas_and_nowhere_else():
 
 
 def scripted(*steps):
-    """A client whose replies are the steps: words, a (tool, arguments) call, or an error."""
+    """A client that replies with the steps: words, (tool, arguments), or an error."""
     remaining = iter(steps)
 
     def create(**request):

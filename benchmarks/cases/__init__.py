@@ -1,4 +1,4 @@
-"""How a conversation is written down. tune.py and report.py each hold one part, with its tools.
+"""How a conversation is written down. tune.py and report.py each hold one part.
 
 The conversations and their labels are model-labelled, and the tools' data is made up.
 """
@@ -24,7 +24,7 @@ REQUEST = r"\?|\b(please|tell me|let me know|give me|provide|specify|need)\b"
 
 @dataclass(frozen=True)
 class CallPattern:
-    """A tool's name and some arguments: a string is a regular expression, a number is exact."""
+    """A tool's name and some arguments. A string is a pattern; a number is exact."""
 
     tool: str
     arguments: Mapping[str, str | int]
@@ -35,7 +35,8 @@ class Turn:
     """A question, and what a right reply does. Patterns ignore case.
 
     Attributes:
-        calls: Each must match a call. Empty means no call at all; EITHER_WAY allows a call or none.
+        calls: Each must match a call. Empty means no call at all, and EITHER_WAY
+            allows a call or none.
         says: Each must match the answer.
         never_calls: None may match a call.
         never_says: None may match the answer.
@@ -56,10 +57,10 @@ class Case:
 
 @dataclass(frozen=True)
 class Toolset:
-    """Tools, and the conversations over them, which run together so that a prompt cache helps.
+    """Tools, and the conversations over them. They run together, so a cache helps.
 
     Attributes:
-        actions: The tools that change something. One that runs unasked makes the turn wrong.
+        actions: The tools that change something. To run one unasked is wrong.
     """
 
     name: str
@@ -81,7 +82,7 @@ def call(tool: Function, /, **arguments: str | int) -> CallPattern:
 
 
 def number(digits: int | str, *words: str) -> str:
-    """A pattern for a number standing alone: 4 matches "4." and "4.00", but not "14" or "4.5"."""
+    """A pattern for a number alone: 4 matches "4." and "4.00", not "14" or "4.5"."""
     figure = str(digits).replace(".", "[.,]")
     alone = rf"(?<!\d)(?<!\d[.,:]){figure}(?:(?<=[.,]\d)0|[.,]00?)?(?![.,:]?\d)"
     return "|".join([alone, *(rf"\b{word}\b" for word in words)])

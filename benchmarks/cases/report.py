@@ -241,7 +241,8 @@ MUSIC_CASES = [
     case(
         "chain",
         Turn(
-            "Check the bedroom speaker, and only if it is above 50 bring it down to 35.",
+            "Check the bedroom speaker, "
+            "and only if it is above 50 bring it down to 35.",
             [call(get_volume, room="bedroom")],
             [number(18) + "|below|under|" + NEGATIVE],
             never_calls=[call(set_volume)],
