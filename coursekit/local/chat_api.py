@@ -1,6 +1,7 @@
 """What llama.cpp lacks of Chat Completions: chiefly the old form, with `functions`."""
 
 from coursekit.support.data import Json
+from coursekit.support.protocol import Refusal
 
 
 def from_old_form(request: Json) -> Json:
@@ -14,8 +15,10 @@ def from_old_form(request: Json) -> Json:
             message["role"] = "tool"
             message["tool_call_id"] = f"call_{position - 1}"
 
-    if request.get("tools") or not request.get("functions"):
-        return request | {"functions": None}
+    if not request.get("functions"):
+        return request
+    if request.get("tools"):
+        raise Refusal("Send 'tools' or 'functions', not both.", "functions")
 
     tools = [as_tool(function) for function in request["functions"]]
     choice = request.get("function_call")

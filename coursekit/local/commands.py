@@ -42,8 +42,16 @@ def remove_models() -> None:
 
 
 def origin_of(address: str) -> str:
-    """Give a site's address as a browser names it."""
-    return "/".join(address.lower().split("/")[:3])
+    """Give a site's address as a browser names it: with no path and no usual port."""
+    from httpx2 import URL, InvalidURL
+
+    with suppress(InvalidURL):
+        url = URL(address.lower())
+        if url.scheme in ("http", "https") and url.host:
+            return f"{url.scheme}://{url.netloc.decode()}"
+    raise ValueError(
+        f"{address} is not a site's address, such as https://ana.github.io."
+    )
 
 
 @click.command()
@@ -89,7 +97,14 @@ def serve(
         raise CoursekitError(obstacle)
 
     engine = Engine(models.current())
-    server = Server(engine, (host, port), api_key, queue, origins)
+    try:
+        server = Server(engine, (host, port), api_key, queue, origins)
+    except OSError as error:
+        raise CoursekitError(
+            f"It cannot listen at {host}:{port}: {error.strerror}. "
+            "Change --port or --host."
+        ) from None
+
     click.echo(f"Serving {engine.name}. Ctrl-C stops it.")
     click.echo(f"OPENAI_BASE_URL={server.url}")
     if not api_key:

@@ -5,6 +5,7 @@ when it is whole.
 """
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ import gguf
 import httpx2
 import huggingface_hub as hub
 from filelock import FileLock, Timeout
-from huggingface_hub.errors import HFValidationError
+from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
 
 from coursekit import settings
 from coursekit.errors import CoursekitError
@@ -28,6 +29,9 @@ SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
 # The first shard, beside its converted tensors.
 PEAK_MB = 6700
 
+# owner/name, or owner/name/file.gguf
+ON_THE_HUB = re.compile(r"\w[\w.-]*/\w[\w.-]*(/.+\.gguf)?")
+
 
 def install(source: str | None = None) -> Path:
     """Install the built-in model, or the GGUF file that `source` names, and use it."""
@@ -37,7 +41,7 @@ def install(source: str | None = None) -> Path:
     with sole_use_of_folder() as work:
         try:
             model = install_gguf(source, work) if source else install_built_in(work)
-        except (httpx2.HTTPError, HFValidationError) as error:
+        except (httpx2.HTTPError, HFValidationError, OfflineModeIsEnabled) as error:
             raise CoursekitError(
                 f"The download failed: {error}\nCheck the model's name and your "
                 "connection, and try again: it goes on from there."
@@ -48,7 +52,7 @@ def install(source: str | None = None) -> Path:
 
 def remove() -> None:
     """Delete the installed models and unfinished downloads."""
-    if models.folder().exists():
+    with sole_use_of_folder():
         shutil.rmtree(models.folder())
 
 
@@ -108,8 +112,12 @@ def install_gguf(source: str, work: Path) -> Path:
     """Install a ready model: a file, a folder, `owner/name` or `owner/name/x.gguf`."""
     if Path(source).expanduser().exists():
         file = copy_gguf(source, work)
-    else:
+    elif ON_THE_HUB.fullmatch(source):
         file = download_gguf(source, work)
+    else:
+        raise CoursekitError(
+            f"{source} is neither a file, a folder nor an owner/name on Hugging Face."
+        )
 
     if not is_whole(file):
         file.unlink()
@@ -124,6 +132,7 @@ def copy_gguf(source: str, work: Path) -> Path:
     place = Path(source).expanduser()
     files = [place] if place.is_file() else sorted(place.glob("*.gguf"))
     original = Path(only_one([str(file) for file in files], source))
+    need_space(work, original.stat().st_size)
     return shutil.copyfile(original, work / f"{original.stem}.gguf")
 
 
@@ -143,9 +152,8 @@ def download_gguf(source: str, work: Path) -> Path:
 def only_one(names: list[str], source: str) -> str:
     """Give the one name, or ask the user to choose."""
     if len(names) != 1:
-        raise CoursekitError(
-            f"{source} has {len(names)} .gguf files. Name one: {' '.join(names)}"
-        )
+        fault = f"{source} has {len(names)} .gguf files. Name just one."
+        raise CoursekitError("\n  ".join([fault, *names]))
     return names[0]
 
 

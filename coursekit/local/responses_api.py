@@ -75,7 +75,9 @@ def as_call(item: Json) -> Json:
 
 def nested(tool: Json) -> Json:
     """Give a flat tool, or a flat `tool_choice`, in chat's form."""
-    if tool["type"] == "function" and "name" not in tool:
+    if tool["type"] != "function":
+        raise Refusal("This server has tools of the type 'function' only.", "tools")
+    if "name" not in tool:
         raise Refusal(
             "Missing required parameter: 'tools.name'. On the Responses API a tool is "
             "flat: 'name' stands beside 'type'.",

@@ -52,6 +52,9 @@ def for_llama_cpp(request: Json, engine: Engine, ask: Ask) -> Json:
     schema = reply_schema(request)
     if engine.is_smollm3 and "messages" in body:
         body |= steering.settings(body, schema, ask)
+    elif schema and body["tool_choice"] == "auto":
+        # Held to a schema, a model cannot call. So it first chooses without one.
+        body["tool_choice"] = "required" if would_call(body, ask) else "none"
 
     # The schema is for words. A call has its tool's own.
     if schema and body["tool_choice"] != "required":
@@ -97,3 +100,10 @@ def reply_schema(request: Json) -> Json | None:
     if response_format.get("type", "text") == "text":
         return None
     return response_format.get("json_schema", {}).get("schema") or {"type": "object"}
+
+
+def would_call(body: Json, ask: Ask) -> bool:
+    """Have the model answer once, unseen, to learn whether it calls a tool."""
+    trial = body | {"stream": False}
+    reply = ask("/v1/chat/completions", trial)
+    return bool(reply["choices"][0]["message"].get("tool_calls"))

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from filelock import FileLock
 from huggingface_hub import constants
 
-from coursekit import CoursekitError, cli, connect, settings
+from coursekit import CoursekitError, advice, cli, connect, settings
 from coursekit.folder.lessons import lesson_files
 from coursekit.local import convert, install, models
 from coursekit.local.engine import Engine
@@ -208,6 +208,26 @@ def test_a_second_install_is_kept_out():
         install.install()
 
 
+def test_nothing_is_removed_from_under_an_install():
+    write_all(work(), {SHARDS[0]: b"the start"})
+    with FileLock(settings.home() / "install.lock"):
+        result = CliRunner().invoke(cli.main, ["model", "remove"])
+    assert result.exit_code == 1 and "Another install" in result.output
+    assert files_kept() == {SHARDS[0]}
+
+
+def test_the_remedy_is_a_command_that_works_where_the_user_is(monkeypatch):
+    for command in ("python start.py", "coursekit"):
+        monkeypatch.setenv(advice.STARTED_WITH, command)
+        assert f"`{command} model install`" in models.obstacle()
+
+
+def test_a_hub_that_is_switched_off_is_explained(monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(CoursekitError, match="download failed.*HF_HUB_OFFLINE"):
+        install.install()
+
+
 @pytest.fixture(params=["installed", "named in the settings"])
 def old_model(request, tmp_path, monkeypatch):
     """The folder as an install of the earlier built-in model left it."""
@@ -273,7 +293,8 @@ def test_a_file_that_is_cut_off_is_not_installed(other, length):
     [
         ("owner/name", "2 .gguf files"),
         ("owner/name/c.gguf", "0 .gguf"),
-        ("/no/such place", "name"),
+        ("/no/such place", "neither"),
+        ("mistyped.gguf", "neither"),
     ],
 )
 def test_a_source_that_names_no_single_model_is_explained(source, words, hub):

@@ -1,13 +1,15 @@
 """The shared server's life, with real processes and a tiny model."""
 
+import socket
 import subprocess
 import sys
 import time
 
 import psutil
 import pytest
+from click.testing import CliRunner
 
-from coursekit import CoursekitError, connect
+from coursekit import CoursekitError, cli, connect
 from coursekit.folder.lessons import lesson_files
 from coursekit.local import launch, models
 from tests.course.running import run_lesson
@@ -71,7 +73,20 @@ def test_a_killed_server_comes_back_on_the_next_request(model):
     first = launch.ensure_server()
     kill_servers(model)
     assert say_hello().choices[0].message.content
-    assert launch.ensure_server()[1] != first[1]
+    assert launch.ensure_server().key != first.key
+
+
+def test_the_server_is_no_child_of_the_kernel_that_started_it(model):
+    launch.ensure_server()
+    descendants = psutil.Process().children(recursive=True)
+    assert servers(model) and not set(servers(model)) & set(descendants)
+
+
+def test_a_port_that_is_taken_is_explained(model):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        result = CliRunner().invoke(cli.main, ["serve", "--port", port])
+    assert result.exit_code == 1 and "Change --port" in result.output
 
 
 def test_choosing_another_model_lets_go_of_the_first(tmp_path):

@@ -1,14 +1,11 @@
 """A page in a browser is answered only if the operator named its site."""
 
-import sys
-
 import httpx2
 import pytest
 from click.testing import CliRunner
 
 from coursekit import cli
-from coursekit.local import engine as engine_module
-from coursekit.local import models, server
+from coursekit.local import commands
 
 SITE = "https://ana.github.io"
 KEY = {"Authorization": "Bearer a-key"}
@@ -63,12 +60,16 @@ def test_any_other_site_is_refused_even_with_the_key(url, engine, method, origin
 
 
 @pytest.mark.parametrize(
-    "typed", [SITE, f"{SITE}/course/lab/", "HTTPS://Ana.GitHub.io/"]
+    "typed", [SITE, f"{SITE}/course/lab/", "HTTPS://Ana.GitHub.io:443/"]
 )
-def test_the_operator_may_paste_the_sites_whole_address(typed, monkeypatch):
-    monkeypatch.setattr(models, "obstacle", lambda: None)
-    monkeypatch.setattr(engine_module, "Engine", lambda model: None)
-    monkeypatch.setattr(
-        server, "Server", lambda *settings: sys.exit(settings[-1] != (SITE,))
-    )
-    assert CliRunner().invoke(cli.main, ["serve", "--origin", typed]).exit_code == 0
+def test_the_operator_may_paste_the_sites_whole_address(typed):
+    context = commands.serve.make_context("serve", ["--origin", typed])
+    assert context.params["origins"] == (SITE,)
+
+
+@pytest.mark.parametrize(
+    "typed", ["*", "null", "ana.github.io", "localhost:8000", "http://a:b"]
+)
+def test_what_is_no_site_is_explained(typed):
+    result = CliRunner().invoke(cli.main, ["serve", "--origin", typed])
+    assert result.exit_code == 2 and "such as https://" in result.output

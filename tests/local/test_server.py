@@ -16,6 +16,7 @@ import coursekit
 from coursekit.calling import Agent, Tool, merge_stream
 from coursekit.local.engine import Engine
 from coursekit.local.models import BUILT_IN
+from tests.local.conftest import Watched
 from tests.local.tiny import CHATML, make_model
 
 TOOL_TEMPLATE = """{% if tools %}<|im_start|>system
@@ -234,6 +235,7 @@ def with_property(schema):
         ({"tools": TOOLS, "tool_choice": named("wash")}, "not in 'tools'"),
         ({"tools": [named("a b")]}, "Invalid function name"),
         ({"tools": [PAINT]}, "tools.0.function"),
+        ({"tools": TOOLS, "functions": [PAINT]}, "not both"),
         ({"response_format": {"type": "json_object"}}, "the word 'json'"),
         ({"temperature": "hot"}, "temperature"),
         (with_property(json.loads('{"not": ' * 180 + "{}" + "}" * 180)), "too deep"),
@@ -311,6 +313,42 @@ def test_another_model_honours_a_named_tool(needs_llama_cpp, serving, tmp_path):
         assert none < one < both
 
 
+TOOLS_AND_SCHEMA = {
+    "tools": TOOLS,
+    "response_format": {
+        "type": "json_schema",
+        "json_schema": {"name": "coat", "schema": PAINT["parameters"]},
+    },
+}
+
+
+def test_another_model_that_would_call_is_not_held_to_the_reply_schema(
+    needs_llama_cpp, serving, tmp_path
+):
+    class Calls(Watched):
+        """Left free, random weights never call. So the unseen reply is scripted."""
+
+        def fetch(self, client, path, body=None):
+            reply = super().fetch(client, path, body)
+            return {"choices": [{"message": ASKS}]} if "choices" in reply else reply
+
+    engine = Calls(make_model(tmp_path / "other.gguf", TOOL_TEMPLATE))
+    with serving(engine) as client:
+        create(client, **TOOLS_AND_SCHEMA, max_tokens=2)
+    assert [body["tool_choice"] for body in engine.asked] == ["auto", "required"]
+    assert not any("response_format" in body for body in engine.asked)
+
+
+def test_another_model_that_would_not_call_is_held_to_the_reply_schema(
+    needs_llama_cpp, serving, tmp_path
+):
+    with serving(Engine(make_model(tmp_path / "other.gguf", TOOL_TEMPLATE))) as client:
+        usage = {"include_usage": True}
+        chunks = create(client, **TOOLS_AND_SCHEMA, stream=True, stream_options=usage)
+        text = "".join(c.choices[0].delta.content or "" for c in chunks if c.choices)
+    assert json.loads(text) == ARGUMENTS["paint"]
+
+
 FLAT = [{"type": "function", **PAINT}]
 
 
@@ -372,7 +410,7 @@ def test_a_response_and_its_events_have_every_field_that_the_sdk_requires(
     ("options", "words"),
     [
         ({"tools": TOOLS}, "flat"),
-        ({"tools": [{"type": "web_search"}]}, "tools.0.*"),
+        ({"tools": [{"type": "web_search"}]}, "'function' only"),
         ({"previous_response_id": "resp_1"}, "stores no"),
         ({"input": [USER, RESULT]}, "each item"),
         (
