@@ -2,7 +2,7 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter
 
-from coursekit.support.call_ids import replayed_calls
+from coursekit.support.call_ids import replayed_calls, running_call_id
 from coursekit.tools import (
     CATALOG_URL,
     check_services,
@@ -14,20 +14,16 @@ from coursekit.tools import (
 
 
 def modules(**filters):
-    return session.get(CATALOG_URL, params={"type": "modules", **filters}).json()[
-        "modules"
-    ]
+    response = session.get(CATALOG_URL, params={"type": "modules", **filters})
+    return response.json()["modules"]
 
 
 def test_the_sample_filters_on_literal_tags_as_the_api_does():
-    found = {
-        m["title"] for m in modules(role="student", product="azure", level="beginner")
-    }
+    hits = modules(role="student", product="azure", level="beginner")
+    found = {module["title"] for module in hits}
     assert "Describe concepts of cryptography" in found
     assert "Describe cloud computing" not in found  # It lacks the student tag.
-    assert (
-        "Get started with AI in Azure" not in found
-    )  # It has only a child product's tag.
+    assert "Get started with AI in Azure" not in found  # It has a child product's tag.
     assert len(modules(uid="learn.dotnet-debug,learn.intro-to-containers")) == 2
     assert modules(product="Azure") == []
 
@@ -48,8 +44,15 @@ def test_offline_an_address_without_a_sample_is_not_contacted(monkeypatch):
     assert check_services() == {}
 
 
-def test_on_recordings_only_the_live_session_goes_out(service):
+@pytest.fixture
+def in_a_replayed_call():
     replayed_calls.set(frozenset({"call_1"}))
+    token = running_call_id.set("call_1")
+    yield
+    running_call_id.reset(token)
+
+
+def test_on_recordings_only_the_live_session_goes_out(service, in_a_replayed_call):
     assert "X-Sample-Date" in session.get(CATALOG_URL).headers
     assert not service.seen
     assert "X-Sample-Date" not in live_session.get(f"{CATALOG_URL}?type=levels").headers
@@ -73,11 +76,13 @@ def test_a_request_times_out_by_default(service, monkeypatch):
         session.get(CATALOG_URL)
 
 
-def test_check_services_asks_live_even_on_recordings(service):
-    replayed_calls.set(frozenset({"call_1"}))
-    service.reply = lambda path, query: (
-        (403, "no") if path == "/wikipedia" else getattr(samples, path[1:])(query)
-    )
+def test_check_services_asks_live_even_on_recordings(service, in_a_replayed_call):
+    def reply(path, query):
+        if path == "/wikipedia":
+            return 403, "no"
+        return getattr(samples, path[1:])(query)
+
+    service.reply = reply
     assert check_services() == {
         "Microsoft Learn catalog": None,
         "Open-Meteo places": None,
