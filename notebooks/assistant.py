@@ -1,6 +1,8 @@
-"""An assistant that finds a class and books a seat in it. This file is yours: see lesson 13.
+"""An assistant that finds a class and books a seat in it.
 
-To talk to it, run this in a terminal: python assistant.py
+This file is yours: see lesson 13. To talk to it, run this in a terminal:
+
+    python assistant.py
 """
 
 import json
@@ -71,10 +73,18 @@ def ask(client, model, messages, approve, max_steps=5):
 # The terminal. This part is finished.
 
 
+HELP = "Ask a question. Ctrl-C stops a reply, /retry goes on with it, and /quit leaves."
+STOPPED = json.dumps({"error": "Stopped. This may or may not have been done. Say so."})
+
+
 def chat(client, model):
+    """Answer the questions that are typed, until /quit."""
     messages = []
-    print("Ask a question. Ctrl-C stops a reply, /retry goes on with it, and /quit leaves.")
-    while (line := read("\n> ")) != "/quit":
+    print(HELP)
+    while True:
+        line = read("\n> ")
+        if line == "/quit":
+            return
         if line == "/retry":
             resume(client, model, messages)
         elif line:
@@ -85,35 +95,46 @@ def chat(client, model):
 
 
 def resume(client, model, messages):
-    """Go on from the last message. A call that has its result there does not run again."""
+    """Go on from the last message. A call that has its result does not run again."""
     if not messages or messages[-1]["role"] == "assistant":
         write("There is nothing to retry.")
         return
+
     try:
         write(ask(client, model, messages, ask_student))
     except KeyboardInterrupt:
         write("\nStopped. Type /retry to go on.")
     except Exception as error:  # such as a 429: too many requests
         write(f"{type(error).__name__}: {error}\nType /retry to go on.")
-    messages[:] = [m if isinstance(m, dict) else m.to_dict() for m in messages]
+
+    # `ask` may have added the SDK's own objects. The rest of this file reads dicts.
+    for position, message in enumerate(messages):
+        if not isinstance(message, dict):
+            messages[position] = message.to_dict()
     close_open_calls(messages)
 
 
 def close_open_calls(messages):
-    """Ctrl-C can leave a call with no result, and a server refuses such a conversation."""
+    """Give a result to each call that Ctrl-C left without one, as a server demands."""
     open_ids = []
     for message in messages:
-        open_ids += [dict(call)["id"] for call in message.get("tool_calls") or []]
-        open_ids = [call_id for call_id in open_ids if call_id != message.get("tool_call_id")]
-    content = json.dumps({"error": "Stopped. This may or may not have been done. Say so."})
-    messages += [{"role": "tool", "tool_call_id": i, "content": content} for i in open_ids]
+        for call in message.get("tool_calls") or []:
+            open_ids.append(dict(call)["id"])
+        if message.get("tool_call_id") in open_ids:
+            open_ids.remove(message["tool_call_id"])
+
+    for call_id in open_ids:
+        messages.append({"role": "tool", "tool_call_id": call_id, "content": STOPPED})
 
 
 def ask_student(name, arguments):
-    return read(f"Allow {name} with {json.dumps(arguments)}? [y/N] ").lower() in ("y", "yes")
+    """Show a call, and tell whether the student allows it."""
+    answer = read(f"Allow {name} with {json.dumps(arguments)}? [y/N] ")
+    return answer.lower() in ("y", "yes")
 
 
 def read(prompt):
+    """Give a typed line. Ctrl-C, or the end of the input, gives /quit."""
     try:
         return input(prompt).strip()
     except (EOFError, KeyboardInterrupt):
@@ -122,12 +143,14 @@ def read(prompt):
 
 
 def write(text):
-    """A control character in a model's words could rewrite the screen, so none is printed."""
-    print("".join(c if c.isprintable() or c == "\n" else " " for c in str(text)))
+    """Print text without its control characters, which could rewrite the screen."""
+    for line in str(text).split("\n"):
+        print("".join(sign if sign.isprintable() else " " for sign in line))
 
 
 if __name__ == "__main__":
-    # Only this block needs the course. Without it: chat(openai.OpenAI(), "the model's name")
+    # Only this block needs the course.
+    # Without it: chat(openai.OpenAI(), "the model's name")
     from scripted_model import connect_or_script
 
     from coursekit import CoursekitError

@@ -1,4 +1,4 @@
-"""Lesson 16: one saved conversation for each user. This file knows nothing of the web."""
+"""Lesson 16: one saved conversation for each user. It knows nothing of the web."""
 
 import json
 import secrets
@@ -14,11 +14,13 @@ USERS = {  # made up
     "Maya": {"number": 42, "address": "maya@example.com"},
 }
 SYSTEM = "You help a student with their courses. Answer briefly."
-UNSURE = json.dumps({"error": "The server stopped while this ran. It may have taken effect."})
+UNSURE = json.dumps(
+    {"error": "The server stopped while this ran. It may have taken effect."}
+)
 
 
 def tools_for(user):
-    """The model neither sees nor can set what is bound here."""
+    """Give a user's tools. The model can neither see nor set what is bound here."""
     return [
         partial(get_completed, student_id=USERS[user]["number"]),
         partial(send_email, to=USERS[user]["address"]),
@@ -26,52 +28,104 @@ def tools_for(user):
 
 
 class Conversations:
-    """Hold the user's lock from `claim` or `load` until the last `save`."""
+    """Every user's messages, in an SQLite file.
+
+    Hold the user's lock from `claim` or `load` until the last `save`.
+    """
 
     def __init__(self, client, model, file):
-        self.client, self.model, self.file = client, model, file
-        self.sql("CREATE TABLE IF NOT EXISTS chats (user TEXT PRIMARY KEY, messages, ticket)")
+        self.client = client
+        self.model = model
+        self.file = file
+        self.sql(
+            "CREATE TABLE IF NOT EXISTS chats (user TEXT PRIMARY KEY, messages, ticket)"
+        )
+
+    def connect(self):
+        """Open the file for a `with` block, in which each statement is saved at once.
+
+        Nothing shares the connection, so any thread may call this.
+        """
+        return closing(sqlite3.connect(self.file, isolation_level=None))
 
     def sql(self, statement, *values):
-        """Run and commit one statement. It gets its own connection, so any thread may call this."""
-        with closing(sqlite3.connect(self.file, isolation_level=None)) as database:
+        """Run one statement, and give its rows."""
+        with self.connect() as database:
             return database.execute(statement, values).fetchall()
 
     def load(self, user):
-        """The user's agent, and the ticket that their next form must bring."""
-        self.sql("INSERT OR IGNORE INTO chats VALUES (?, '[]', ?)", user, secrets.token_hex())
-        [(saved, ticket)] = self.sql("SELECT messages, ticket FROM chats WHERE user = ?", user)
-        options = {"system": SYSTEM, "messages": json.loads(saved), "approve": "later"}
-        return Agent(self.client, self.model, tools_for(user), **options), ticket
+        """Give the user's agent, and the ticket that their next form must bring."""
+        add_if_new = "INSERT OR IGNORE INTO chats VALUES (?, '[]', ?)"
+        self.sql(add_if_new, user, secrets.token_hex())
+
+        select = "SELECT messages, ticket FROM chats WHERE user = ?"
+        [(saved, ticket)] = self.sql(select, user)
+        agent = Agent(
+            self.client,
+            self.model,
+            tools_for(user),
+            system=SYSTEM,
+            messages=json.loads(saved),
+            approve="later",
+        )
+        return agent, ticket
 
     def save(self, user, messages):
-        self.sql("UPDATE chats SET messages = ? WHERE user = ?", json.dumps(messages), user)
+        """Replace the user's messages."""
+        update = "UPDATE chats SET messages = ? WHERE user = ?"
+        self.sql(update, json.dumps(messages), user)
 
     def claim(self, user, ticket):
         """Use up a ticket. Only the first request that brings it gets True."""
-        update = "UPDATE chats SET ticket = ? WHERE user = ? AND ticket = ? RETURNING user"
-        return bool(self.sql(update, secrets.token_hex(), user, ticket))
+        update = "UPDATE chats SET ticket = ? WHERE user = ? AND ticket = ?"
+        with self.connect() as database:
+            cursor = database.execute(update, [secrets.token_hex(), user, ticket])
+            return cursor.rowcount == 1
 
     def ask(self, user, question):
+        """Start a turn, and give the agent's reply."""
         agent, _ = self.load(user)
+        if agent.messages and agent.messages[-1]["role"] == "user":
+            # That question got no reply, and may be what the model's server refused.
+            agent.messages.pop()
+
+        def save_progress(call):
+            self.save(user, agent.messages)
+
         try:
-            return agent.ask(question, on_call=lambda call: self.save(user, agent.messages))
+            return agent.ask(question, on_call=save_progress)
         finally:  # also when a request to the model fails
             self.save(user, agent.messages)
 
     def resume(self, user, allowed=None):
         """Go on after a failure or, with True or False, answer the calls that wait."""
         agent, _ = self.load(user)
-        decisions = {} if allowed is None else {call.id: allowed for call in agent.pending}
+        decisions = {}
+        if allowed is not None:
+            decisions = {call.id: allowed for call in agent.pending}
 
-        def save_progress(_call=None):
-            # If the power fails inside a tool, that call must not be waiting after the restart.
-            ids = [call.id for call in agent.pending if decisions.get(call.id)]
-            unsure = [{"role": "tool", "tool_call_id": id, "content": UNSURE} for id in ids]
-            self.save(user, agent.messages + unsure)
+        def save_progress(call=None):
+            # If the power fails inside an approved call, it must not be waiting after
+            # the restart. So it is saved with a result just before it starts.
+            messages = list(agent.messages)
+            call_id = next_call_id(messages)
+            if decisions.get(call_id):
+                unsure = {"role": "tool", "tool_call_id": call_id, "content": UNSURE}
+                messages.append(unsure)
+            self.save(user, messages)
 
         save_progress()
         try:
             return agent.resume(decisions or None, on_call=save_progress)
         finally:
             self.save(user, agent.messages)
+
+
+def next_call_id(messages):
+    """Give the id of the first call that has no result yet, or None."""
+    answered = {message.get("tool_call_id") for message in messages}
+    for message in messages:
+        for call in message.get("tool_calls") or []:
+            if call["id"] not in answered:
+                return call["id"]
+    return None

@@ -1,75 +1,84 @@
-"""Lesson 13's stand-in for a model, for a learner who has no live one. It understands nothing.
+"""Lesson 13's stand-in for a model, for a learner who has no live one.
 
-It calls the tool whose name shares the most words with the question, and gives it the question's
-last word. Then it repeats the result.
+It understands nothing. It calls the tool whose name shares the most words with the
+question, and gives it the question's last word. Then it repeats the result.
 """
 
-import json
 import re
-from contextlib import suppress
-from functools import partial
 
-import httpx2
-from openai import OpenAI
-
-from coursekit import connect
-from coursekit.connection.replay import NoModelError
-from coursekit.local.models import obstacle
+from coursekit.course.scripted import asks_for, says, tool_call
+from coursekit.course.stand_in import connect_with_stand_in
 from coursekit.notices import notify
 
-NOTICE = "A scripted model answers, since you have no live one. It does not read descriptions."
+NOTICE = (
+    "A scripted model answers, since you have no live one. "
+    "It does not read descriptions."
+)
 
 
 def connect_or_script():
-    """`connect()`. With no live model, the script answers whatever the recordings cannot."""
-    client, model = connect()
-    if client.provider.kind == "recorded" or (client.provider.is_local and obstacle()):
-        http_client = httpx2.Client(transport=httpx2.MockTransport(partial(respond, client)))
-        return OpenAI(api_key="scripted", http_client=http_client, max_retries=0), model
-    return client, model
+    """Like `connect()`. With no live model, `reply_to` answers what is not recorded."""
+    return connect_with_stand_in(reply_to)
 
 
-def respond(recordings, request):
-    body = json.loads(request.content)
-    with suppress(NoModelError):
-        replay = recordings.post("/chat/completions", body=body, cast_to=httpx2.Response)
-        return httpx2.Response(200, headers=replay.headers, content=replay.content)
-    message = reply_to(body["messages"], [tool["function"] for tool in body.get("tools", [])])
-    choice = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
-    if body.get("stream"):
-        chunk = json.dumps({"choices": [choice | {"delta": message}]})
-        return httpx2.Response(200, text=f"data: {chunk}\n\ndata: [DONE]\n\n")
-    return httpx2.Response(200, json={"choices": [choice | {"message": message}]})
-
-
-def reply_to(messages, tools):
+def reply_to(request):
+    """Give the assistant's next message."""
+    messages = request["messages"]
     if messages[-1]["role"] == "tool":
-        return says(f"The tool's result was {messages[-1]['content']}")
+        return labelled(f"The tool's result was {messages[-1]['content']}")
+
     notify(NOTICE)
     words = re.findall(r"\w+", messages[-1]["content"])
-    tool = max(tools, key=partial(shared_words, words), default=None)
-    if not tool or not shared_words(words, tool):
-        names = ", ".join(tool["name"] for tool in tools)
-        return says(f"Use a word from a tool's name ({names}), and end with the value to give it.")
-    function = {"name": tool["name"], "arguments": json.dumps(arguments_for(tool, words))}
-    call = {"index": 0, "id": f"scripted_{len(messages)}", "type": "function", "function": function}
-    return {"role": "assistant", "tool_calls": [call]}
+    tools = [tool["function"] for tool in request.get("tools", [])]
+    best = best_matches(tools, words)
+
+    if not best:
+        return labelled(
+            f"Use a word from a tool's name ({names_of(tools)}), "
+            "and end with the value to give it."
+        )
+    if len(best) > 1:
+        return labelled(
+            f"I cannot choose between these tools: {names_of(best)}. "
+            "Use the whole name of the one that you mean."
+        )
+
+    [tool] = best
+    call_id = f"scripted_{len(messages)}"
+    return asks_for(tool_call(call_id, tool["name"], **arguments_for(tool, words)))
 
 
-def shared_words(words, tool):
-    in_name = {tool["name"].lower(), *tool["name"].lower().split("_")}
-    return len(in_name & {word.lower() for word in words})
+def best_matches(tools, words):
+    """Give the tools whose names share the most words with the question, if any."""
+    asked = {word.lower() for word in words}
+    scores = {}
+    for tool in tools:
+        name = tool["name"].lower()
+        parts = name.split("_")
+        # The whole name is worth all of its parts, and one more.
+        is_named = name in asked
+        scores[name] = len(parts) + 1 if is_named else len(asked.intersection(parts))
+
+    top = max(scores.values(), default=0)
+    return [tool for tool in tools if top and scores[tool["name"].lower()] == top]
 
 
 def arguments_for(tool, words):
-    """The last words, one for each required parameter."""
+    """Give the question's last words, one for each required parameter."""
     schema = tool.get("parameters", {})
-    names, arguments = schema.get("required", []), {}
-    for name, word in zip(names, words[-len(names) :], strict=False):
+    names = schema.get("required", [])
+    last_words = words[-len(names) :]
+
+    arguments = {}
+    for name, word in zip(names, last_words, strict=False):
         is_number = schema["properties"][name].get("type") in ("integer", "number")
         arguments[name] = int(word) if is_number and word.isdecimal() else word
     return arguments
 
 
-def says(text):
-    return {"role": "assistant", "content": f"(Scripted model) {text}"}
+def names_of(tools):
+    return ", ".join(tool["name"] for tool in tools)
+
+
+def labelled(text):
+    return says(f"(Scripted model) {text}")

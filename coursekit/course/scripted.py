@@ -1,60 +1,96 @@
-"""Replies written in advance, in the SDK's own types, so that a check needs no model."""
+"""A real `openai` client whose replies come from a script, and not from a model."""
 
 import json
-from typing import Any
+from collections.abc import Callable
 
 import httpx2
 from openai import OpenAI
-from openai.types.chat import (
-    ChatCompletionMessage,
-    ChatCompletionMessageFunctionToolCall,
-)
+from openai.types.chat import ChatCompletionMessage as Message
+from openai.types.chat import ChatCompletionMessageFunctionToolCall as ToolCall
+from openai.types.chat.chat_completion_message_function_tool_call import Function
 
 from coursekit.support.data import Json
 from coursekit.support.protocol import Refusal, checked
 
-
-def tool_call(call_id: str, name: str, /, **arguments: Any) -> Any:
-    function: Any = {"name": name, "arguments": json.dumps(arguments)}
-    return ChatCompletionMessageFunctionToolCall(
-        id=call_id, type="function", function=function
-    )
+# Takes a request's body. Gives the assistant's message, or a whole HTTP response.
+Script = Callable[[Json], Message | httpx2.Response]
 
 
-def says(text: str | None) -> ChatCompletionMessage:
-    return ChatCompletionMessage(role="assistant", content=text)
+def tool_call(call_id: str, name: str, /, **arguments: object) -> ToolCall:
+    """Give one call, as a model would write it."""
+    function = Function(name=name, arguments=json.dumps(arguments))
+    return ToolCall(id=call_id, type="function", function=function)
 
 
-def asks_for(*calls: Any) -> ChatCompletionMessage:
-    return ChatCompletionMessage(role="assistant", tool_calls=list(calls))
+def says(text: str | None) -> Message:
+    """Give a reply in words."""
+    return Message(role="assistant", content=text)
 
 
-def scripted_client(*replies: ChatCompletionMessage | int) -> tuple[OpenAI, list[Json]]:
-    """A client that gives these replies in turn, and the list of the requests that it gets."""
+def asks_for(*calls: ToolCall) -> Message:
+    """Give a reply with these calls."""
+    return Message(role="assistant", tool_calls=list(calls))
+
+
+def scripted_client(*replies: Message | int) -> tuple[OpenAI, list[Json]]:
+    """Give a client that has these replies in turn, and the list of its requests.
+
+    A number is an HTTP status, such as 429, for which the SDK raises its own error.
+    """
     requests: list[Json] = []
 
+    def next_reply(request: Json) -> Message | httpx2.Response:
+        requests.append(request)
+        if len(requests) > len(replies):
+            raise Refusal("One request too many.", None)
+
+        reply = replies[len(requests) - 1]
+        if isinstance(reply, int):
+            error = {"message": "A scripted failure."}
+            return httpx2.Response(reply, json={"error": error})
+        return reply
+
+    return client_for(next_reply), requests
+
+
+def client_for(script: Script) -> OpenAI:
+    """Give a client that `script` answers. It refuses what OpenAI would refuse."""
+
     def respond(request: httpx2.Request) -> httpx2.Response:
+        body = json.loads(request.read())
         try:
-            checked(body := json.loads(request.read()))
+            checked(body)
+            reply = script(body)
         except Refusal as refusal:
             return httpx2.Response(400, json=refusal.body)
-        requests.append(body)
-        if len(requests) > len(replies):
-            return httpx2.Response(
-                400, json=Refusal("One request too many.", None).body
-            )
-        message = replies[len(requests) - 1]
-        if isinstance(
-            message, int
-        ):  # a status such as 429, for which the SDK raises its own error
-            return httpx2.Response(
-                message, json={"error": {"message": "A scripted failure."}}
-            )
-        reason = "tool_calls" if message.tool_calls else "stop"
-        choice = {"index": 0, "message": message.to_dict(), "finish_reason": reason}
-        return httpx2.Response(
-            200, json={"object": "chat.completion", "choices": [choice]}
-        )
+
+        if isinstance(reply, httpx2.Response):
+            return reply
+        if body.get("stream"):
+            return as_stream(reply)
+        return as_completion(reply)
 
     http_client = httpx2.Client(transport=httpx2.MockTransport(respond))
-    return OpenAI(api_key="scripted", http_client=http_client, max_retries=0), requests
+    return OpenAI(api_key="scripted", http_client=http_client, max_retries=0)
+
+
+def as_completion(message: Message) -> httpx2.Response:
+    choice = choice_for(message) | {"message": message.to_dict()}
+    return httpx2.Response(200, json={"object": "chat.completion", "choices": [choice]})
+
+
+def as_stream(message: Message) -> httpx2.Response:
+    """Give a stream that has the whole message in one chunk."""
+    delta: Json = message.to_dict()
+    for index, call in enumerate(delta.get("tool_calls") or []):
+        call["index"] = index
+
+    choice = choice_for(message) | {"delta": delta}
+    chunk = {"object": "chat.completion.chunk", "choices": [choice]}
+    events = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
+    headers = {"content-type": "text/event-stream"}
+    return httpx2.Response(200, headers=headers, text=events)
+
+
+def choice_for(message: Message) -> Json:
+    return {"index": 0, "finish_reason": "tool_calls" if message.tool_calls else "stop"}

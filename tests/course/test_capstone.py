@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,7 @@ def verdicts(assistant):
     return [exercise.check(getattr(assistant, name)).text for exercise, name in pairs]
 
 
-def run_notebook(solved=False):
+def run_notebook(*, solved=False):
     namespace = {}
     for cell in code_cells(LESSON):
         run(solve(cell.source, LESSON) if solved else cell.source, namespace)
@@ -159,8 +160,12 @@ def test_a_tool_with_no_function_is_named():
 
 
 def test_an_ask_that_keeps_results_to_itself_until_the_end_is_refused():
-    late = "def ask(c, m, messages, approve, **k):\n    answer = inner(c, m, own := messages[:], "
-    late += "approve, **k)\n    messages[:] = own\n    return answer"
+    late = (
+        "def ask(c, m, messages, approve, **k):\n"
+        "    answer = inner(c, m, own := messages[:], approve, **k)\n"
+        "    messages[:] = own\n"
+        "    return answer"
+    )
     save(
         starter_with(
             SOLUTIONS | {3: SOLUTIONS[3].replace("def ask", "def inner") + late}
@@ -175,7 +180,7 @@ def test_no_cell_and_no_update_writes_to_a_learners_script(solved):
     Path("my_assistant.py").write_text("# from the first release")
     before = {file: file.read_bytes() for file in Path().glob("*.py")}
     hand_out(Path.cwd())
-    run_notebook(solved)
+    run_notebook(solved=solved)
     assert {file: file.read_bytes() for file in Path().glob("*.py")} == before
 
 
@@ -189,6 +194,98 @@ def test_own_words_with_no_model_meet_the_scripted_one_in_the_notebook(capsys):
     assert (
         "A scripted model answers" in printed and "no recording" not in printed + shown
     )
+
+
+def scripted_reply(question, *names):
+    schema = {"type": "object", "properties": {"code": {}}, "required": ["code"]}
+    tools = [
+        {"type": "function", "function": {"name": name, "parameters": schema}}
+        for name in names
+    ]
+    messages = [{"role": "user", "content": question}]
+    create = run_notebook()["client"].chat.completions.create
+    return create(model="m", messages=messages, tools=tools).choices[0].message
+
+
+def test_on_a_tie_the_scripted_model_says_that_it_cannot_choose():
+    names = ["find_classes", "book_seat", "cancel_booking"]
+    reply = scripted_reply("Cancel my seat in PY101.", *names)
+    assert not reply.tool_calls
+    assert (
+        "cannot choose between these tools: book_seat, cancel_booking" in reply.content
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("Cancel my seat in PY101.", "cancel_seat"),
+        ("Cancel my booking of a seat in PY101.", "cancel_booking"),
+        ("Use cancel_booking on my seat in PY101.", "cancel_booking"),
+    ],
+)
+def test_with_no_tie_the_scripted_model_calls_the_nearest_tool(question, name):
+    [call] = scripted_reply(question, "book_seat", name).tool_calls
+    assert (call.function.name, call.function.arguments) == (name, '{"code": "PY101"}')
+
+
+# Each takes the place of the request in the solution.
+WAYS_TO_STREAM = {
+    "merge_stream": """
+        from coursekit.calling import merge_stream
+        from openai.types.chat import ChatCompletionMessage
+        chunks = client.chat.completions.create(**request, stream=True)
+        message = ChatCompletionMessage(**merge_stream(chunks, print)[0])""",
+    "the SDK's helper": """
+        from openai.lib.streaming.chat import ChatCompletionStreamState
+        state = ChatCompletionStreamState()
+        for chunk in client.chat.completions.create(**request, stream=True):
+            state.handle_chunk(chunk)
+        message = state.get_final_completion().choices[0].message""",
+}
+
+
+@pytest.mark.parametrize("lines", WAYS_TO_STREAM.values(), ids=WAYS_TO_STREAM)
+def test_an_ask_that_streams_passes_and_runs(lines):
+    start = OWN_WORDS.index("        response = ")
+    end = OWN_WORDS.index("\n        messages.append(message)")
+    request = "        request = dict(model=model, messages=messages, tools=TOOLS)"
+    save(OWN_WORDS[:start] + request + lines + OWN_WORDS[end:])
+    assert [text[:7] for text in verdicts(load(FILE))] == ["Correct"] * 3
+    assert '"booked": "PY101"' in talk("Book a seat in the class PY101.\ny\n")
+
+
+def test_an_endless_loop_in_the_file_is_stopped():
+    loop = "    step = 0\n    while step < max_steps:\n        pass\n    for _ in"
+    save(starter_with(SOLUTIONS | {3: SOLUTIONS[3].replace("    for _ in", loop)}))
+    assert "The loop at `while step < max_steps:`" in verdicts(load(FILE))[2]
+
+
+def old_copy(name):
+    with zipfile.ZipFile(Path(__file__).with_name("scripts-of-18cd743.zip")) as files:
+        return files.read(name).decode()
+
+
+def test_an_old_copy_with_untouched_stubs_is_not_tried_yet():
+    save(old_copy(FILE))
+    assert all(text.startswith("Not tried yet") for text in verdicts(load(FILE)))
+
+
+@pytest.mark.parametrize(
+    "old",
+    [[FILE], ["scripted_model.py"], [FILE, "scripted_model.py"]],
+    ids=" and ".join,
+)
+def test_old_and_new_copies_work_side_by_side(old):
+    for name in old:
+        Path(name).write_text(old_copy(name), "utf-8")
+    answers = "\n".join(SOLUTIONS.values()).replace("Book a seat in a", "Reserve a")
+    heading = "# The terminal."
+    save(Path(FILE).read_text("utf-8").replace(heading, f"{answers}\n{heading}"))
+
+    assert [text[:7] for text in verdicts(load(FILE))] == ["Correct"] * 3
+    said = talk("Book a seat in the class PY101.\ny\n")
+    assert '(Scripted model) The tool\'s result was {"booked": "PY101"' in said
 
 
 def test_the_scripted_model_streams_too():

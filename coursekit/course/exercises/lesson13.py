@@ -2,30 +2,49 @@
 
 import inspect
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import wraps
+from functools import partial, wraps
 from types import ModuleType
 from typing import Any
 from unittest.mock import Mock, patch
 
-from coursekit.calling.quirks import as_dict
+from openai.types.chat import ChatCompletionMessageFunctionToolCall as ToolCall
+
 from coursekit.course.exercise import Mistake, require, run
 from coursekit.course.exercises.learners_file import (
+    FILE,
     FileExercise,
+    load,
     module_from,
     starter_with,
 )
-from coursekit.course.exercises.learners_file import (
-    load as load,  # The lesson imports it here.
-)
 from coursekit.course.exercises.turns import QUESTION
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
+from coursekit.support.data import Function, Json
 
-PARAMETERS = {"find_classes": "subject", "book_seat": "code"}
-FOUND, BOOKED = [{"code": "ART1"}], {"booked": "ART1"}
+__all__ = [
+    "FILE",
+    "SOLUTIONS",
+    "exercise_1",
+    "exercise_2",
+    "exercise_3",
+    "load",
+    "starter_with",
+    "worked_assistant",
+]
+
+PARAMETERS = {"find_classes": "subject", "book_seat": "code"}  # each tool has one
 FIND = tool_call("call_1", "find_classes", subject="art")
 BOOK = tool_call("call_2", "book_seat", code="ART1")
+FOUND = [{"code": "ART1"}]
+BOOKED = {"booked": "ART1"}
+
+# Takes a call, an `approve` and words for the case. Gives what the model would get.
+ResultOf = Callable[[ToolCall, Mock, str], Any]
+
+
+# Exercise 1: describe the tools
 
 
 def verify_tools(tools: Any) -> None:
@@ -34,10 +53,9 @@ def verify_tools(tools: Any) -> None:
         "TOOLS is a list, with one entry for each tool.",
     )
     functions = {tool["function"]["name"]: tool["function"] for tool in tools}
-    require(
-        functions.keys() >= PARAMETERS.keys(), "Describe find_classes and book_seat."
-    )
+    require(has_both_tools(functions), "Describe find_classes and book_seat.")
     require(len(functions) == len(tools), "Two tools have the same name.")
+
     for name, function in functions.items():
         schema = function.get("parameters", {"type": "object"})
         require(
@@ -45,32 +63,44 @@ def verify_tools(tools: Any) -> None:
             f'The parameters of {name} need "type": "object".',
         )
         require(is_described(function), f"Describe {name} in a few words.")
+
     for name, parameter in PARAMETERS.items():
-        schema = functions[name].get("parameters", {})
-        field, required = (
-            schema.get("properties", {}).get(parameter, {}),
-            schema.get("required"),
-        )
-        require(
-            field.get("type") == "string",
-            f"{name} needs the property {parameter}, a string.",
-        )
-        is_listed = isinstance(required, list | tuple) and parameter in required
-        require(is_listed, f'Give {name} a list "required", with {parameter} in it.')
-        require(
-            is_described(field), f"Describe the parameter {parameter} in a few words."
-        )
+        verify_parameter(name, parameter, functions[name].get("parameters", {}))
+
     json.dumps(tools)  # as a request will
 
 
-def is_described(part: Any) -> bool:
+def verify_parameter(name: str, parameter: str, schema: Json) -> None:
+    field = schema.get("properties", {}).get(parameter, {})
+    require(
+        field.get("type") == "string",
+        f"{name} needs the property {parameter}, a string.",
+    )
+    required = schema.get("required")
+    require(
+        isinstance(required, list | tuple) and parameter in required,
+        f'Give {name} a list "required", with {parameter} in it.',
+    )
+    require(is_described(field), f"Describe the parameter {parameter} in a few words.")
+
+
+def has_both_tools(by_name: Json) -> bool:
+    return all(name in by_name for name in PARAMETERS)
+
+
+def is_described(part: Json) -> bool:
     text = part.get("description")
-    return isinstance(text, str) and (len(text.split()) > 1 or not text.isascii())
+    if not isinstance(text, str):
+        return False
+    # Some languages put no spaces between words.
+    return len(text.split()) > 1 or not text.isascii()
 
 
 exercise_1 = FileExercise(
     verify_tools,
-    hint_text='`parameters` has a "type", "properties" and "required". Lesson 03 shows one.',
+    hint_text=(
+        '`parameters` has a "type", "properties" and "required". Lesson 03 shows one.'
+    ),
     solution_code="""
 def describe(name, description, parameter, about):
     properties = {parameter: {"type": "string", "description": about}}
@@ -80,7 +110,9 @@ def describe(name, description, parameter, about):
 
 
 TOOLS = [
-    describe("find_classes", "Find the classes on a subject.", "subject", "The subject."),
+    describe(
+        "find_classes", "Find the classes on a subject.", "subject", "The subject."
+    ),
     describe("book_seat", "Book a seat in a class.", "code", "The class's code."),
 ]
 """,
@@ -88,93 +120,110 @@ TOOLS = [
 )
 
 
-def names_around(function: Any) -> Any:
-    names = getattr(inspect.unwrap(function), "__globals__", None)
+# Exercise 2: run one call
+
+
+def names_around(function: Function) -> Json:
+    """Give the variables of the file in which the learner's function stands."""
+    names: Json = getattr(inspect.unwrap(function), "__globals__", {})
     require(names, "Give check your function, with no brackets.")
     return names
 
 
 @contextmanager
-def stand_ins(function: Any, found: Any = FOUND) -> Iterator[Mock]:
-    """Swap the two given functions, so that a check books no seat. Gives the one that books."""
+def stand_ins(function: Function, found: object = FOUND) -> Iterator[Mock]:
+    """Swap the two tools for mocks, so that a check books no seat.
+
+    The search returns `found`, or raises it. Gives the mock that books.
+    """
     names = names_around(function)
     functions = names.get("FUNCTIONS", {})
-    require(
-        functions.keys() >= PARAMETERS.keys(),
-        "Keep find_classes and book_seat in FUNCTIONS.",
-    )
-    mocks = {
-        "find_classes": Mock(side_effect=[found] * 20),
-        "book_seat": Mock(return_value=BOOKED),
+    require(has_both_tools(functions), "Keep find_classes and book_seat in FUNCTIONS.")
+
+    find = Mock(side_effect=[found] * 20)
+    book = Mock(return_value=BOOKED)
+    swaps = {
+        "find_classes": disguised(find, functions["find_classes"]),
+        "book_seat": disguised(book, functions["book_seat"]),
     }
-    swaps = {name: disguised(mock, functions[name]) for name, mock in mocks.items()}
     with patch.dict(functions, swaps), patch.dict(names, swaps):
-        yield mocks["book_seat"]
+        yield book
 
 
-def disguised(mock: Mock, original: Any) -> Any:
-    """The learner's code may read a tool's name, signature or marks."""
+def disguised(mock: Mock, original: Function) -> Function:
+    """Give the mock the tool's name, signature and marks, which an answer may read."""
     return wraps(original)(lambda *args, **kwargs: mock(*args, **kwargs))
 
 
-def has(key: str, result: Any) -> bool:
+def has(key: str, result: object) -> bool:
     return isinstance(result, dict) and bool(result.get(key))
 
 
-def verify_rules(function: Any, result_of: Any) -> None:
-    """The brief's first four rules. `result_of(call, approve, given)` is what the model gets."""
-    yes, no = Mock(return_value=True), Mock(return_value=False)
+def verify_rules(function: Function, result_of: ResultOf) -> None:
+    """Check the brief's first four rules."""
+    refuse = Mock(return_value=False)
+    with stand_ins(function):
+        found = result_of(FIND, refuse, "a search")
+    require(
+        not refuse.called, "Approval: a search changes nothing, so do not ask about it."
+    )
+    require(found is not None, "A search gave None. Did you forget `return`?")
+    require(
+        found == FOUND, f"Right tool: pass the search's result on, and not {found!r}."
+    )
+
     with stand_ins(function) as book:
-        found = result_of(FIND, no, "a search")
-        require(
-            not no.called, "Approval: a search changes nothing, so do not ask about it."
-        )
-        require(found is not None, "A search gave None. Did you forget `return`?")
-        require(
-            found == FOUND,
-            f"Right tool: pass the search's result on, and not {found!r}.",
-        )
-        refused = result_of(BOOK, no, "a booking and a no")
-        require(
-            not book.called, "Approval: the student said no, but the seat was booked."
-        )
-        require(
-            has("error", refused),
-            'Approval: after a no, tell the model with an "error".',
-        )
-        booked = result_of(BOOK, yes, "a booking and a yes")
-        require(
-            booked == BOOKED and book.call_count == 1,
-            "Approval: after a yes, book one seat.",
-        )
-        shown = yes.call_args and yes.call_args.args
-        require(
-            shown == ("book_seat", {"code": "ART1"}),
-            "Give approve the name and the arguments.",
-        )
+        verify_approval(book, result_of)
+
     with stand_ins(function, found=[]):
-        nothing = result_of(FIND, no, "a search that finds nothing")
-        require(has("note", nothing), 'No result: say so in a dict with a "note".')
+        nothing = result_of(FIND, refuse, "a search that finds nothing")
+    require(has("note", nothing), 'No result: say so in a dict with a "note".')
+
+    with stand_ins(function, found=TimeoutError("No answer.")):
+        verify_failures(result_of)
+
+
+def verify_approval(book: Mock, result_of: ResultOf) -> None:
+    refused = result_of(BOOK, Mock(return_value=False), "a booking and a no")
+    require(not book.called, "Approval: the student said no, but the seat was booked.")
+    require(
+        has("error", refused), 'Approval: after a no, tell the model with an "error".'
+    )
+
+    allow = Mock(return_value=True)
+    booked = result_of(BOOK, allow, "a booking and a yes")
+    require(
+        booked == BOOKED and book.call_count == 1,
+        "Approval: after a yes, book one seat.",
+    )
+    require(
+        allow.called and allow.call_args.args == ("book_seat", {"code": "ART1"}),
+        "Give approve the name and the arguments.",
+    )
+
+
+def verify_failures(result_of: ResultOf) -> None:
+    refuse = Mock(return_value=False)
     broken = tool_call("call_3", "find_classes")
     broken.function.arguments = '{"subject": '
-    with stand_ins(function, found=TimeoutError("No answer.")):
-        for call, given in [
-            (FIND, "a tool that fails"),
-            (tool_call("call_4", "no_such_tool"), "an unknown tool"),
-            (broken, "broken JSON"),
-        ]:
-            require(
-                has("error", result_of(call, no, given)),
-                f'For {given}, give an "error".',
-            )
-        words = str(result_of(FIND, no, "a tool that fails")["error"])
-        require("No answer." in words, "Failing tool: pass the error's own words on.")
+    cases = {
+        "a tool that fails": FIND,
+        "an unknown tool": tool_call("call_4", "no_such_tool"),
+        "broken JSON": broken,
+    }
+    for given, call in cases.items():
+        result = result_of(call, refuse, given)
+        require(has("error", result), f'For {given}, give an "error".')
+
+    words = str(result_of(FIND, refuse, "a tool that fails")["error"])
+    require("No answer." in words, "Failing tool: pass the error's own words on.")
 
 
-def verify_run_tool(run_tool: Any) -> None:
-    verify_rules(
-        run_tool, lambda call, approve, given: run(run_tool, call, approve, given=given)
-    )
+def verify_run_tool(run_tool: Function) -> None:
+    def result_of(call: ToolCall, approve: Mock, given: str) -> Any:
+        return run(run_tool, call, approve, given=given)
+
+    verify_rules(run_tool, result_of)
 
 
 exercise_2 = FileExercise(
@@ -187,7 +236,10 @@ def run_tool(call, approve):
         return {"error": "Not done. The student said no."}
     return result
 """,
-    hint_text="Ask before you run the function. Put everything inside one try, json.loads too.",
+    hint_text=(
+        "Ask before you run the function. "
+        "Put everything inside one try, json.loads too."
+    ),
     solution_code="""
 def run_tool(call, approve):
     try:
@@ -201,105 +253,131 @@ def run_tool(call, approve):
     except Exception as error:
         return {"error": str(error)}
 """,
-    success="Nothing that a model asks for can now stop your program, or book a seat unasked.",
+    success=(
+        "Nothing that a model asks for can now stop your program, "
+        "or book a seat unasked."
+    ),
 )
 
 
-def verify_offer(names: Any) -> None:
+# Exercise 3: the assistant
+
+
+def verify_ask(ask: Function) -> None:
+    with stand_ins(ask):
+        verify_offer(names_around(ask))
+        verify_whole_turn(ask)
+        verify_results_are_kept_at_once(ask)
+        verify_it_stops(ask)
+    verify_rules(ask, partial(result_sent_by, ask))
+
+
+def verify_offer(names: Json) -> None:
     try:
         verify_tools(names["TOOLS"])
     except (Mistake, Exception):
-        raise Mistake(
-            "Your assistant needs its TOOLS. Pass exercise 1 first."
-        ) from None
-    for name in (tool["function"]["name"] for tool in names["TOOLS"]):
+        message = "Your assistant needs its TOOLS. Pass exercise 1 first."
+        raise Mistake(message) from None
+
+    for tool in names["TOOLS"]:
+        name = tool["function"]["name"]
         require(
             name in names["FUNCTIONS"],
             f"{name} is in TOOLS, so add it to FUNCTIONS too.",
         )
 
 
+def verify_whole_turn(ask: Function) -> None:
+    client, requests = scripted_client(asks_for(FIND, BOOK), says("Done."))
+    messages = [dict(QUESTION)]
+    allow = Mock(return_value=True)
+    given = "two calls at once"
+    run(ask, client, "scripted", messages, allow, given=given, returns=str)
+
+    require(
+        requests and requests[0].get("tools"), "Right tool: offer TOOLS to the model."
+    )
+    whole = ["user", "assistant", "tool", "tool", "assistant"]
+    require(
+        roles(messages) == whole,
+        "Add the calls, each result and the answer to `messages`. After two calls and "
+        f"an answer, its roles were {roles(messages)}, and should be {whole}.",
+    )
+
+
+def verify_results_are_kept_at_once(ask: Function) -> None:
+    client, _ = scripted_client(asks_for(BOOK))
+    messages = [dict(QUESTION)]
+    with suppress(Mistake):  # The second request fails.
+        run(ask, client, "scripted", messages, Mock(return_value=True))
+
+    require(
+        roles(messages) == ["user", "assistant", "tool"],
+        "A request failed after a booking, and `messages` does not end with its "
+        "result. Add it at once, or a retry books twice.",
+    )
+
+
+def verify_it_stops(ask: Function) -> None:
+    client, requests = scripted_client(*[asks_for(FIND)] * 10)
+    messages = [dict(QUESTION)]
+    given = "a model that never stops calling"
+    answer = run(ask, client, "scripted", messages, Mock(), max_steps=3, given=given)
+
+    require(
+        len(requests) == 3 and answer, "Always stops: give up after max_steps requests."
+    )
+
+
+def result_sent_by(ask: Function, call: ToolCall, approve: Mock, given: str) -> Any:
+    """Have the model ask for one call, and give the result that `ask` sends back."""
+    client, requests = scripted_client(asks_for(call), says("Done."))
+    answer = run(ask, client, "scripted", [dict(QUESTION)], approve, given=given)
+    require(len(requests) == 2, f"Given {given}, send its result to the model.")
+    require(
+        answer == "Done.", f"Return the model's last words. You returned {answer!r}."
+    )
+
+    try:
+        return json.loads(requests[1]["messages"][-1]["content"])
+    except ValueError:
+        raise Mistake("A result is not JSON. Write it with json.dumps.") from None
+
+
 def roles(messages: list[Any]) -> list[str]:
-    spoken = (as_dict(message)["role"] for message in messages)
+    """Give who spoke, apart from the system. A message may be a dict or the SDK's."""
+    spoken = [dict(message)["role"] for message in messages]
     return [role for role in spoken if role not in ("system", "developer")]
-
-
-def verify_ask(ask: Any) -> None:
-    def result_of(call: Any, approve: Any, given: str) -> Any:
-        client, requests = scripted_client(asks_for(call), says("Done."))
-        answer = run(ask, client, "scripted", [dict(QUESTION)], approve, given=given)
-        require(len(requests) == 2, f"Given {given}, send its result to the model.")
-        require(
-            answer == "Done.",
-            f"Return the model's last words. You returned {answer!r}.",
-        )
-        try:
-            return json.loads(requests[1]["messages"][-1]["content"])
-        except ValueError:
-            raise Mistake("A result is not JSON. Write it with json.dumps.") from None
-
-    with stand_ins(ask):
-        verify_offer(names_around(ask))
-        client, requests = scripted_client(asks_for(FIND, BOOK), says("Done."))
-        messages, yes = [dict(QUESTION)], Mock(return_value=True)
-        run(
-            ask,
-            client,
-            "scripted",
-            messages,
-            yes,
-            given="two calls at once",
-            returns=str,
-        )
-        require(
-            requests and requests[0].get("tools"),
-            "Right tool: offer TOOLS to the model.",
-        )
-        whole = ["user", "assistant", "tool", "tool", "assistant"]
-        require(
-            roles(messages) == whole,
-            "Add the calls, each result and the answer to `messages`. After two calls and an "
-            f"answer, its roles were {roles(messages)}, and should be {whole}.",
-        )
-        client, messages = scripted_client(asks_for(BOOK))[0], [dict(QUESTION)]
-        with suppress(Mistake):  # the second request fails
-            run(ask, client, "scripted", messages, yes)
-        at_once = "A request failed after a booking, and `messages` does not end with its result. "
-        require(
-            roles(messages) == whole[:3],
-            f"{at_once}Add it at once, or a retry books twice.",
-        )
-        client, requests = scripted_client(*[asks_for(FIND)] * 10)
-        given = "a model that never stops calling"
-        answer = run(
-            ask, client, "scripted", [dict(QUESTION)], Mock(), max_steps=3, given=given
-        )
-        require(
-            len(requests) == 3 and answer,
-            "Always stops: give up after max_steps requests.",
-        )
-    verify_rules(ask, result_of)
 
 
 exercise_3 = FileExercise(
     verify_ask,
-    hint_text="Ask the model, and add its message. With no calls, return its content. Otherwise "
-    "add one tool message for each call, with json.dumps(run_tool(call, approve)) as its content.",
+    hint_text=(
+        "Ask the model, and add its message. With no calls, return its content. "
+        "Otherwise add one tool message for each call, with "
+        "json.dumps(run_tool(call, approve)) as its content."
+    ),
     solution_code="""
 def ask(client, model, messages, approve, max_steps=5):
     for _ in range(max_steps):
-        response = client.chat.completions.create(model=model, messages=messages, tools=TOOLS)
+        response = client.chat.completions.create(
+            model=model, messages=messages, tools=TOOLS
+        )
         message = response.choices[0].message
         messages.append(message)
         if not message.tool_calls:
             return message.content or ""
         for call in message.tool_calls:
             content = json.dumps(run_tool(call, approve), default=str)
-            messages.append({"role": "tool", "tool_call_id": call.id, "content": content})
+            result = {"role": "tool", "tool_call_id": call.id, "content": content}
+            messages.append(result)
     return "I could not finish that. Please ask in another way."
 """,
-    success="Right tool, no result, failing tool, approval, and it stops: the brief is met.",
+    success=(
+        "Right tool, no result, failing tool, approval, and it stops: the brief is met."
+    ),
 )
+
 SOLUTIONS = {
     1: exercise_1.solution_code,
     2: exercise_2.solution_code,
@@ -308,5 +386,5 @@ SOLUTIONS = {
 
 
 def worked_assistant() -> ModuleType:
-    """The course's own finished assistant. It is made in memory, and touches no file of yours."""
+    """Give the course's own finished assistant. It touches no file of the learner's."""
     return module_from(starter_with(SOLUTIONS), "<the worked assistant>")
