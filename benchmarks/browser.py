@@ -2,9 +2,9 @@
 
 python benchmarks/browser.py SITE [--learners 300] [--runs 3]
 
-SITE is a folder that classroom/website.py built. Both ways start with empty caches and end in
-Chromium. Then a room's first loads are replayed, all at once, against nginx and against
-`python -m http.server`. It needs `chromium` and `nginx` on the PATH.
+SITE is a folder that classroom/website.py built. Both ways start with empty caches and
+end in Chromium. Then a room's first loads are replayed, all at once, against nginx and
+against `python -m http.server`. It needs `chromium` and `nginx` on the PATH.
 """
 
 import argparse
@@ -31,7 +31,8 @@ from playwright.sync_api import sync_playwright
 from classroom.web.lite import address
 from coursekit.folder.lessons import PROJECT, lesson_named
 
-LESSON, CALL = lesson_named("03"), "search_courses("
+LESSON = lesson_named("03")
+CALL = "search_courses("
 ONLY_LOOPBACK = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
@@ -43,12 +44,14 @@ RUN_UP_TO = """async index => {
     await jupyterapp.commands.execute("notebook:run-all-above");
     return JSON.stringify(notebook.model.cells.get(index).outputs.toJSON());
 }"""
-# Debian's number of workers and connections. A browser refuses `.mjs` of any other type.
+# Debian's number of workers and connections. A browser needs `.mjs` as JavaScript.
 NGINX = """
 daemon off; user {user}; pid nginx.pid; error_log stderr notice; worker_processes auto;
 events {{ worker_connections 768; }}
 http {{
-    types {{ text/html html; text/css css; text/javascript js mjs; application/wasm wasm; }}
+    types {{
+        text/html html; text/css css; text/javascript js mjs; application/wasm wasm;
+    }}
     log_format sent '$status $request_uri';
     access_log requests.log sent;
     sendfile on;
@@ -65,10 +68,12 @@ def reach_first_call(url: str) -> float:
         browser = playwright.chromium.launch_persistent_context(
             profile, executable_path=shutil.which("chromium"), args=ONLY_LOOPBACK
         )
-        page, started = browser.pages[0], time.perf_counter()
+        page = browser.pages[0]
+        started = time.perf_counter()
         page.goto(url)
         page.wait_for_function(READY, timeout=300_000)
-        if CALL not in (output := page.evaluate(RUN_UP_TO, index)):
+        output = page.evaluate(RUN_UP_TO, index)
+        if CALL not in output:
             sys.exit(f"The lesson showed no call: {output}")
         seconds = time.perf_counter() - started
         browser.close()
@@ -120,13 +125,13 @@ def from_the_link(site: Path, scratch: Path) -> tuple[float, list[str]]:
     """Seconds, and the path of each file that was sent."""
     with nginx(site, scratch) as origin:
         seconds = reach_first_call(f"{origin}/{address(LESSON)}")
-    return seconds, re.findall(
-        r"^200 (\S+)", (scratch / "requests.log").read_text(), re.MULTILINE
-    )
+    log = (scratch / "requests.log").read_text()
+    return seconds, re.findall(r"^200 (\S+)", log, re.MULTILINE)
 
 
 def from_a_clone(scratch: Path) -> float:
-    clone, began = scratch / "clone", time.perf_counter()
+    clone = scratch / "clone"
+    began = time.perf_counter()
     subprocess.run(["git", "clone", "--quiet", PROJECT, clone], check=True)
     env = os.environ | {"PIP_NO_CACHE_DIR": "1", "JUPYTER_CONFIG_DIR": str(scratch)}
     env |= {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
@@ -140,7 +145,9 @@ def from_a_clone(scratch: Path) -> float:
 
 def first_load(urls: list[str]) -> tuple[float, int]:
     """Seconds and bytes."""
-    began, size, opener = time.perf_counter(), 0, build_opener(ProxyHandler({}))
+    opener = build_opener(ProxyHandler({}))
+    began = time.perf_counter()
+    size = 0
     for url in urls:
         with opener.open(url, timeout=60) as response:
             while chunk := response.read(1 << 20):
@@ -169,7 +176,9 @@ def main() -> None:
     parser.add_argument("--learners", type=int, default=300)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    links, clones = [], []
+
+    links = []
+    clones = []
     for _ in range(options.runs):
         with tempfile.TemporaryDirectory() as scratch:
             seconds, paths = from_the_link(options.site, Path(scratch))
@@ -178,8 +187,10 @@ def main() -> None:
         print(
             f"From the link: {links[-1]:.1f} s. From a fresh clone: {clones[-1]:.1f} s."
         )
-    link, clone = statistics.median(links), statistics.median(clones)
+    link = statistics.median(links)
+    clone = statistics.median(clones)
     print(f"By the medians, the link takes {link / clone:.2f} of the clone's time.")
+
     for server in (nginx, pythons_server):
         with (
             tempfile.TemporaryDirectory() as logs,
@@ -193,7 +204,7 @@ def main() -> None:
             print(f"each {megabytes:.1f} MB in {len(urls)} requests")
             report_room(urls, options.learners)
     if link > clone / 4 or megabytes > 40:
-        sys.exit("That misses the aim: a quarter of the time, and 40 MB.")
+        sys.exit("The link takes over a quarter of the clone's time, or over 40 MB.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the hub runs in a learner's own account: hand out the lessons, then start JupyterLab."""
+"""What the hub runs in a learner's account: hand out lessons, and start JupyterLab."""
 
 import os
 import sys
@@ -12,8 +12,8 @@ folder = Path.home() / "my-lessons"
 hand_out(folder)
 os.environ.update(COURSEKIT_PROJECT=str(Path.home()), COURSEKIT_LESSONS=str(folder))
 
-# On TCP, any account on this machine could listen to a kernel's output. These sockets are files,
-# in a folder whose name is short enough for them.
+# On TCP, any account on this machine could listen to a kernel's output. These sockets
+# are files, in a folder whose name is short enough for them.
 os.environ["JUPYTER_RUNTIME_DIR"] = tempfile.mkdtemp(prefix="jupyter-")
 options = ["--KernelManager.transport=ipc", *sys.argv[1:]]
 program = Path(sys.executable).with_name("jupyterhub-singleuser")

@@ -11,11 +11,13 @@ from pathlib import Path
 
 c = get_config()  # noqa: F821 (JupyterHub provides it)
 SCRIPTS = Path(sys.executable).parent
-MODEL_PORT, MODEL_KEY = 8090, secrets.token_urlsafe()
+MODEL_PORT = 8090
+MODEL_KEY = secrets.token_urlsafe()
 
-# Passwords cross the network only with a certificate. Without one, the hub stays on loopback.
-if certificate := os.environ.get("HUB_CERTIFICATE"):
-    c.JupyterHub.ssl_cert, c.JupyterHub.ssl_key = certificate, os.environ["HUB_KEY"]
+# Passwords cross the network only with a certificate. Otherwise, stay on loopback.
+if os.environ.get("HUB_CERTIFICATE"):
+    c.JupyterHub.ssl_cert = os.environ["HUB_CERTIFICATE"]
+    c.JupyterHub.ssl_key = os.environ["HUB_KEY"]
     c.JupyterHub.bind_url = "https://:8443"
 else:
     c.JupyterHub.bind_url = "http://127.0.0.1:8000"
@@ -37,12 +39,14 @@ c.Spawner.cmd = [
 ]
 c.Spawner.notebook_dir = "~/my-lessons"
 c.Spawner.default_url = "/lab/tree/00-start-here.ipynb"
-c.Spawner.start_timeout = c.Spawner.http_timeout = 300  # a whole class signs in at once
+# A whole class signs in at once.
+c.Spawner.start_timeout = 300
+c.Spawner.http_timeout = 300
 c.Spawner.environment = {
     "PATH": f"{SCRIPTS}:/usr/local/bin:/usr/bin:/bin",
     "COURSEKIT_SERVER_URL": f"http://127.0.0.1:{MODEL_PORT}/v1",
     "COURSEKIT_SERVER_KEY": MODEL_KEY,
-    # Live tool results have no recorded answers, so every learner would wait for the model.
+    # Live tool results have no recorded answers, so all would wait for the model.
     "COURSEKIT_OFFLINE": "1",
 }
 

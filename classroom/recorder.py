@@ -1,26 +1,33 @@
-"""Run the lessons, solved or as they are, and record what they ask the built-in model."""
+"""Run the lessons, and record what they ask the built-in model.
+
+`coursekit record` runs this file. The tests and the site use its solved lessons.
+"""
 
 import os
 import re
 import sys
 import time
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from types import ModuleType
 
 import nbformat
 from nbclient import NotebookClient
+from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 
 from coursekit.connection.replay import PACKAGED
-from coursekit.folder import lessons
+from coursekit.folder.lessons import hand_out
+from coursekit.folder.originals import PROJECT, lesson_files, lesson_named, number_of
 
+# An exercise's cell ends in such a line.
 CHECK_LINE = re.compile(r"^(exercise_\d+)\.check\(.*\)\Z", re.MULTILINE)
 SAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+WIDGET_ID = "application/vnd.jupyter.widget-view+json"
 
-# A widget's suggested questions need recordings too, with a yes and with a no to any approval.
+# A widget's suggested questions need recordings too, with a yes and with a no to any
+# approval.
 ASK_EVERY_WIDGET = """
 from coursekit.course.widgets import Chat
 
@@ -36,77 +43,106 @@ for widget in {value for value in list(globals().values()) if isinstance(value, 
 
 
 def doc_samples() -> dict[Path, list[str]]:
-    pages = [lessons.PROJECT / "README.md", *sorted(lessons.PROJECT.glob("docs/*.md"))]
-    return {
-        page: found
-        for page in pages
-        if (found := SAMPLE.findall(page.read_text("utf-8")))
-    }
+    """Give the Python samples of each page of the manual that has some."""
+    samples = {}
+    for page in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]:
+        found = SAMPLE.findall(page.read_text("utf-8"))
+        if found:
+            samples[page] = found
+    return samples
 
 
-def exercises_of(lesson: Path) -> Any:
-    return import_module(f"coursekit.course.exercises.lesson{lesson.name[:2]}")
+def exercises_of(lesson: Path) -> ModuleType:
+    """Give the module with the lesson's `exercise_1`, `exercise_2` and so on."""
+    return import_module(f"coursekit.course.exercises.lesson{number_of(lesson)}")
 
 
 def solve(source: str, lesson: Path, *, must_pass: bool = True) -> str:
-    """A cell with the solution in place of the stub. An exercise's cell ends in its check."""
-    # Lesson 13's answers are in the learner's file, which even a solved notebook must not write.
+    """Give a cell with the solution in place of its stub, if it is an exercise."""
+    # Lesson 13's answers are in the learner's file, which a solved run must not write.
     source = source.replace('load("assistant.py")', "worked_assistant()")
-    if not (check := CHECK_LINE.search(source)):
+    check = CHECK_LINE.search(source)
+    if not check:
         return source
-    solution = getattr(exercises_of(lesson), check[1]).solution_code.strip()
-    end = (
-        f"verdict = {check[0]}\nassert {check[1]}.passed, verdict"
-        if must_pass
-        else check[0]
-    )
-    return f"{solution}\n\n\n{end}"
+
+    name = check[1]
+    solution = getattr(exercises_of(lesson), name).solution_code.strip()
+    if must_pass:
+        return f"{solution}\n\n\nverdict = {check[0]}\nassert {name}.passed, verdict"
+    return f"{solution}\n\n\n{check[0]}"
 
 
-def solved(lesson: Path, *, must_pass: bool = True) -> Any:
-    notebook = nbformat.read(lesson, 4)
+def read_notebook(lesson: Path) -> NotebookNode:
+    notebook: NotebookNode = nbformat.read(lesson, 4)
+    return notebook
+
+
+def solved(lesson: Path, *, must_pass: bool = True) -> NotebookNode:
+    """Give the lesson with every solution filled in."""
+    notebook = read_notebook(lesson)
     for cell in notebook.cells:
         cell.source = solve(cell.source, lesson, must_pass=must_pass)
     return notebook
 
 
-def execute(notebook: Any, **settings: str) -> Any:
-    """Run a notebook on recordings, in a kernel and a scratch folder. Returns it with outputs."""
+def execute(notebook: NotebookNode, **settings: str) -> NotebookNode:
+    """Run a notebook on recordings, in a scratch folder. Gives it with its outputs."""
     client = NotebookClient(notebook, record_timing=False, store_widget_state=False)
     client.coalesce_streams = True
+    offline = {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
+    env = {**os.environ, **offline, **settings}
+
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        lessons.hand_out(Path(scratch))
-        env = (
-            os.environ
-            | {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
-            | settings
-        )
+        hand_out(Path(scratch))
         return client.execute(env=env, cwd=scratch, transport_encryption="auto")
 
 
-def record(numbers: tuple[str, ...]) -> None:
-    """Run a lesson solved, for its requests, and then as the learner gets it, for its outputs."""
-    started, run = time.time(), partial(execute, COURSEKIT_RECORD=str(PACKAGED))
-    for lesson in list(map(lessons.lesson_named, numbers)) or lessons.lesson_files():
-        print(f"Recording {lesson.name}", flush=True)
-        run(
-            new_notebook(cells=[*solved(lesson).cells, new_code_cell(ASK_EVERY_WIDGET)])
-        )
-        notebook = run(nbformat.read(lesson, 4))
-        # Drop what differs between two equal runs: Python's version and the widgets' ids.
-        notebook.metadata.language_info = {"name": "python"}
-        for output in (
-            output for cell in notebook.cells for output in cell.get("outputs", [])
-        ):
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-        lesson.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
+def execute_and_record(notebook: NotebookNode) -> NotebookNode:
+    """Run a notebook, and ask the built-in model whatever has no recording."""
+    return execute(notebook, COURSEKIT_RECORD=str(PACKAGED))
+
+
+def record_lesson(lesson: Path) -> None:
+    """Run a lesson solved, for its requests, and then as it is, for its outputs."""
+    print(f"Recording {lesson.name}", flush=True)
+    cells = [*solved(lesson).cells, new_code_cell(ASK_EVERY_WIDGET)]
+    execute_and_record(new_notebook(cells=cells))
+
+    notebook = execute_and_record(read_notebook(lesson))
+    drop_what_varies(notebook)
+    lesson.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
+
+
+def drop_what_varies(notebook: NotebookNode) -> None:
+    """Two equal runs would differ in Python's version and in the widgets' ids."""
+    notebook.metadata.language_info = {"name": "python"}
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET_ID, None)
+
+
+def record_everything() -> None:
+    """Record the lessons and the manual's samples, and delete unused recordings."""
+    started = time.time()
+    for lesson in lesson_files():
+        record_lesson(lesson)
+
+    for samples in doc_samples().values():
+        cells = [new_code_cell(sample) for sample in samples]
+        execute_and_record(new_notebook(cells=cells))
+
+    for file in PACKAGED.iterdir():
+        if file.stat().st_mtime < started:  # Every replay touches its file.
+            file.unlink()
+
+
+def record(numbers: list[str]) -> None:
+    """Record the lessons with these numbers, or everything if there are none."""
     if not numbers:
-        for samples in doc_samples().values():
-            run(new_notebook(cells=list(map(new_code_cell, samples))))
-        for file in PACKAGED.iterdir():
-            if file.stat().st_mtime < started:  # every replay touches its file
-                file.unlink()
+        record_everything()
+    for number in numbers:
+        record_lesson(lesson_named(number))
 
 
 if __name__ == "__main__":
-    record(tuple(sys.argv[1:]))
+    record(sys.argv[1:])

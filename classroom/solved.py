@@ -9,6 +9,7 @@ from pathlib import Path
 import nbformat
 
 from classroom.recorder import execute, solved
+from coursekit import advice
 from coursekit.course.exercises.learners_file import FILE, starter_with
 from coursekit.course.exercises.lesson13 import SOLUTIONS
 from coursekit.folder.lessons import hand_out, lesson_files
@@ -29,7 +30,7 @@ def main() -> None:
     for lesson in lesson_files():
         print(f"Solving {lesson.name}", flush=True)
         write_solved(lesson, folder)
-    print(f"Open them with: python start.py lab --dir {folder}")
+    print("Open them with:", advice.command(f'lab --dir "{folder}"'))
 
 
 if __name__ == "__main__":

@@ -1,23 +1,25 @@
-"""Count one learner's requests and tokens, by running each solved lesson on its recordings.
+"""Count one learner's requests and tokens, by running each solved lesson.
 
 python classroom/usage.py
 """
 
 import json
 from pathlib import Path
-from typing import Any
 
-import nbformat
+from nbformat.v4 import new_code_cell, new_notebook
 
-from classroom.recorder import ASK_EVERY_WIDGET, execute, solve
-from coursekit.folder.lessons import lesson_files
+from classroom.recorder import ASK_EVERY_WIDGET, execute, solved
+from coursekit.folder.originals import lesson_files, number_of
+from coursekit.support.data import Json
 
-# Note each replay that a learner's own model would have answered: those after a plain connect().
+# Note each replay that a learner's own model would answer: those of a plain connect().
 SPY = """
 import coursekit, coursekit.connection.replay as _replay
 from coursekit.connection.replay import BuiltInTransport as _Transport
 
-_asked, _connect, _handle = [], coursekit.connect, _Transport.handle_request
+_asked = []
+_connect = coursekit.connect
+_handle = _Transport.handle_request
 
 
 def _connect_and_mark(provider=None):
@@ -32,59 +34,62 @@ def _handle_and_note(transport, request):
     return _handle(transport, request)
 
 
-coursekit.connect, _Transport.handle_request = _connect_and_mark, _handle_and_note
+coursekit.connect = _connect_and_mark
+_Transport.handle_request = _handle_and_note
 """
 
 
-def recordings_used(lesson: Path) -> list[dict[str, Any]]:
-    cells = [
-        cell for cell in nbformat.read(lesson, 4).cells if cell.cell_type == "code"
-    ]
-    once = ASK_EVERY_WIDGET.replace("(True, False)", "(False,)")
-    sources = [
-        SPY,
-        *(solve(cell.source, lesson) for cell in cells),
-        once,
-        "print(*_asked, sep='|')",
-    ]
-    notebook = nbformat.v4.new_notebook(
-        cells=[nbformat.v4.new_code_cell(s) for s in sources]
-    )
-    execute(notebook)
-    files = (
-        "".join(output.text for output in notebook.cells[-1].outputs).strip().split("|")
-    )
-    return [json.loads(Path(file).read_bytes()) for file in files]
+def recordings_used(lesson: Path) -> list[Json]:
+    """Give the recording of each request that the solved lesson sends."""
+    ask_once = ASK_EVERY_WIDGET.replace("(True, False)", "(False,)")
+    last = new_code_cell("print(*_asked, sep='|')")
+    cells = [new_code_cell(SPY), *solved(lesson).cells, new_code_cell(ask_once), last]
+    notebook = execute(new_notebook(cells=cells))
+
+    printed = "".join(output.text for output in notebook.cells[-1].outputs)
+    return [json.loads(Path(file).read_bytes()) for file in printed.strip().split("|")]
 
 
-def tokens_in(recording: dict[str, Any]) -> tuple[int, int] | None:
-    """Tokens read and written, on either API. A stream's count is in one of its last events."""
+def tokens_in(recording: Json) -> tuple[int, int] | None:
+    """Give the tokens read and written, on either API, if the reply counts them."""
+    # A stream's count is in one of its last events.
     for part in recording.get("events") or [recording["reply"]]:
-        if isinstance(part, dict) and (
-            usage := part.get("response", part).get("usage")
-        ):
+        if not isinstance(part, dict):
+            continue
+        usage = part.get("response", part).get("usage")
+        if usage:
             read = usage.get("prompt_tokens") or usage["input_tokens"]
             return read, usage["total_tokens"] - read
     return None
 
 
-def counts(recordings: list[dict[str, Any]]) -> list[int]:
-    counted = list(filter(None, map(tokens_in, recordings)))
-    read, written = (sum(tokens[side] for tokens in counted) for side in (0, 1))
-    return [len(recordings), len(recordings) - len(counted), read, written]
+def counts(recordings: list[Json]) -> list[int]:
+    """Give a row of the table: requests, those with no count, and their tokens."""
+    counted = [tokens for tokens in map(tokens_in, recordings) if tokens]
+    return [
+        len(recordings),
+        len(recordings) - len(counted),
+        sum(read for read, _written in counted),
+        sum(written for _read, written in counted),
+    ]
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|")
 
 
 def main() -> None:
-    rows = {
-        lesson.name[:2]: counts(recordings_used(lesson)) for lesson in lesson_files()
-    }
+    rows = {}
+    for lesson in lesson_files():
+        rows[number_of(lesson)] = counts(recordings_used(lesson))
     rows["All"] = [sum(column) for column in zip(*rows.values(), strict=True)]
-    print(
-        "| Lesson | Requests | Of those, with no count | Tokens read | Tokens written |"
+
+    print_row(
+        "Lesson", "Requests", "Of those, with no count", "Tokens read", "Tokens written"
     )
     print("|---|---|---|---|---|")
     for name, row in rows.items():
-        print("|", " | ".join([name, *(f"{number:,}" for number in row)]), "|")
+        print_row(name, *(f"{number:,}" for number in row))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -24,16 +25,25 @@ TO_BUILD_THE_PACKAGE = ["hatchling", "editables"]
 PATCH_RELEASES = range(50)  # more than any Python 3 has had
 
 
-def linux(machine: str) -> tuple[str, str, str, list[str]]:
+class System(NamedTuple):
+    """A kind of computer, as a requirement's marker and a wheel's name call it."""
+
+    sys_platform: str
+    platform_system: str
+    machine: str
+    wheel_tags: list[str]
+
+
+def linux(machine: str) -> System:
     tags = [f"manylinux_2_{glibc}_{machine}" for glibc in range(35, 16, -1)]
-    return "linux", "Linux", machine, [*tags, f"manylinux2014_{machine}"]
+    return System("linux", "Linux", machine, [*tags, f"manylinux2014_{machine}"])
 
 
 SYSTEMS = {
-    "windows": ("win32", "Windows", "AMD64", ["win_amd64"]),
-    "arm-windows": ("win32", "Windows", "ARM64", ["win_arm64"]),
-    "mac": ("darwin", "Darwin", "arm64", ["macosx_14_0_arm64"]),
-    "intel-mac": ("darwin", "Darwin", "x86_64", ["macosx_14_0_x86_64"]),
+    "windows": System("win32", "Windows", "AMD64", ["win_amd64"]),
+    "arm-windows": System("win32", "Windows", "ARM64", ["win_arm64"]),
+    "mac": System("darwin", "Darwin", "arm64", ["macosx_14_0_arm64"]),
+    "intel-mac": System("darwin", "Darwin", "x86_64", ["macosx_14_0_x86_64"]),
     "linux": linux("x86_64"),
     "arm-linux": linux("aarch64"),
 }
@@ -49,57 +59,63 @@ def copy_course(folder: Path) -> None:
 
 
 def pins_for(system: str, release: str) -> list[str]:
-    """pip judges a pin's marker by this computer, even when it downloads for another."""
-    platform, platform_system, machine, _ = SYSTEMS[system]
+    """Give the pins that a system needs with one release of Python, such as 3.12.4.
+
+    pip would judge a pin's marker by this computer, even to download for another.
+    """
+    computer = SYSTEMS[system]
     target = {
-        "sys_platform": platform,
-        "platform_system": platform_system,
-        "platform_machine": machine,
-        "os_name": "nt" if platform == "win32" else "posix",
-        "python_version": release.rpartition(".")[0],
+        "sys_platform": computer.sys_platform,
+        "platform_system": computer.platform_system,
+        "platform_machine": computer.machine,
+        "os_name": "nt" if computer.sys_platform == "win32" else "posix",
+        "python_version": minor_version(release),
         "python_full_version": release,
     }
     lines = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
     pins = [Requirement(line) for line in lines if line[:1].isalnum()]
-    return [
-        f"{p.name}{p.specifier}"
-        for p in pins
-        if not p.marker or p.marker.evaluate(target)
-    ]
+    needed = [pin for pin in pins if not pin.marker or pin.marker.evaluate(target)]
+    return [f"{pin.name}{pin.specifier}" for pin in needed]
 
 
 def pins_by_release(system: str, python: str) -> dict[str, list[str]]:
-    """Each pin, under the first release that needs it: 3.11.5 may need one that 3.11.0 refuses."""
-    found: dict[str, list[str]] = {}
-    for release in (f"{python}.{patch}" for patch in PATCH_RELEASES):
-        if new := set(pins_for(system, release)).difference(*found.values()):
+    """Give each pin under the first release that needs it.
+
+    Python 3.11.5 may need a package that refuses 3.11.0.
+    """
+    found = {}
+    seen: set[str] = set()
+    for patch in PATCH_RELEASES:
+        release = f"{python}.{patch}"
+        new = set(pins_for(system, release)) - seen
+        if new:
             found[release] = sorted(new)
+            seen |= new
     return found
 
 
 def download_wheels(folder: Path, system: str, python: str) -> None:
     print(f"Downloading the packages for {system}, Python {python}", flush=True)
+    download(folder, system, python, TO_BUILD_THE_PACKAGE)
+    for release, pins in pins_by_release(system, python).items():
+        download(folder, system, release, ["--no-deps", *pins])
+
+
+def download(folder: Path, system: str, release: str, wanted: list[str]) -> None:
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
-    pip += [
-        "--dest",
-        str(folder / "wheels"),
-        *(f"--platform={tag}" for tag in SYSTEMS[system][3]),
-    ]
-    jobs = [(python, TO_BUILD_THE_PACKAGE)]
-    jobs += [
-        (r, ["--no-deps", *pins]) for r, pins in pins_by_release(system, python).items()
-    ]
-    for release, wanted in jobs:
-        if subprocess.call([*pip, "--python-version", release, *wanted]):
-            sys.exit(f"pip gives the cause above. {folder} is not complete: delete it.")
+    pip += ["--dest", str(folder / "wheels"), "--python-version", release]
+    pip += [f"--platform={tag}" for tag in SYSTEMS[system].wheel_tags]
+    if subprocess.call([*pip, *wanted]) != 0:
+        sys.exit(f"pip gives the cause above. {folder} is not complete: delete it.")
 
 
 def minor_version(typed: str) -> str:
-    return "{0.major}.{0.minor}".format(Version(typed))
+    version = Version(typed)
+    return f"{version.major}.{version.minor}"
 
 
 def copy_model(folder: Path) -> str:
-    """Returns the setting that points at the copy."""
+    """Copy the built-in model, and give the setting that points at the copy."""
     (folder / "model").mkdir()
     shutil.copyfile(
         models.folder() / models.BUILT_IN_FILE, folder / "model" / models.BUILT_IN_FILE
@@ -107,7 +123,7 @@ def copy_model(folder: Path) -> str:
     return f"COURSEKIT_LOCAL_MODEL=model/{models.BUILT_IN_FILE}\n"
 
 
-def main() -> None:
+def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument(
@@ -116,25 +132,30 @@ def main() -> None:
     parser.add_argument(
         "--python", nargs="+", type=minor_version, default=["3.11", "3.12", "3.13"]
     )
-    parser.add_argument(
-        "--model", action="store_true", help="add the built-in model (1.9 GB)"
-    )
+    parser.add_argument("--model", action="store_true", help="add the built-in model")
     options = parser.parse_args()
+
     if options.folder.exists():
         parser.error(f"{options.folder} exists already. Name a new folder.")
-    built_in = models.folder() / models.BUILT_IN_FILE
-    if options.model and (fault := models.file_fault(built_in)):
+    fault = models.file_fault(models.folder() / models.BUILT_IN_FILE)
+    if options.model and fault:
         parser.error(fault)
-    options.folder.mkdir(parents=True)
-    copy_course(options.folder)
+    return options
+
+
+def main() -> None:
+    options = read_options()
+    folder = options.folder
+    folder.mkdir(parents=True)
+    copy_course(folder)
     for system, python in product(options.system, options.python):
-        download_wheels(options.folder, system, python)
+        download_wheels(folder, system, python)
+
     settings = "# With no internet, the tools use their samples.\nCOURSEKIT_OFFLINE=1\n"
-    settings += copy_model(options.folder) if options.model else ""
-    (options.folder / ".env").write_text(settings, "utf-8")
-    print(
-        f"Done. Learners copy {options.folder} to their own disk, and run: python start.py"
-    )
+    if options.model:
+        settings += copy_model(folder)
+    (folder / ".env").write_text(settings, "utf-8")
+    print(f"Done. Learners copy {folder} to their own disk, and run start.py in it.")
 
 
 if __name__ == "__main__":

@@ -12,30 +12,28 @@ from pathlib import Path
 
 from classroom.web import lite, pages
 
-LEDGER = (
-    ".site-files"  # what the last build wrote, and so all that the next one may delete
-)
+# What the last build wrote, and so all that the next one may delete.
+LEDGER = ".site-files"
 
 
 def is_free(folder: Path) -> bool:
-    """Whether the folder is new, holds only the likes of `.git`, or has a site of ours."""
+    """Say whether the folder is new, has only the likes of `.git`, or is our site."""
     if not folder.is_dir():
         return not folder.exists()
     return (folder / "_static/course.css").exists() or not any(folder.glob("[!.]*"))
 
 
 def files_in(folder: Path) -> set[str]:
-    return {
-        file.relative_to(folder).as_posix()
-        for file in folder.rglob("*")
-        if file.is_file()
-    }
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    return {file.relative_to(folder).as_posix() for file in files}
 
 
 def publish(built: Path, folder: Path) -> None:
-    """Copy the new site over the old one, and delete the files that only the old one had."""
-    ledger, new = folder / LEDGER, files_in(built)
+    """Copy the new site over the old, and delete the files that only the old had."""
+    ledger = folder / LEDGER
     old = set(ledger.read_text("utf-8").splitlines()) if ledger.exists() else set()
+    new = files_in(built)
+
     shutil.copytree(built, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     for stale in (old - new) & files_in(folder):
         (folder / stale).unlink()
@@ -48,14 +46,15 @@ def main() -> None:
     folder = parser.parse_args().folder
     if not is_free(folder):
         sys.exit(
-            f"{folder} holds something other than this site. Name a new or empty folder."
+            f"{folder} holds something other than this site. "
+            "Name a new or empty folder."
         )
     if not (shutil.which("node") and shutil.which("npm")):
-        sys.exit(
-            "The build needs Node.js and npm, to fetch and prepare Python for the browser."
-        )
+        sys.exit("The build needs Node.js and npm, to prepare Python for the browser.")
+
     with tempfile.TemporaryDirectory() as temporary:
-        scratch, built = Path(temporary), Path(temporary, "site")
+        scratch = Path(temporary)
+        built = scratch / "site"
         try:
             pages.build(built, scratch)
             lite.build(built, scratch)

@@ -1,25 +1,36 @@
-"""The `coursekit` command. Each subcommand loads what it needs, so that all start quickly."""
+"""The `coursekit` command.
+
+Each subcommand imports what it needs when it runs, so that all of them start quickly.
+"""
 
 import subprocess
 import sys
 from pathlib import Path
-from pkgutil import resolve_name as load
-from typing import Any
 
 import click
 
 from coursekit.errors import CoursekitError
-from coursekit.folder import lessons
+from coursekit.folder.originals import IS_CLONE, PROJECT, lesson_named, number_of
 from coursekit.local.commands import model, serve
 
+# For a command that hands its options to another program.
 PASS_ON = {"ignore_unknown_options": True}
-FOLDER = click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path),
-                      envvar="COURSEKIT_LESSONS", default=lessons.PROJECT / "my-lessons",
-                      help="Where your lessons are. [default: my-lessons]")  # fmt: skip
+
+folder_option = click.option(
+    "--dir",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="COURSEKIT_LESSONS",
+    default=PROJECT / "my-lessons",
+    callback=lambda _context, _option, folder: folder.expanduser().resolve(),
+    help="Where your lessons are. [default: my-lessons]",
+)
 
 
 class Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    """Shows a fault that the user can mend as one line, with no traceback."""
+
+    def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except (CoursekitError, OSError) as error:
@@ -31,56 +42,96 @@ def main() -> None:
     """A course on LLM function calling."""
 
 
+main.add_command(model)
+main.add_command(serve)
+
+
 @main.command(context_settings=PASS_ON)
-@FOLDER
+@folder_option
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
     """Open JupyterLab on your own copies of the lessons."""
-    load("coursekit.folder.lab:open_lab")(
-        folder.expanduser().resolve(), list(jupyter_options)
-    )
+    from coursekit.folder.lab import open_lab
+
+    open_lab(folder, list(jupyter_options))
 
 
 @main.command()
 @click.argument("lesson")
-@FOLDER
+@folder_option
 def reset(lesson: str, folder: Path) -> None:
     """Get a fresh copy of LESSON, such as 03. Your old copy is kept."""
-    for kept in lessons.reset(lesson, folder.expanduser().resolve()):
-        click.echo(f"Your old copy is {kept}.")
-    click.echo(
-        "The lesson is fresh. If Jupyter says that a file has changed, choose Revert."
-    )
+    from coursekit.folder.reset import reset
+
+    original = lesson_named(lesson)
+    kept = reset(original, folder)
+    for path in kept:
+        click.echo(f"Your old copy is {path}.")
+
+    click.echo(f"Lesson {number_of(original)} is fresh.")
+    if any(path.suffix != ".ipynb" for path in kept):
+        click.echo("If one of its files is open in a tab, close that without saving.")
 
 
 @main.command()
 @click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False)
+    "paths",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, readable=False, path_type=Path),
 )
 @click.option(
     "--csv", "csv_file", type=Path, help="Also write every exercise to this file."
 )
-def report(paths: tuple[str, ...], csv_file: Path | None) -> None:
-    """For instructors: who is stuck where. PATHS are learners' folders, zips or progress files."""
-    load("coursekit.folder.report:report")(list(map(Path, paths)), csv_file)
+def report(paths: tuple[Path, ...], csv_file: Path | None) -> None:
+    """For instructors: who is stuck where.
+
+    PATHS are learners' folders, zips or progress files, or one that holds them all.
+    """
+    from coursekit.folder.report import report
+
+    report(list(paths), csv_file)
 
 
 @main.command(context_settings=PASS_ON)
 @click.argument("pytest_options", nargs=-1, type=click.UNPROCESSED)
 def test(pytest_options: tuple[str, ...]) -> None:
     """Run the unit tests and every lesson, on recordings and samples."""
-    if not lessons.IS_CLONE:
-        raise CoursekitError(
-            "The tests are not installed. Run this in a clone of the course."
-        )
+    require_in_project("tests", "The tests are not installed.")
     pytest = [sys.executable, "-m", "pytest", "--nbval", *pytest_options]
-    sys.exit(subprocess.call(pytest, cwd=lessons.PROJECT))
+    sys.exit(subprocess.call(pytest, cwd=PROJECT))
+
+
+@main.command()
+@click.argument("numbers", nargs=-1)
+def record(numbers: tuple[str, ...]) -> None:
+    """For authors: record what is missing, and store the lessons' outputs.
+
+    NUMBERS are lessons, such as 03. With none, it does them all.
+    """
+    require_in_project("classroom/recorder.py", "The recorder is not installed.")
+    for number in numbers:
+        lesson_named(number)  # It raises for a lesson that does not exist.
+
+    recorder = PROJECT / "classroom" / "recorder.py"
+    sys.exit(subprocess.call([sys.executable, recorder, *numbers]))
+
+
+def require_in_project(name: str, fault: str) -> None:
+    """A wheel and a USB copy hold only what a learner needs."""
+    if not IS_CLONE or not (PROJECT / name).exists():
+        raise CoursekitError(
+            f"{fault} This copy of the course has no {name}. "
+            "Run this in a clone of the whole course."
+        )
 
 
 @main.command()
 def doctor() -> None:
     """Check the set-up, and say how to mend each fault."""
-    sys.exit(0 if load("coursekit.doctor:run")() else 1)
+    from coursekit.doctor import run
+
+    sys.exit(0 if run() else 1)
 
 
 @main.command()
@@ -90,39 +141,26 @@ def doctor() -> None:
 )
 def chat(provider: str | None, api: str) -> None:
     """Talk to the agent, with all its tools, in this terminal."""
-    load("coursekit.course.terminal:chat")(provider, api)
+    from coursekit.course.terminal import chat
+
+    chat(provider, api)
 
 
 @main.command()
 def mcp() -> None:
     """Serve the read-only tools to an MCP client, over standard input and output."""
-    load("coursekit.mcp.server:CourseServer")("coursekit", log_level="ERROR").run()
+    from coursekit.mcp.server import CourseServer
+
+    CourseServer("coursekit", log_level="ERROR").run()
 
 
 @main.command()
 def install_torch() -> None:
-    """Install PyTorch's CPU build, with which lesson 09 runs a checkpoint of your choice."""
-    # On Linux the usual build brings gigabytes for graphics cards. Its makers have a small one.
-    small = [
-        "torch==2.13.0+cpu",
-        "--find-links",
-        "https://download.pytorch.org/whl/cpu/torch/",
-    ]
-    wanted = small if sys.platform == "linux" else ["torch==2.13.0"]
+    """Install PyTorch's CPU build, with which lesson 09 runs a checkpoint."""
+    if sys.platform == "linux":
+        # The usual build brings gigabytes for graphics cards. This one is small.
+        index = "https://download.pytorch.org/whl/cpu/torch/"
+        wanted = ["torch==2.13.0+cpu", "--find-links", index]
+    else:
+        wanted = ["torch==2.13.0"]
     sys.exit(subprocess.call([sys.executable, "-m", "pip", "install", *wanted]))
-
-
-main.add_command(model)
-main.add_command(serve)
-
-
-@main.command()
-@click.argument("numbers", nargs=-1)
-def record(numbers: tuple[str, ...]) -> None:
-    """For authors: record what is missing and store the outputs, for all lessons or some (03)."""
-    if not lessons.IS_CLONE:
-        raise CoursekitError(
-            "The recorder is not installed. Run this in a clone of the course."
-        )
-    recorder = lessons.PROJECT / "classroom" / "recorder.py"
-    sys.exit(subprocess.call([sys.executable, recorder, *numbers]))

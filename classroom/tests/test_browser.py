@@ -1,13 +1,11 @@
 """The lessons in a real JupyterLab, opened by start.py, in Chromium.
 
-With PICTURES=docs/widgets in the environment, it also saves the site's pictures of the widgets.
+With PICTURES=docs/widgets in the environment, it also retakes the site's pictures.
 """
 
 import json
 import os
-import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
@@ -16,6 +14,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from classroom.tests.real_lab import choose, jupyterlab
 from coursekit.course.exercises import lesson00
 from coursekit.folder.lessons import PROJECT, lesson_files
 from tests.connection.fakes import chunk, events, failure, serve
@@ -38,7 +37,8 @@ from coursekit.tools import send_email
 
 client = openai.OpenAI(base_url="{url}", api_key="none", max_retries=0)
 agent = Agent(client, "scripted", [send_email], stream=True)
-questions = ["First: a question that is far too long for one line of a phone, says Zoe?", "Second?"]
+long = "First: a question that is far too long for one line of a phone, says Zoe?"
+questions = [long, "Second?"]
 display(Chat(agent, questions), Finder(agent, questions))
 """
 server = pytest.fixture(serve, name="server")
@@ -52,33 +52,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def lab(folder, tmp_path_factory):
     own = tmp_path_factory.mktemp("jupyter")
-    tracker = (
-        own
-        / "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
-    )
-    tracker.parent.mkdir(parents=True)
-    tracker.write_text(
-        '{"windowingMode": "none"}'
-    )  # or a cell out of sight is not on the page
-    command = [
-        sys.executable,
-        PROJECT / "start.py",
-        "lab",
-        "--dir",
-        folder,
-        "--no-browser",
-    ]
-    env = os.environ | {"JUPYTER_RUNTIME_DIR": str(own), "JUPYTER_CONFIG_DIR": str(own)}
-    with subprocess.Popen(
-        [*command, "--port=0"], stdin=subprocess.DEVNULL, env=env
-    ) as process:
-        try:
-            while not list(own.glob("jpserver-*-open.html")):
-                assert process.poll() is None
-                time.sleep(0.2)
-            yield json.loads(next(own.glob("jpserver-*.json")).read_bytes())
-        finally:
-            process.terminate()
+    with jupyterlab(folder, own, [sys.executable, PROJECT / "start.py"]) as server:
+        yield server
 
 
 @pytest.fixture
@@ -86,12 +61,11 @@ def run(browser, lab):
     """Open a notebook, run all its cells from the menu, and give its page."""
     page = browser.new_page(viewport={"width": 1200, "height": 1000})
 
-    def run(name, widgets=True):
+    def run(name, *, widgets=True):
         name = lesson_files()[name].name if isinstance(name, int) else name
         page.goto(f"{lab['url']}lab/tree/{name}?token={lab['token']}&reset")
         expect(page.get_by_text("| Idle")).to_be_visible()
-        page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+        choose(page, "Run", "Run All Cells")
         shown = ".jp-OutputArea .jupyter-widgets" if widgets else ".jp-OutputArea table"
         expect(page.locator(shown).first).to_be_attached()
         expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
@@ -113,7 +87,7 @@ def widget(page, text):
 
 
 def press(part, name, times=1):
-    """A new button ignores clicks for half a second, in case they are half of a double click."""
+    """A new button ignores clicks for half a second, in case of a double click."""
     button = part.get_by_role("button", name=name).first
     button.hover()
     part.page.wait_for_timeout(700)
@@ -319,6 +293,7 @@ def test_nothing_is_cut_off_on_a_phone(two_widgets, server):
     chat.page.set_viewport_size({"width": 390, "height": 1300})
     chat.page.keyboard.press("Control+b")  # hides the list of files
     chat.page.wait_for_timeout(1500)
-    too_wide = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.className)"
+    too_wide = """all => all
+        .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.className)"""
     for part in (chat, finder):
         assert part.locator("div, button, pre").evaluate_all(too_wide) == []

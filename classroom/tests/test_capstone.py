@@ -1,15 +1,13 @@
-"""Lesson 13 as a learner with no model does it: in JupyterLab's editor, notebook and terminal."""
+"""Lesson 13 with no model, in JupyterLab's editor, notebook and terminal."""
 
 import json
-import os
 import re
-import subprocess
-import sys
 import time
 
 import pytest
 from playwright.sync_api import expect
 
+from classroom.tests.real_lab import choose, jupyterlab, tab
 from coursekit.course.exercises.learners_file import FILE, starter_with
 from coursekit.course.exercises.lesson13 import SOLUTIONS
 from coursekit.folder.lessons import lesson_named
@@ -28,35 +26,14 @@ def folder(tmp_path):
 
 @pytest.fixture
 def page(browser, folder, tmp_path):
-    tracker = (
-        tmp_path
-        / "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
-    )
-    tracker.parent.mkdir(parents=True)
-    tracker.write_text(
-        '{"windowingMode": "none"}'
-    )  # or a cell out of sight is not on the page
-    own = dict.fromkeys(
-        ["HOME", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR"], str(tmp_path)
-    )
-    env = os.environ | own | {"SHELL": "/bin/bash", "COURSEKIT_PROVIDER": ""}
-    command = [sys.executable, "-m", "coursekit", "lab", "--dir", folder, "--port=0"]
-    with subprocess.Popen(
-        [*command, "--no-browser"], stdin=subprocess.DEVNULL, env=env
-    ) as process:
-        try:
-            while not list(tmp_path.glob("jpserver-*-open.html")):
-                assert process.poll() is None
-                time.sleep(0.2)
-            lab = json.loads(next(tmp_path.glob("jpserver-*.json")).read_bytes())
-            page = browser.new_page(viewport={"width": 1400, "height": 1000})
-            page.set_default_timeout(90_000)
-            page.goto(f"{lab['url']}lab/tree/{LESSON.name}?token={lab['token']}")
-            expect(page.get_by_text("| Idle")).to_be_visible()
-            yield page
-            page.close()
-        finally:
-            process.terminate()
+    settings = {"HOME": str(tmp_path), "SHELL": "/bin/bash", "COURSEKIT_PROVIDER": ""}
+    with jupyterlab(folder, tmp_path, **settings) as lab:
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        page.set_default_timeout(90_000)
+        page.goto(f"{lab['url']}lab/tree/{LESSON.name}?token={lab['token']}")
+        expect(page.get_by_text("| Idle")).to_be_visible()
+        yield page
+        page.close()
 
 
 class Terminal:
@@ -88,16 +65,6 @@ class Terminal:
     def type(self, line, until="\n> "):
         self.page.keyboard.type(f"{line}\n")
         return self.read_until(until)
-
-
-def choose(page, menu, *items):
-    page.get_by_role("menuitem", name=menu, exact=True).click()
-    for item in items:
-        page.locator(".lm-Menu").get_by_text(item, exact=True).click()
-
-
-def tab(page, name):
-    return page.locator(".lm-DockPanel-tabBar .lm-TabBar-tab", has_text=name)
 
 
 def output(page, source):

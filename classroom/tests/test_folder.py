@@ -1,15 +1,15 @@
-"""The learner's folder in a real JupyterLab: notices, the terminal, and reset with a tab open."""
+"""The learner's folder in a real JupyterLab: notices, advice, and an open tab."""
 
 import json
-import os
-import subprocess
 import sys
-import time
 
 import pytest
 from playwright.sync_api import expect
 
-from coursekit.folder.lessons import LEDGER, fresh, hand_out, lesson_files
+from classroom.tests.real_lab import choose, jupyterlab, tab
+from coursekit.folder.ledger import LEDGER
+from coursekit.folder.lessons import hand_out
+from coursekit.folder.originals import fresh, lesson_files
 
 LESSON = lesson_files()[3].name
 
@@ -20,10 +20,8 @@ def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("a learner")
     (home / ".profile").write_text("export PATH=/usr/bin:/bin\n")
     hand_out(folder := home / "my lessons")
-    notebook, ledger = (
-        json.loads(fresh(LESSON)),
-        json.loads((folder / LEDGER).read_bytes()),
-    )
+    notebook = json.loads(fresh(LESSON))
+    ledger = json.loads((folder / LEDGER).read_bytes())
     notebook["cells"][0]["source"] = "My own notes"
     (folder / LESSON).write_text(json.dumps(notebook))
     (folder / LEDGER).write_text(json.dumps(ledger | {LESSON: "an older one"}))
@@ -32,36 +30,15 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(home, browser):
-    command = [
-        sys.executable,
-        "-m",
-        "coursekit",
-        "lab",
-        "--dir",
-        home / "my lessons",
-        "--port=0",
-    ]
-    own = dict.fromkeys(
-        ["HOME", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR"], str(home)
-    )
-    env = os.environ | own | {"SHELL": "/bin/bash"}
-    with subprocess.Popen(
-        [*command, "--no-browser"], stdin=subprocess.DEVNULL, env=env
-    ) as process:
-        try:
-            while not list(home.glob("jpserver-*-open.html")):
-                assert process.poll() is None
-                time.sleep(0.2)
-            page = browser.new_page()
-            page.goto(next(home.glob("jpserver-*-open.html")).as_uri())
-            yield page
-            page.close()
-        finally:
-            process.terminate()
+    # start.py sets COURSEKIT_COMMAND, which would not work in JupyterLab's terminal.
+    settings = {"HOME": str(home), "COURSEKIT_COMMAND": "python start.py"}
+    with jupyterlab(home / "my lessons", home, **settings), browser.new_page() as page:
+        page.goto(next(home.glob("jpserver-*-open.html")).as_uri())
+        yield page
 
 
 def type_in_terminal(page, home, command):
-    """What the command printed. The terminal is drawn as a picture, so it goes through a file."""
+    """Give what the command printed, through a file: the terminal is a picture."""
     (done := home / "done").unlink(missing_ok=True)
     page.locator(".lm-TabBar-tab", has_text="Terminal").or_(
         page.locator(".lm-DockPanel-tabBar .lm-TabBar-tab", has_text="my lessons")
@@ -76,9 +53,8 @@ def type_in_terminal(page, home, command):
 
 def test_a_learner_is_told_of_an_update_and_takes_it_from_the_terminal(page, home):
     expect(page.locator(".jp-FileEditor")).to_contain_text(f"There is a newer {LESSON}")
-    page.get_by_role("menuitem", name="File", exact=True).click()
-    page.locator(".lm-Menu").get_by_text("New", exact=True).click()
-    page.locator(".lm-Menu").get_by_text("Terminal", exact=True).click()
+    advice = (home / "my lessons/UPDATES.txt").read_text().split("`")[1]
+    choose(page, "File", "New", "Terminal")
     expect(page.locator(".jp-Terminal .xterm")).to_be_visible()
     page.wait_for_timeout(2000)  # it drops what is typed before it connects
     where = type_in_terminal(
@@ -89,12 +65,10 @@ def test_a_learner_is_told_of_an_update_and_takes_it_from_the_terminal(page, hom
     page.locator(".jp-DirListing-item", has_text=LESSON).dblclick()
     expect(page.get_by_text("| Idle")).to_be_visible()
     expect(page.get_by_text("Jupyter news")).to_have_count(0)
-    assert "Close its tab" in type_in_terminal(page, home, "coursekit reset 03")
-    page.locator(".lm-TabBar-tab", has_text=LESSON).locator(
-        ".lm-TabBar-tabCloseIcon"
-    ).click()
+    assert "Close its tab" in type_in_terminal(page, home, advice)
+    tab(page, LESSON).locator(".lm-TabBar-tabCloseIcon").click()
     page.locator(".jp-Dialog").get_by_role("button", name="Save").click()
-    assert "is fresh" in type_in_terminal(page, home, "coursekit reset 03")
+    assert "is fresh" in type_in_terminal(page, home, advice)
     assert (home / "my lessons" / LESSON).read_bytes() == fresh(LESSON)
     assert "My own notes" in next(home.glob("my lessons/*.old-1.ipynb")).read_text(
         "utf-8"

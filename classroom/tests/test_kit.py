@@ -7,19 +7,15 @@ import zipfile
 from functools import partial
 
 import nbformat
+import pytest
 
 from classroom import solved, usage, usb
-from coursekit.folder.lessons import (
-    COMPANION,
-    NOTEBOOKS,
-    PROJECT,
-    lesson_files,
-    visible_files,
-)
+from coursekit.folder.originals import PROJECT, companions, lesson_files
 
 HAND_OUT = """
 from coursekit.folder import lessons
-assert not lessons.hand_out(lessons.PROJECT / "my-lessons") and "unpacked" in lessons.__file__
+assert "unpacked" in lessons.__file__
+assert not lessons.hand_out(lessons.PROJECT / "my-lessons")
 """
 
 
@@ -34,12 +30,12 @@ def test_a_wheel_hands_out_the_lessons_and_they_run(tmp_path):
     env = os.environ | {"PYTHONPATH": str(tmp_path / "unpacked")}
     run = partial(subprocess.run, cwd=tmp_path, env=env, check=True)
     run([sys.executable, "-c", HAND_OUT])
-    companions = filter(COMPANION.fullmatch, visible_files(NOTEBOOKS))
-    names = [*companions, *(lesson.name for lesson in lesson_files())]
+    names = [*companions(), *(lesson.name for lesson in lesson_files())]
     assert [
         name for name in names if not (tmp_path / "my-lessons" / name).is_file()
     ] == []
-    lesson = f"unpacked/coursekit/notebooks/{lesson_files()[3].name}"  # A copy has no outputs.
+    # A learner's copy has no outputs to compare.
+    lesson = f"unpacked/coursekit/notebooks/{lesson_files()[3].name}"
     run([sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", lesson])
 
 
@@ -77,3 +73,16 @@ def test_the_stick_has_each_systems_own_packages_and_no_private_file(
     usb.copy_course(tmp_path / "stick")
     files = [file for file in (tmp_path / "stick").rglob("*") if file.is_file()]
     assert files and b"private" not in [file.read_bytes() for file in files]
+
+
+@pytest.mark.parametrize("command", ["record", "test"])
+def test_a_stick_says_what_it_lacks(command, tmp_path):
+    usb.copy_course(tmp_path)
+    done = subprocess.run(
+        [sys.executable, "-m", "coursekit", command],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert "Run this in a clone of the whole course" in done.stderr

@@ -1,4 +1,4 @@
-"""The web site, built for real and served under a sub-path. Chromium can reach no other host."""
+"""The web site, built and served under a sub-path. Chromium reaches no other host."""
 
 import json
 import os
@@ -23,13 +23,8 @@ from playwright.sync_api import expect
 from classroom import website
 from classroom.recorder import CHECK_LINE, exercises_of, solve
 from classroom.web import lite, runtime
-from coursekit.folder.lessons import (
-    LEDGER,
-    PROJECT,
-    hand_out,
-    lesson_files,
-    lesson_named,
-)
+from coursekit.folder.ledger import LEDGER
+from coursekit.folder.lessons import PROJECT, hand_out, lesson_files, lesson_named
 from coursekit.folder.progress import read_progress
 from coursekit.local import models
 from coursekit.local.server import Engine, Server
@@ -145,7 +140,7 @@ def online():
 
 @pytest.fixture(scope="module")
 def profile(browser, tmp_path_factory):
-    """One learner's browser. Its disk cache makes each kernel after the first start sooner."""
+    """One learner's browser. With its disk cache, each later kernel starts sooner."""
     with browser.browser_type.launch_persistent_context(
         tmp_path_factory.mktemp("profile"),
         executable_path=shutil.which("chromium"),
@@ -253,7 +248,7 @@ def text_of(outputs):
 
 
 def press(widget, label):
-    """A new button ignores clicks for half a second, in case they are half of a double click."""
+    """A new button ignores clicks for half a second, in case of a double click."""
     button = widget.get_by_role("button", name=label).first
     button.wait_for()
     widget.page.wait_for_timeout(1000)
@@ -361,7 +356,8 @@ def test_a_key_from_the_form_is_kept_but_not_in_the_zip(lab, tmp_path):
     with running(ThreadingHTTPServer(("127.0.0.1", 0), Provider)) as address:
         choose_server(lab, address)
         lab.reload()
-        ask = "from coursekit import Agent, connect; print(Agent(*connect()).ask('Hello').text)"
+        lab.execute("from coursekit import Agent, connect")
+        ask = "print(Agent(*connect()).ask('Hello').text)"
         assert "right key" in lab.execute(ask)
     with zipfile.ZipFile(lab.download(tmp_path / "work.zip")) as work:
         assert not [name for name in work.namelist() if KEY.encode() in work.read(name)]
@@ -377,7 +373,8 @@ def test_an_instructors_server_answers_this_site(lab, site, tmp_path):
 client, model = connect()
 ask = dict(model=model, messages=[{"role": "user", "content": "Hi"}], max_tokens=5)
 print(client.chat.completions.create(**ask).choices[0].finish_reason)
-print(list(client.chat.completions.create(**ask, stream=True))[-1].choices[0].finish_reason)
+chunks = list(client.chat.completions.create(**ask, stream=True))
+print(chunks[-1].choices[0].finish_reason)
 """)
     assert set(printed.split()[-2:]) <= {"stop", "length"} and "Replayed" not in printed
 

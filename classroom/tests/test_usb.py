@@ -1,4 +1,4 @@
-"""A stick installs with no package server, on every patch release of the Pythons that it names."""
+"""A stick installs with no package server, on every patch release of its Pythons."""
 
 import os
 import platform

@@ -1,4 +1,4 @@
-"""Lesson 16's web app, as a learner runs it: in Chromium, and then with forms sent at once."""
+"""Lesson 16's web app: in Chromium, and then with forms that are sent at once."""
 
 import os
 import re
@@ -35,7 +35,7 @@ def model(server):  # noqa: F811
 
 @pytest.fixture
 def start():
-    """Run the lesson's command and give its link. A second start kills the first, on its port."""
+    """Run the lesson's command and give its link. A second start kills the first."""
     running, port = [], ["0"]
 
     def stop():
@@ -93,9 +93,9 @@ def emails():
     return sorted(re.search(r"^To: (\w+)", text, re.MULTILINE)[1] for text in texts)
 
 
-def asks_to_email(id="call_1", name="send_email", arguments='{"body": "Hello"}'):
+def asks_to_email(call_id="call_1", name="send_email", arguments='{"body": "Hello"}'):
     call = {
-        "id": id,
+        "id": call_id,
         "type": "function",
         "function": {"name": name, "arguments": arguments},
     }

@@ -1,5 +1,8 @@
-"""Runs under Pyodide during the build. It compiles what most lessons import, which every kernel
-would otherwise do as it starts. To compile the rest too would only lengthen the download."""
+"""Runs under Pyodide during the build, and compiles what most lessons import.
+
+Every kernel would otherwise do that as it starts. To compile the rest too would only
+lengthen the download.
+"""
 
 import py_compile
 import site
@@ -8,7 +11,8 @@ import zipfile
 from importlib import import_module
 from pathlib import Path
 
-PACKAGES, STANDARD = Path("/scratch/packages"), Path("/scratch/standard")
+PACKAGES = Path("/scratch/packages")
+STANDARD = Path("/scratch/standard")
 COMMON = (
     "piplite",
     "pyodide_kernel",
@@ -21,21 +25,21 @@ COMMON = (
 
 
 def compile_imported(sources: Path, imported_from: str, used_from: str) -> None:
-    files = {
-        str(getattr(module, "__file__", "")) for module in list(sys.modules.values())
-    }
-    for file in map(Path, files):
-        if file.suffix == ".py" and file.is_relative_to(imported_from):
-            name = file.relative_to(imported_from)
-            py_compile.compile(
-                str(sources / name),
-                cfile=str(
-                    sources / name.with_suffix(".pyc")
-                ),  # where Python looks in a zip
-                dfile=f"{used_from}/{name}",
-                doraise=True,
-                invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,
-            )
+    """Compile the source of each loaded module that came from `imported_from`."""
+    for module in list(sys.modules.values()):
+        file = Path(str(getattr(module, "__file__", "")))
+        if file.suffix != ".py" or not file.is_relative_to(imported_from):
+            continue
+
+        name = file.relative_to(imported_from)
+        py_compile.compile(
+            str(sources / name),
+            # In a zip, Python looks beside the source.
+            cfile=str(sources / name.with_suffix(".pyc")),
+            dfile=f"{used_from}/{name}",
+            doraise=True,
+            invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,
+        )
 
 
 standard_zip = next(path for path in sys.path if path.endswith(".zip"))

@@ -25,16 +25,20 @@ COMPUTERS_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "
 def start() -> None:
     os.environ["COURSEKIT_ENV_FILE"] = str(DRIVE / ".env")
     os.environ["COURSEKIT_LESSONS"] = str(LESSONS)
-    # The openai package sets a limit on connections, which a browser manages for itself.
+
+    # The openai package limits its connections, which a browser manages for itself.
     warnings.filterwarnings("ignore", "The following transport option")
-    warnings.filterwarnings(
-        "ignore", "only soft file lock"
-    )  # enough, with no other process
+    # A soft lock is enough where there is no other process.
+    warnings.filterwarnings("ignore", "only soft file lock")
+
     shell: Any = get_ipython()
     shell.Completer.use_jedi = False
-    shell.excepthook = sys.excepthook = tell_pyodide
+    shell.excepthook = tell_pyodide
+    sys.excepthook = tell_pyodide
     shell.input_transformers_cleanup.append(unless_marked)
-    if not DRIVE.exists():  # with no service worker the kernel has only its own memory
+
+    # With no service worker, the kernel has only its own memory.
+    if not DRIVE.exists():
         from coursekit.folder.lessons import hand_out
 
         hand_out(LESSONS)
@@ -43,8 +47,10 @@ def start() -> None:
 
 
 def tell_pyodide(_kind: object, error: BaseException, _trace: object) -> None:
-    """Pyodide calls the hook to word a failed request. IPython's own hook would fail the cell,
-    even when the lesson's code catches the error."""
+    """Print an error for Pyodide, which calls this hook to word a failed request.
+
+    IPython's own hook would fail the cell, even when its code catches the error.
+    """
     traceback.print_exception(error, file=sys.__stderr__)
 
 
@@ -52,18 +58,22 @@ def warn_once(_cell: object) -> None:
     shell: Any = get_ipython()
     shell.events.unregister("pre_run_cell", warn_once)
     print(
-        "Passed exercises, a key and new files will last only until this notebook restarts."
+        "Passed exercises, a key and new files will last only "
+        "until this notebook restarts."
     )
 
 
 def running_cell() -> dict[str, Any]:
-    """Jupyter sends a cell's metadata and id along with its code."""
+    """Give the cell's metadata and id, which Jupyter sends along with its code."""
     shell: Any = get_ipython()
     return dict(shell.kernel.get_parent().get("metadata", {}))
 
 
 def unless_marked(lines: list[str]) -> list[str]:
-    """The notebook itself stays as it is, so the cell runs when the work moves to a computer."""
+    """Give a cell's code, or a stand-in if it cannot run in a browser.
+
+    The notebook stays as it is, so the cell runs when the work moves to a computer.
+    """
     if MARK not in running_cell():
         return lines
     return [f"__import__({__name__!r}).show_stored({''.join(lines)!r})\n"]
@@ -71,36 +81,37 @@ def unless_marked(lines: list[str]) -> list[str]:
 
 def show_stored(source: str) -> None:
     cell = running_cell()
-    outputs = next(stored_outputs(cell["cellId"], source), [])
+    outputs = stored_outputs(cell["cellId"], source)
     line = f"This cell cannot run in a browser, because {cell[MARK]}."
-    display(Markdown(f"*{line}{' This is its stored output:' if outputs else ''}*"))
+    if outputs:
+        line += " This is its stored output:"
+    display(Markdown(f"*{line}*"))
+
     for output in outputs:
         if output["output_type"] == "stream":
             print("".join(output["text"]), end="")
         else:
-            display(
-                {kind: "".join(text) for kind, text in output["data"].items()}, raw=True
-            )
+            data = {kind: "".join(text) for kind, text in output["data"].items()}
+            display(data, raw=True)
 
 
-def stored_outputs(cell_id: str, source: str) -> Iterator[list[dict[str, Any]]]:
-    """A cell that the learner has changed has none."""
-    from coursekit.folder.lessons import lesson_files
+def stored_outputs(cell_id: str, source: str) -> list[dict[str, Any]]:
+    """Give a cell's outputs in the course's own lesson. A changed cell has none."""
+    from coursekit.folder.originals import lesson_files
 
     for lesson in lesson_files():
         for cell in json.loads(lesson.read_bytes())["cells"]:
-            if (
-                cell["id"] == cell_id
-                and "".join(cell["source"]).strip() == source.strip()
-            ):
-                yield cell["outputs"]
+            is_same = "".join(cell["source"]).strip() == source.strip()
+            if is_same and cell["id"] == cell_id:
+                return list(cell["outputs"])
+    return []
 
 
 @contextmanager
-def learners_folder(files_as_json: str) -> Iterator[Path]:
-    """A copy of `my-lessons`. The page sends the files, as a kernel cannot always see them."""
+def learners_folder(files: list[dict[str, Any]]) -> Iterator[Path]:
+    """Give a copy of `my-lessons`. The page sends it: a kernel may not see it."""
     with tempfile.TemporaryDirectory() as scratch:
-        for file in json.loads(files_as_json):
+        for file in files:
             path = Path(scratch, file["path"])
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content_of(file))
@@ -108,39 +119,35 @@ def learners_folder(files_as_json: str) -> Iterator[Path]:
 
 
 def print_zip(files_as_json: str) -> None:
-    """For the download button. The zip has no `.env`, nor any hidden file but the ledger."""
-    from coursekit.folder.lessons import LEDGER
-
-    def is_private(file: dict[str, Any]) -> bool:
-        hidden = any(
-            part.startswith(".") and part != LEDGER for part in Path(file["path"]).parts
-        )
-        return hidden or file["path"].endswith((".env", ".zip"))
-
-    work = [file for file in json.loads(files_as_json) if not is_private(file)]
-    with learners_folder(json.dumps(work)) as folder:
+    """Print the download button's zip, in base64."""
+    work = [file for file in json.loads(files_as_json) if not is_private(file["path"])]
+    with learners_folder(work) as folder:
         archive = shutil.make_archive(str(folder), "zip", folder.parent, folder.name)
         print(base64.b64encode(Path(archive).read_bytes()).decode())
 
 
-def print_updates(files_as_json: str) -> None:
-    """What `hand_out` would replace, as each file's name and new text. The ledger comes last."""
-    from coursekit.folder.lessons import LEDGER, hand_out
+def is_private(path: str) -> bool:
+    """The zip has no `.env`, no other zip, and no hidden file but the ledger."""
+    from coursekit.folder.ledger import LEDGER
 
-    with learners_folder(files_as_json) as folder:
-        before = {
-            file: file.read_bytes() for file in folder.rglob("*") if file.is_file()
-        }
+    hidden = {part for part in Path(path).parts if part.startswith(".")}
+    return bool(hidden - {LEDGER}) or path.endswith((".env", ".zip"))
+
+
+def print_updates(files_as_json: str) -> None:
+    """Print what `hand_out` would replace, as each file's name and new text."""
+    from coursekit.folder.ledger import LEDGER
+    from coursekit.folder.lessons import hand_out
+
+    with learners_folder(json.loads(files_as_json)) as folder:
+        files = [file for file in folder.rglob("*") if file.is_file()]
+        before = {file: file.read_bytes() for file in files}
         hand_out(folder)
-        changed = [
-            file for file, content in before.items() if file.read_bytes() != content
-        ]
-        changed.sort(key=lambda file: file.name == LEDGER)
-        print(
-            json.dumps(
-                {str(file.relative_to(folder)): file.read_text() for file in changed}
-            )
-        )
+
+        changed = [file for file in files if file.read_bytes() != before[file]]
+        changed.sort(key=lambda file: file.name == LEDGER)  # It is written last.
+        texts = {str(file.relative_to(folder)): file.read_text() for file in changed}
+        print(json.dumps(texts))
 
 
 def content_of(file: dict[str, Any]) -> bytes:

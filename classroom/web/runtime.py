@@ -1,4 +1,4 @@
-"""Python for the browser: Pyodide, and one archive with coursekit and all that it needs."""
+"""Python for the browser: Pyodide, and one archive of coursekit and all it needs."""
 
 import hashlib
 import json
@@ -9,18 +9,18 @@ import sys
 import tarfile
 import zipfile
 from pathlib import Path
-from typing import Any
 
 from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
 
 from coursekit.folder.lessons import hand_out, lesson_files
+from coursekit.support.data import Json
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
 SITE_PACKAGES = f"/lib/python{PYODIDE_PYTHON_VERSION}/site-packages"
 CACHE_TAG = f"cpython-{PYODIDE_PYTHON_VERSION.replace('.', '')}"
-# The kernel asks a package index for each of these, unless Pyodide has loaded one of that name.
+# The kernel asks a package index for each of these, unless Pyodide has loaded it.
 KERNEL_WANTS = (
     "comm",
     "ipykernel",
@@ -32,9 +32,10 @@ KERNEL_WANTS = (
 )
 
 
-def build(lite: Path, scratch: Path) -> dict[str, Any]:
-    """Put Python in the JupyterLite at `lite`. Returns the settings that make its kernel use it."""
-    pyodide, packages = fetch_pyodide(scratch), scratch / "packages"
+def build(lite: Path, scratch: Path) -> Json:
+    """Put Python in the JupyterLite at `lite`, and give its kernel's settings."""
+    pyodide = fetch_pyodide(scratch)
+    packages = scratch / "packages"
     about = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     install_libraries(packages, f"pyemscripten_{about['abi_version']}_wasm32")
     install_kernel(packages, lite)
@@ -50,6 +51,7 @@ def build(lite: Path, scratch: Path) -> dict[str, Any]:
     standard = zipped(scratch / "standard", served / "python_stdlib.zip")
     archive = pack(packages, served)
     write_lock(served, about, archive)
+
     return {
         "pyodideUrl": f"./{served.name}/{loader.name}",
         "disablePyPIFallback": True,
@@ -59,7 +61,7 @@ def build(lite: Path, scratch: Path) -> dict[str, Any]:
             "packages": ["course", *KERNEL_WANTS],
             "env": {
                 "HOME": "/home/pyodide",
-                # A search for a package's version or plugins is slow once it reaches a zip.
+                # A search for a package's version or plugins is slow in a zip.
                 "PYTHONPATH": f"{SITE_PACKAGES}:{SITE_PACKAGES}/libraries.zip",
                 "PYDANTIC_DISABLE_PLUGINS": "__all__",
                 "PYTHONSTARTUP": f"{SITE_PACKAGES}/startup.py",
@@ -69,55 +71,48 @@ def build(lite: Path, scratch: Path) -> dict[str, Any]:
 
 
 def fetch_pyodide(scratch: Path) -> Path:
-    npm = [
-        shutil.which("npm") or "npm",
-        "pack",
-        "--loglevel=error",
-        f"pyodide@{PYODIDE_VERSION}",
-    ]
-    subprocess.run(npm, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+    npm = shutil.which("npm") or "npm"
+    command = [npm, "pack", "--loglevel=error", f"pyodide@{PYODIDE_VERSION}"]
+    subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
     with tarfile.open(scratch / f"pyodide-{PYODIDE_VERSION}.tgz") as download:
         download.extractall(scratch, filter="data")
     return scratch / "package"
 
 
 def pinned(name: str) -> str:
+    """Give a package with its version in requirements.txt, unless it has its own."""
     if "==" in name:
         return name
+
     pins = (ROOT / "requirements.txt").read_text("utf-8")
-    if not (pin := re.search(rf"^{re.escape(name)}==[^\s;]+", pins, re.MULTILINE)):
+    pin = re.search(rf"^{re.escape(name)}==[^\s;]+", pins, re.MULTILINE)
+    if not pin:
         sys.exit(
-            f"requirements.txt has no {name}. Pin it in packages.txt, or take it out there."
+            f"requirements.txt has no {name}. "
+            "Pin it in packages.txt, or take it out there."
         )
     return pin[0]
 
 
 def install_libraries(packages: Path, platform: str) -> None:
     lines = (HERE / "packages.txt").read_text("utf-8").splitlines()
-    names = [name for line in lines if (name := line.partition("#")[0].strip())]
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--disable-pip-version-check",
-    ]
-    pip += [
-        "--target",
-        str(packages),
-        "--no-deps",
-        "--no-compile",
-        "--only-binary=:all:",
-    ]
-    pip += [
-        "--root-user-action=ignore",
-        "--ignore-requires-python",
-    ]  # pip would judge by its own
+    names = [line.partition("#")[0].strip() for line in lines]
+    pins = [pinned(name) for name in names if name]
+
+    pip = [sys.executable, "-m", "pip", "install", "--target", str(packages)]
+    pip += ["--quiet", "--disable-pip-version-check", "--root-user-action=ignore"]
+    pip += ["--no-deps", "--no-compile", "--only-binary=:all:"]
+    pip += ["--ignore-requires-python"]  # pip would judge by its own Python.
     browser = ["--platform", platform, "--python-version", PYODIDE_PYTHON_VERSION]
-    subprocess.run([*pip, *browser, *map(pinned, names)], check=True)
-    # Jinja needs MarkupSafe, which has no wheel for a browser but works without its compiled part.
+    subprocess.run([*pip, *browser, *pins], check=True)
+
+    # Jinja needs MarkupSafe, which has no wheel for a browser. It works without its
+    # compiled part.
     subprocess.run([*pip, pinned("markupsafe")], check=True)
+    delete_unused(packages)
+
+
+def delete_unused(packages: Path) -> None:
     for compiled in packages.glob("markupsafe/_speedups*"):
         compiled.unlink()
     for listing in packages.glob("*.dist-info/RECORD"):  # long, and only pip reads it
@@ -137,7 +132,7 @@ def install_kernel(packages: Path, lite: Path) -> None:
 
 
 def install_course(packages: Path) -> None:
-    """As the wheel has it: the lessons are inside the package."""
+    """Copy coursekit as the wheel has it, with the lessons inside the package."""
     shutil.copytree(ROOT / "coursekit", packages / "coursekit", ignore=private)
     copy_lessons(packages / "coursekit/notebooks")
 
@@ -149,30 +144,31 @@ def copy_lessons(folder: Path) -> None:
 
 
 def private(_folder: str, names: list[str]) -> list[str]:
-    """What running a clone leaves in it, such as a `.env`, must not be published."""
+    """Give what must not be published of a clone, such as its `.env`."""
     return [name for name in names if name.startswith((".", "__pycache__"))]
 
 
 def pack(packages: Path, served: Path) -> Path:
-    """Pyodide unpacks the archive at each start, so all that Python can import from a zip is in
-    a second zip inside it. That leaves out compiled extensions, and files that are opened."""
+    """Make the one archive of all the packages, and give its path.
+
+    Pyodide unpacks it at each start, so all that Python can import from a zip is in a
+    second zip inside it. That leaves out compiled extensions, and files that are read.
+    """
     unpacked = packages.with_name("unpacked")
     unpacked.mkdir()
     for entry in list(packages.iterdir()):
-        is_opened = (
-            entry.name in ("coursekit", "startup.py") or entry.suffix == ".dist-info"
-        )
-        if is_opened or any(entry.rglob("*.so")):
+        is_read = entry.name in ("coursekit", "startup.py")
+        if is_read or entry.suffix == ".dist-info" or any(entry.rglob("*.so")):
             entry.rename(unpacked / entry.name)
-    for compiled in list(
-        unpacked.rglob("*.pyc")
-    ):  # outside a zip, Python looks elsewhere
+
+    # Outside a zip, Python looks for compiled code in __pycache__.
+    for compiled in list(unpacked.rglob("*.pyc")):
         cache = compiled.with_name("__pycache__")
         cache.mkdir(exist_ok=True)
         compiled.rename(cache / f"{compiled.stem}.{CACHE_TAG}.pyc")
-    zipped(
-        packages, unpacked / "libraries.zip", zipfile.ZIP_STORED
-    )  # it shrinks more as a whole
+
+    # The inner zip is not compressed, since it shrinks more as a whole.
+    zipped(packages, unpacked / "libraries.zip", zipfile.ZIP_STORED)
     archive = zipped(unpacked, served / "course.zip")
     # The name comes from the contents, so no cache can answer with an older build.
     return archive.rename(archive.with_stem(f"course-{digest(archive)[:16]}"))
@@ -187,19 +183,25 @@ def zipped(folder: Path, archive: Path, method: int = zipfile.ZIP_DEFLATED) -> P
 
 
 def write_lock(served: Path, about: dict[str, str], archive: Path) -> None:
-    """Pyodide's list of packages. What the kernel wants is in the archive, so the rest is empty."""
+    """Write Pyodide's list of packages. All but ours are empty: it holds them."""
     empty = served / "empty.zip"
     zipfile.ZipFile(empty, "w").close()
-    files = {"course": archive} | dict.fromkeys(KERNEL_WANTS, empty)
-    common = {"version": "1", "install_dir": "site", "package_type": "package"}
-    packages = {
-        name: {"name": name, "file_name": file.name, "sha256": digest(file)}
-        | {"imports": [], "depends": [], **common}
-        for name, file in files.items()
-    }
-    (served / "pyodide-lock.json").write_text(
-        json.dumps({"info": about, "packages": packages})
-    )
+
+    packages = {}
+    for name in ["course", *KERNEL_WANTS]:
+        file = archive if name == "course" else empty
+        packages[name] = {
+            "name": name,
+            "file_name": file.name,
+            "sha256": digest(file),
+            "imports": [],
+            "depends": [],
+            "version": "1",
+            "install_dir": "site",
+            "package_type": "package",
+        }
+    lock = {"info": about, "packages": packages}
+    (served / "pyodide-lock.json").write_text(json.dumps(lock))
 
 
 def digest(file: Path) -> str:

@@ -1,1 +1,12 @@
-"""The learner's folder: their copies of the lessons, their progress, and JupyterLab on them."""
+"""The learner's folder, `my-lessons`. Start with `hand_out`, in lessons.py.
+
+originals.py   the course's own lessons, and the files that go with them
+lessons.py     hand them out, and refresh the copies that hold no work
+ledger.py      what was handed out, which shows where a learner has worked
+reset.py       start a lesson again
+lab.py         open JupyterLab on the folder
+tabs.py        ask JupyterLab whether a lesson is open
+progress.py    the checks that a learner has tried
+report.py      a class's progress, from what hand_ins.py and unpack.py find
+files.py       list, read and write files
+"""

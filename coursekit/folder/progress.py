@@ -1,71 +1,90 @@
-"""What a learner has tried and passed: one line of JSON for each check, beside their lessons."""
+"""What a learner has tried and passed: a line of JSON for each check."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from coursekit import CoursekitError, notices
+from coursekit import notices
+from coursekit.errors import CoursekitError
 
 FILE = "progress.jsonl"
 MAX_BYTES = 5_000_000  # about 50,000 checks
 
 
 class Check(BaseModel):
+    """One line of the file."""
+
     format: Literal[1] = 1
     exercise: str = Field(pattern=r"^[0-9]{2}\.[0-9]$")  # 03.2 is lesson 03's second
     passed: bool
     at: AwareDatetime
 
 
-class Progress(BaseModel):
-    passed: set[str] = set()
-    misses: Counter[str] = Counter()  # of exercises not passed, latest last
-    passes: str = "?"  # their number, once a check has been read
-    last_active: str = ""
+@dataclass
+class Progress:
+    """What one learner's checks add up to."""
+
+    passed: set[str] = field(default_factory=set)
+    # The tries at each exercise that is not passed yet, with the latest one last.
+    misses: Counter[str] = field(default_factory=Counter)
+    last_active: str = ""  # empty until a check has been read
     fault: str = ""  # what could not be read
 
+    def add(self, check: Check) -> None:
+        """Count a check. A pass stands, whatever comes after it."""
+        when = f"{check.at.astimezone():%Y-%m-%d %H:%M}"
+        self.last_active = max(self.last_active, when)
+
+        misses = self.misses.pop(check.exercise, 0)
+        if check.passed:
+            self.passed.add(check.exercise)
+        elif check.exercise not in self.passed:
+            self.misses[check.exercise] = misses + 1
+
     def state(self, exercise: str) -> str:
-        stuck = f"stuck (×{self.misses[exercise]})" if self.misses[exercise] else ""
-        return "passed" if exercise in self.passed else stuck
+        """Give "passed", "stuck (×2)", or "" for an exercise that was never tried."""
+        if exercise in self.passed:
+            return "passed"
+        if exercise in self.misses:
+            return f"stuck (×{self.misses[exercise]})"
+        return ""
 
 
 def save_check(exercise: str, passed: bool) -> None:
-    line = Check(
-        exercise=exercise, passed=passed, at=datetime.now(UTC)
-    ).model_dump_json()
+    """Add a check to the file in the working folder, which holds the lesson."""
+    check = Check(exercise=exercise, passed=passed, at=datetime.now(UTC))
     try:
         with Path(FILE).open("a", encoding="utf-8") as file:
-            file.write(
-                f"\n{line}"
-            )  # the break comes first, so a torn line cannot spoil this one
+            # The break comes first, so that a torn line cannot spoil this one.
+            file.write(f"\n{check.model_dump_json()}")
     except OSError as error:
         notices.notify(f"Your progress was not saved in {FILE}: {error.strerror}")
 
 
 def read_progress(folder: Path) -> Progress:
-    return parse(read_file(folder / FILE)) if (folder / FILE).exists() else Progress()
+    """Give the progress that is noted in a learner's folder."""
+    if not (folder / FILE).exists():
+        return Progress()
+    return parse(read_file(folder / FILE))
 
 
 def parse(content: bytes) -> Progress:
+    """Add up a progress file. A damaged line is left out, and noted in `fault`."""
     progress = Progress()
-    lines = content.decode(errors="replace").replace("\ufeff", "").splitlines()
-    for line in filter(str.strip, lines):
+    # An editor may add a byte order mark, and joining two files puts one inside.
+    text = content.decode(errors="replace").replace("\ufeff", "")
+    for line in text.splitlines():
+        if not line.strip():
+            continue
         try:
-            check = Check.model_validate_json(line)
-            when = f"{check.at.astimezone():%Y-%m-%d %H:%M}"
+            progress.add(Check.model_validate_json(line))
         except (ValueError, OverflowError, OSError):  # not a check, or not a time
             progress.fault = "Some lines are damaged, and were left out."
-            continue
-        progress.last_active = max(progress.last_active, when)
-        misses = progress.misses.pop(check.exercise, 0)
-        if check.passed:
-            progress.passed.add(check.exercise)
-        elif check.exercise not in progress.passed:
-            progress.misses[check.exercise] = misses + 1
-        progress.passes = str(len(progress.passed))
+
     if not progress.last_active:
         progress.fault = (
             "The progress file is empty or damaged, or is not saved as UTF-8."
@@ -74,7 +93,7 @@ def parse(content: bytes) -> Progress:
 
 
 def read_file(path: Path) -> bytes:
-    """An instructor reads files that others wrote, so a link or a pipe is refused."""
+    """Give a file's bytes. Others wrote it, so a link or a pipe is refused."""
     if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise CoursekitError(f"{path.name} is not a plain file of at most 5 MB.")
     return path.read_bytes()

@@ -5,22 +5,22 @@ import pytest
 from click.testing import CliRunner
 
 from coursekit.cli import main
-from coursekit.folder import lessons
+from coursekit.folder import originals
 from coursekit.folder.lessons import hand_out
 from tests.course.conftest import in_a_folder_of_its_own  # noqa: F401 (a fixture)
 
-FIRST, SECOND, THIRD = (file.name for file in lessons.lesson_files()[:3])
+FIRST, SECOND, THIRD = (file.name for file in originals.lesson_files()[:3])
 
 
 @pytest.fixture
 def course(tmp_path, monkeypatch):
-    """A course that a test may update. Its first lesson names assistant.py as its own."""
+    """A course that a test may update. Lesson 00 lists assistant.py and handbook."""
     monkeypatch.setenv("JUPYTER_RUNTIME_DIR", str(tmp_path / "runtime"))
-    copy = shutil.copytree(lessons.NOTEBOOKS, tmp_path / "course")
-    monkeypatch.setattr(lessons, "NOTEBOOKS", copy)
+    copy = shutil.copytree(originals.NOTEBOOKS, tmp_path / "course")
+    monkeypatch.setattr(originals, "NOTEBOOKS", copy)
     (copy / "assistant.py").write_text("starter")
     notebook = nbformat.read(copy / FIRST, 4)
-    notebook.metadata.coursekit = {"files": ["assistant.py"]}
+    notebook.metadata.coursekit = {"files": ["assistant.py", "handbook"]}
     nbformat.write(notebook, copy / FIRST)
     return copy
 
@@ -38,10 +38,8 @@ def change(file, source=None, **metadata):
     notebook.cells[0].source = source or notebook.cells[0].source
     notebook.cells[0].metadata.update(metadata)
     code = next(cell for cell in notebook.cells if cell.cell_type == "code")
-    code.outputs, code.execution_count = (
-        [nbformat.v4.new_output("stream", text="a reply")],
-        7,
-    )
+    code.outputs = [nbformat.v4.new_output("stream", text="a reply")]
+    code.execution_count = 7
     notebook.cells.append(nbformat.v4.new_code_cell())
     nbformat.write(notebook, file)
 

@@ -5,8 +5,11 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from coursekit.folder import lessons
-from coursekit.folder.lessons import LEDGER, UPDATES, fresh, hand_out
+from coursekit.folder import originals
+from coursekit.folder.files import visible_files
+from coursekit.folder.ledger import LEDGER
+from coursekit.folder.lessons import UPDATES, hand_out
+from coursekit.folder.originals import fresh
 from coursekit.folder.progress import read_progress
 from tests.folder.conftest import FIRST, SECOND, THIRD, change, cli, text
 
@@ -16,8 +19,6 @@ LITTER = [
     "__pycache__/a.pyc",
     ".ipynb_checkpoints/a.py",
     ".env",
-]
-LITTER += [
     "chats.db",
     "chats.sqlite-wal",
     "calls.log",
@@ -27,7 +28,7 @@ LITTER += [
 
 
 def test_copies_are_valid_notebooks_with_no_outputs(course, mine):
-    for lesson in lessons.lesson_files():
+    for lesson in originals.lesson_files():
         original, copy = nbformat.read(lesson, 4), nbformat.read(mine / lesson.name, 4)
         nbformat.validate(copy)
         assert [cell.source for cell in copy.cells] == [
@@ -39,14 +40,14 @@ def test_copies_are_valid_notebooks_with_no_outputs(course, mine):
         )
 
 
-@pytest.mark.skipif(not (lessons.PROJECT / ".git").exists(), reason="not a clone")
+@pytest.mark.skipif(not (originals.PROJECT / ".git").exists(), reason="not a clone")
 def test_every_tracked_companion_is_handed_out():
     tracked = subprocess.check_output(
-        ["git", "ls-files"], cwd=lessons.NOTEBOOKS, text=True
+        ["git", "ls-files"], cwd=originals.NOTEBOOKS, text=True
     )
     names = {name for name in tracked.splitlines() if not name.endswith(".ipynb")}
     hand_out(folder := Path("new"))
-    assert names and names <= set(lessons.visible_files(folder))
+    assert names and names <= set(visible_files(folder))
 
 
 def test_companions_go_out_and_litter_does_not(course):
@@ -100,7 +101,7 @@ def test_a_folder_with_no_usable_ledger_loses_nothing_and_gets_only_true_notices
 
 
 def test_a_folder_from_the_first_release_is_brought_up_to_date(course):
-    """Commit 1993c1e made it: 00 is untouched, 01 was only run, and 02 has two answers."""
+    """Commit 1993c1e made it: 00 is untouched, 01 was run, and 02 has two answers."""
     zipfile.ZipFile(Path(__file__).with_name("made-by-1993c1e.zip")).extractall(
         old := Path("old")
     )
@@ -138,6 +139,18 @@ def test_reset_keeps_every_old_copy_of_a_lesson_and_of_its_files(mine, name):
         mine / "assistant.py"
     ) == "starter"
     assert "Your old copy" not in cli("reset", name, "--dir", mine).output
+
+
+@pytest.mark.parametrize("page", ["fees.md", "added.md"])
+def test_reset_sets_a_changed_folder_of_pages_aside_as_a_whole(course, mine, page):
+    (mine / "handbook" / page).write_text("my page")
+    assert "handbook.old-1" in cli("reset", "00", "--dir", mine).output
+    assert text(mine / "handbook.old-1" / page) == "my page"
+
+    pages = visible_files(mine / "handbook")
+    assert pages == visible_files(course / "handbook")
+    assert text(mine / "handbook/fees.md") == text(course / "handbook/fees.md")
+    assert cli("reset", "00", "--dir", mine).output == "Lesson 00 is fresh.\n"
 
 
 @pytest.mark.parametrize("name", ["99", "", " ", ".", "/", "x/-"])

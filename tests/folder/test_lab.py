@@ -14,7 +14,7 @@ from tests.folder.conftest import FIRST, change, cli
 
 
 def hears(connection, *, with_key):
-    """Whether a listener on a kernel's output port gets the welcome that each new one is sent."""
+    """Say whether a listener on a kernel's output port gets the kernel's welcome."""
     with zmq.Context() as context, context.socket(zmq.SUB) as ear:
         ear.linger = 0
         if with_key:
@@ -44,17 +44,15 @@ def test_jupyterlab_starts_on_loopback_behind_its_token_and_encrypts_its_kernels
         command, stdin=subprocess.DEVNULL, env=os.environ | own
     ) as process:
         try:
-            while not list(
-                runtime.glob("jpserver-*-open.html")
-            ):  # written after the JSON
+            # This page is written after the JSON.
+            while not list(runtime.glob("jpserver-*-open.html")):
                 assert process.poll() is None
                 time.sleep(0.1)
             server = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())
             url, token = server["url"], {"token": server["token"]}
             assert url.startswith("http://127.0.0.1:")
-            web = (
-                requests.Session()
-            )  # the files are written just before the server listens
+            # The files are written just before the server listens.
+            web = requests.Session()
             web.mount(
                 url, HTTPAdapter(max_retries=Retry(connect=8, backoff_factor=0.1))
             )

@@ -32,13 +32,14 @@ def test_a_stored_file_opens_even_after_an_editor_saved_it(text):
 
 def test_a_torn_line_costs_the_learner_only_that_line():
     Path(FILE).write_text(STORED + STORED[:20])
-    save_check("04.1", True)
+    save_check("04.1", passed=True)
     assert read_progress(Path()).passed == {"03.2", "04.1"}
     assert "lines are damaged" in ProgressTable().page.value
 
 
 def test_two_kernels_at_once_lose_nothing():
-    code = "from coursekit.folder.progress import *\nfor _ in range(200): save_check('01.1', False)"
+    code = "from coursekit.folder.progress import save_check\n"
+    code += "for _ in range(200): save_check('01.1', passed=False)"
     writers = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(2)]
     assert [writer.wait() for writer in writers] == [0, 0]
     assert read_progress(Path()).misses == {"01.1": 400}

@@ -1,7 +1,9 @@
 import csv
+import json
 import os
 import zipfile
 from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
 
 import pytest
@@ -10,8 +12,9 @@ from coursekit.folder.progress import FILE, MAX_BYTES
 from tests.folder.conftest import cli
 
 
-def line(exercise="03.1", passed=True, at="2026-12-31T12:00:00Z"):
-    return f'\n{{"format":1,"exercise":"{exercise}","passed":{str(passed).lower()},"at":"{at}"}}'
+def line(exercise="03.1", *, passed=True, at="2026-12-31T12:00:00Z"):
+    check = {"format": 1, "exercise": exercise, "passed": passed, "at": at}
+    return f"\n{json.dumps(check)}"
 
 
 def write(name, content=None):
@@ -55,7 +58,7 @@ def test_work_is_read_as_a_room_hands_it_in(one_by_one):
     write("room/cy/course-main/my-lessons/calls.jsonl", '{"tool": "a log"}')
     write("room/eli.zip/my-lessons/.ipynb_checkpoints/progress-checkpoint.jsonl")
     write("room/cy/course-main/tests/folder/sample.zip/progress.jsonl")
-    write("room/ivy/notes.txt")
+    write("room/ivy/notes.txt", "my notes")
     rows, result = report(*(sorted(Path("room").iterdir()) if one_by_one else ["room"]))
     assert {n: row["passed"] for n, row in rows.items()} == dict.fromkeys(ROOM, "1") | {
         "ivy": "?"
@@ -94,17 +97,15 @@ def test_a_zip_of_the_class_has_a_row_for_each_and_names_what_it_cannot_open():
     for name in ("ann/progress.jsonl", "ben/progress.jsonl", "cy.zip"):
         write(f"all.zip/{name}")
     rows, _ = report("all.zip")
-    assert (
-        list(rows) == ["ann", "ben", "cy"] and "zip inside a zip" in rows["cy"]["note"]
-    )
+    assert list(rows) == ["ann", "ben", "cy"] and "not a zip file" in rows["cy"]["note"]
 
 
 def test_it_says_who_is_stuck_where_and_since_when():
     write(
         f"ann/{FILE}",
-        line("00.1") + line("03.2", False) * 2 + line(at="2020-01-01T00:00:00Z"),
+        line("00.1") + line("03.2", passed=False) * 2 + line(at="2020-01-01T00:00:00Z"),
     )
-    write(f"ben/{FILE}", line("01.1", False) * 9 + line("03.2", False))
+    write(f"ben/{FILE}", line("01.1", passed=False) * 9 + line("03.2", passed=False))
     rows, result = report("ann", "ben")
     when = f"{datetime(2026, 12, 31, 12, tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
     assert (
@@ -123,7 +124,9 @@ def test_a_name_stays_text():
     for name in ("=1+1", "Zoë", "a\x1b[2Jb"):
         write(f"all.zip/{name}/{FILE}")
     rows, result = report("all.zip")
-    assert list(rows) == ["'=1+1", "Zoë", "a?[2Jb"] and "a?[2Jb" in result.output
+    assert (
+        list(rows) == ["'=1+1", "Zoë", r"a\x1b[2Jb"] and r"a\x1b[2Jb" in result.output
+    )
 
 
 def test_a_damaged_line_costs_only_that_line():
@@ -163,3 +166,105 @@ def test_an_unreadable_file_is_named_and_is_not_a_zero(damage):
     rows, result = report("ana", "ben")
     assert [row["passed"] for row in rows.values()] == ["?", "1"]
     assert result.stderr == f"ana: {rows['ana']['note']}\n"
+
+
+def packed(files, method=zipfile.ZIP_DEFLATED):
+    """Give the bytes of a zip."""
+    with zipfile.ZipFile(content := BytesIO(), "w", method) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def passes(*paths):
+    return {name: row["passed"] for name, row in report(*paths)[0].items()}
+
+
+ONE = line("00.1")
+TWO = line("00.1") + line("00.2")
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["{}/", "./{}/", "/{}/", "class/{}/", "class\\{}\\", "a/b/{}/Desktop/stuff/"],
+)
+def test_a_zip_of_the_class_is_read_however_it_was_packed(layout):
+    files = {
+        layout.format("ann") + FILE: ONE,
+        layout.format("ben") + FILE: TWO,
+        layout.format("cy") + "notes.md": "",
+        layout.format("dee"): "",
+        f"__MACOSX/ann/._{FILE}": "junk",
+        ".DS_Store": "junk",
+    }
+    Path("all.zip").write_bytes(packed(files))
+    assert passes("all.zip") == {"ann": "1", "ben": "2", "cy": "?", "dee": "?"}
+
+
+def test_a_zip_of_zips_from_a_learning_platform_has_a_row_for_each():
+    files = {
+        "Ann Lee_12_assignsubmission_file/my-lessons.zip": packed({FILE: ONE}),
+        "ben_34_56_my-lessons.zip": packed({"work.zip": packed({FILE: TWO})}),
+        "cy.zip": packed({"a.zip": packed({"b.zip": packed({FILE: ONE})})}),
+        "dee.zip": packed({FILE: ONE}, zipfile.ZIP_BZIP2),
+    }
+    Path("all.zip").write_bytes(packed(files))
+    rows, _ = report("all.zip")
+    assert {name: row["passed"] for name, row in rows.items()} == {
+        "Ann Lee_12_assignsubmission_file": "1",
+        "ben_34_56_my-lessons": "2",
+        "cy": "?",
+        "dee": "?",
+    }
+    assert "inside 3 zips" in rows["cy"]["note"]
+    assert "compression is unusual" in rows["dee"]["note"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"], ids=["macOS", "Windows"])
+def test_a_name_in_a_zip_that_does_not_give_its_encoding(encoding):
+    name = "Zoë".encode(encoding)
+    stand_in = b"Q" * len(name)
+    content = packed({f"{stand_in.decode()}/{FILE}": ONE, f"ben/{FILE}": TWO})
+    Path("all.zip").write_bytes(content.replace(stand_in + b"/", name + b"/"))
+    assert passes("all.zip") == {"Zoë": "1", "ben": "2"}
+
+
+def test_a_learners_own_zip_of_the_course_has_their_name():
+    files = {"llm/start.py": "", f"llm/my-lessons/{FILE}": ONE, "llm/docs/a.md": ""}
+    Path("ann.zip").write_bytes(packed(files))
+    assert passes("ann.zip") == {"ann": "1"}
+
+
+def test_a_name_does_not_depend_on_the_folders_above_or_on_how_it_is_given():
+    write(f"ann/room/ann/my-lessons/{FILE}", ONE)
+    write(f"ann/room/ben/my-lessons/{FILE}", TWO)
+    expected = {"ann": "1", "ben": "2"}
+    assert passes("ann/room") == passes("ann/room/ben/..") == expected
+    assert passes(*Path("ann/room").glob("*/my-lessons")) == expected
+    assert passes(*Path("ann/room").glob(f"*/*/{FILE}")) == expected
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_no_two_progress_files_share_a_row():
+    write(f"all.zip/ann/{FILE}", ONE)
+    write(f"all.zip/ann/{FILE}", TWO)
+    write(f"all.zip/b\x01/{FILE}", ONE)
+    write(f"all.zip/b\x02/{FILE}", TWO)
+    rows = report("all.zip")[1].stdout.splitlines()[1:]
+    assert [row.split()[1] for row in rows] == ["1", "2", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("files", "limit"),
+    [
+        (lambda: {FILE: b" " * (MAX_BYTES + 1)}, "over 5 MB"),
+        (lambda: {f"{n}.jsonl": b" " * MAX_BYTES for n in range(11)}, "50 MB"),
+        (lambda: {f"{n}.jsonl": "" for n in range(5_001)}, "over 5,000"),
+        (lambda: {"a/" * 2_000 + FILE: ONE}, "nested over 50"),
+    ],
+)
+def test_a_zip_past_a_limit_says_which_and_hides_nobody_else(files, limit):
+    Path("ann.zip").write_bytes(packed({"inner.zip": packed(files())}))
+    write(f"ben/{FILE}")
+    rows, _ = report("ann.zip", "ben")
+    assert limit in rows["ann"]["note"] and rows["ben"]["passed"] == "1"
