@@ -6,6 +6,7 @@ Each subcommand imports what it needs when it runs, so that all of them start qu
 import subprocess
 import sys
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -139,7 +140,7 @@ def doctor() -> None:
 @click.option(
     "--api", type=click.Choice(["chat", "responses"]), default="chat", show_default=True
 )
-def chat(provider: str | None, api: str) -> None:
+def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
     """Talk to the agent, with all its tools, in this terminal."""
     from coursekit.course.terminal import chat
 

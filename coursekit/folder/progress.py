@@ -54,7 +54,7 @@ class Progress:
         return ""
 
 
-def save_check(exercise: str, passed: bool) -> None:
+def save_check(exercise: str, *, passed: bool) -> None:
     """Add a check to the file in the working folder, which holds the lesson."""
     check = Check(exercise=exercise, passed=passed, at=datetime.now(UTC))
     try:
