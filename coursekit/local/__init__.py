@@ -5,4 +5,6 @@ Start at `models.py`, which says which file answers. `install.py` puts one there
 
 A request comes in at `server.py`. `translate.py` turns it into one for llama.cpp, which
 `engine.py` runs. `steering.py` and the two templates hold what only SmolLM3 needs.
+`slot_cache.py` keeps the prompts of `fixed_prompts.py` on disk, ready read, and
+`prepare.py` fills it after an install.
 """

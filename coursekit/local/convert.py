@@ -14,22 +14,23 @@ from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from coursekit.local import models
 from coursekit.support.data import Json
 
 # As float32, all the embeddings together would take a gigabyte.
 ROWS_AT_ONCE = 4096
 
 
-def precision(name: str) -> Precision:
-    """Give the type in which the tensor of this name is stored."""
+def precision(name: str, build: models.Build) -> Precision:
+    """Give the type in which a build stores the tensor of this name."""
     if name.endswith("norm"):
         return Precision.F32
-    if name == "token_embd":
-        return Precision.Q8_0
-    return Precision.Q4_0
+    if build == models.SMALL and name != "token_embd":
+        return Precision.Q4_0
+    return Precision.Q8_0
 
 
-def convert_shard(shard: Path, config: Json, folder: Path) -> None:
+def convert_shard(shard: Path, config: Json, build: models.Build, folder: Path) -> None:
     """Round each of a shard's tensors into `folder`, under llama.cpp's name for it."""
     layers = config["num_hidden_layers"]
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, layers)
@@ -41,7 +42,7 @@ def convert_shard(shard: Path, config: Json, folder: Path) -> None:
         rows = tensor.mmap_bytes().reshape(*tensor.shape[:-1], -1)
         if name.endswith(("attn_q", "attn_k")):
             rows = interleave(rows, head_size)
-        np.save(folder / f"{name}.npy", quantise(rows, precision(name)))
+        np.save(folder / f"{name}.npy", quantise(rows, precision(name, build)))
 
 
 def interleave(rows: NDArray[np.uint8], head_size: int) -> NDArray[np.uint8]:
@@ -63,7 +64,12 @@ def quantise(rows: NDArray[np.uint8], kind: Precision) -> NDArray[np.generic]:
 
 
 def assemble(
-    folder: Path, config: Json, tokenizer: Json, template: str, target: Path
+    folder: Path,
+    config: Json,
+    tokenizer: Json,
+    template: str,
+    build: models.Build,
+    target: Path,
 ) -> None:
     """Join the tensors in `folder` into one GGUF file."""
     files = sorted(folder.glob("*.npy"))
@@ -74,7 +80,7 @@ def assemble(
         for file in files:
             data = np.load(file, mmap_mode="r")
             name = f"{file.stem}.weight"
-            kind = precision(file.stem)
+            kind = precision(file.stem, build)
             writer.add_tensor_info(name, data.shape, data.dtype, data.nbytes, kind)
 
         writer.write_header_to_file()

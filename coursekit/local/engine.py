@@ -1,13 +1,15 @@
 """llama.cpp's own server, running inside this process."""
 
+import hashlib
 import json
 import os
 import re
 import secrets
 import select
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPResponse
+from importlib.metadata import version
 from pathlib import Path
 from socket import socket
 from typing import Any, Protocol
@@ -36,6 +38,8 @@ class Engine:
         self.name = models.name_of(model)
         self.key = secrets.token_urlsafe()
         self.is_smollm3 = is_smollm3(model)
+        self.fingerprint = fingerprint(model)
+        self.slots_folder = models.slots_folder()
 
         # By default OpenMP's idle threads spin for so long that one busy core stalls
         # the model. It reads this setting when llama.cpp is imported.
@@ -54,7 +58,8 @@ class Engine:
         except RuntimeError:
             raise CoursekitError(
                 f"llama.cpp could not load {model}. Memory is short, or the file is "
-                "cut off or of a kind that it does not know."
+                "cut off or of a kind that it does not know. "
+                f"{models.how_to_save_memory(model)}"
             ) from None
 
     def configure(self, params: Any, model: Path) -> None:
@@ -84,6 +89,10 @@ class Engine:
         if self.is_smollm3:
             # Its own template forgets earlier calls, and prints the date.
             params.chat_template = models.TEMPLATE.read_text("utf-8")
+            params.slot_save_path = f"{self.slots_folder}{os.sep}"
+            # Without the folder, it only reads more.
+            with suppress(OSError):
+                self.slots_folder.mkdir(parents=True, exist_ok=True)
 
     @contextmanager
     def send(
@@ -121,6 +130,22 @@ def is_smollm3(model: Path) -> bool:
         start = file.read(4096)
     # Between a key and its value stand 12 bytes: the value's type and its length.
     return re.search(rb"\.architecture.{12}smollm3", start) is not None
+
+
+def fingerprint(model: Path) -> str:
+    """Give a name for this very file under this very llama.cpp.
+
+    To hash gigabytes would take seconds, and any change to a file changes its times.
+    """
+    status = model.stat()
+    facts = [
+        model.name,
+        status.st_size,
+        status.st_mtime_ns,
+        status.st_ctime_ns,
+        version("xllamacpp"),
+    ]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
 def usable_cores() -> int:

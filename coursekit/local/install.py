@@ -26,21 +26,26 @@ REPOSITORY = f"HuggingFaceTB/{models.BUILT_IN}"
 # The weights that made the recordings.
 REVISION = "fcdab600285a1a9288ed2b08a38e2499bb9cca79"
 SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"]
-# The first shard, beside its converted tensors.
-PEAK_MB = 6700
+SPARE_MB = 200
 
 # owner/name, or owner/name/file.gguf
 ON_THE_HUB = re.compile(r"\w[\w.-]*/\w[\w.-]*(/.+\.gguf)?")
 
 
-def install(source: str | None = None) -> Path:
-    """Install the built-in model, or the GGUF file that `source` names, and use it."""
+def install(source: str | None = None, build: models.Build = models.DEFAULT) -> Path:
+    """Install a build of the built-in model, or the GGUF file that `source` names.
+
+    It becomes the model that answers. Any other that is installed stays.
+    """
     if not models.has_engine():
         raise CoursekitError(models.NO_ENGINE)
 
     with sole_use_of_folder() as work:
         try:
-            model = install_gguf(source, work) if source else install_built_in(work)
+            if source:
+                model = install_gguf(source, work)
+            else:
+                model = install_built_in(build, work / REVISION)
         except (httpx2.HTTPError, HFValidationError, OfflineModeIsEnabled) as error:
             raise CoursekitError(
                 f"The download failed: {error}\nCheck the model's name and your "
@@ -71,41 +76,56 @@ def sole_use_of_folder() -> Iterator[Path]:
         ) from None
 
 
-def install_built_in(unfinished: Path) -> Path:
+def install_built_in(build: models.Build, work: Path) -> Path:
     """Download the published weights and convert them, a shard at a time."""
-    target = models.folder() / models.BUILT_IN_FILE
-    if models.file_fault(target) is None:
-        return target
+    if models.file_fault(build.path) is None:
+        return build.path
 
-    work = unfinished / REVISION
-    work.mkdir(exist_ok=True)
-    done_already = sum(file.stat().st_size for file in work.iterdir())
-    need_space(work, PEAK_MB * 1e6 - done_already)
+    # Both builds can use a download, but each has tensors of its own.
+    tensors = work / Path(build.file).stem
+    tensors.mkdir(parents=True, exist_ok=True)
+    need_space(work, space_needed(build, work, tensors))
 
     config = json.loads(fetch("config.json", work).read_bytes())
     for shard in SHARDS:
-        mark = work / f"{shard}.converted"
+        mark = tensors / f"{shard}.converted"
         if not mark.exists():
-            convert.convert_shard(fetch(shard, work), config, work)
+            convert.convert_shard(fetch(shard, work), config, build, tensors)
             mark.touch()
         (work / shard).unlink(missing_ok=True)
 
     tokenizer = json.loads(fetch("tokenizer.json", work).read_bytes())
     template = models.TEMPLATE.read_text("utf-8")
-    convert.assemble(work, config, tokenizer, template, work / target.name)
-    (work / target.name).replace(target)
+    unfinished = tensors / build.file
+    convert.assemble(tensors, config, tokenizer, template, build, unfinished)
+    unfinished.replace(build.path)
 
     shutil.rmtree(work)
-    (models.folder() / models.RETIRED_FILE).unlink(missing_ok=True)
-    return target
+    return build.path
+
+
+def space_needed(build: models.Build, work: Path, tensors: Path) -> float:
+    """Give the bytes that the rest of an install will add to the disk, at its peak."""
+    first = SHARDS[0]
+    if in_hub_cache(first) or (tensors / f"{first}.converted").exists():
+        # Then the peak comes at the end: the tensors, beside the file made of them.
+        peak_mb = 2 * build.file_mb + SPARE_MB
+    else:
+        peak_mb = build.disk_mb
+
+    there_already = [*work.glob("*.safetensors"), *tensors.iterdir()]
+    return peak_mb * 1e6 - sum(file.stat().st_size for file in there_already)
+
+
+def in_hub_cache(name: str) -> Path | None:
+    """Give one of the published files, if the user's Hugging Face cache has it."""
+    cached = hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
+    return Path(cached) if isinstance(cached, str) else None
 
 
 def fetch(name: str, work: Path) -> Path:
     """Give one of the published files: from the hub's cache, or else downloaded."""
-    cached = hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
-    if isinstance(cached, str):
-        return Path(cached)
-    return download(REPOSITORY, name, work, REVISION)
+    return in_hub_cache(name) or download(REPOSITORY, name, work, REVISION)
 
 
 def install_gguf(source: str, work: Path) -> Path:

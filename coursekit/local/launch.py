@@ -77,8 +77,8 @@ def start(model: Path, folder: Path) -> None:
     log = folder / "server.log"
     # This stays if the system kills the server before it can say anything.
     (folder / "status").write_text(
-        "The local model's server did not start. Close other programs to free some "
-        f"memory. Its log is {log}.",
+        f"The local model's server did not start. {models.how_to_save_memory(model)} "
+        f"Its log is {log}.",
         "utf-8",
     )
 

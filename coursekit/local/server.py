@@ -12,6 +12,7 @@ from socketserver import ThreadingTCPServer
 
 from coursekit.local import chat_api, responses_api, translate
 from coursekit.local.engine import Engine, too_long
+from coursekit.local.slot_cache import SlotCache
 from coursekit.support.data import Json
 from coursekit.support.protocol import Refusal
 
@@ -44,6 +45,7 @@ class Server(ThreadingTCPServer):
     ) -> None:
         super().__init__(address, Handler)
         self.engine = engine
+        self.cache = SlotCache(engine)
         self.key = key or secrets.token_urlsafe()
         self.origins = origins
         self.url = f"http://{address[0]}:{self.server_address[1]}/v1"
@@ -130,7 +132,7 @@ class Handler(BaseHTTPRequestHandler):
         """Have llama.cpp answer a request, and pass its reply on."""
         engine = self.server.engine
         ask = partial(engine.fetch, self.connection)
-        body = translate.for_llama_cpp(request, engine, ask)
+        body = translate.for_llama_cpp(request, engine, self.server.cache, ask)
 
         mend: Mend
         if path == "/v1/responses":

@@ -9,8 +9,9 @@ from enum import Enum, IntEnum
 
 from jinja2 import Template
 
-from coursekit.local import models
+from coursekit.local import fixed_prompts, models
 from coursekit.local.engine import Ask
+from coursekit.local.slot_cache import SlotCache
 from coursekit.support.data import Json
 
 CALL_OR_WORDS = Template(
@@ -48,14 +49,17 @@ class Verdict(Enum):
     VALUE_IS_MISSING = "words that ask for a value"
 
 
-def settings(body: Json, schema: Json | None, ask: Ask) -> Json:
+def settings(body: Json, schema: Json | None, cache: SlotCache, ask: Ask) -> Json:
     """Give what to add to a chat request's `body`. Its words must fit any `schema`."""
-    verdict = decide(body, ask)
+    verdict = decide(body, cache, ask)
     is_call = verdict is Verdict.CALL
     choice = "required" if is_call else "none"
 
     # The answer to a result goes on from the prompt that made the call.
     slot = Slot.CALL if is_call or follows_result(body) else Slot.WORDS
+    stand_ins = fixed_prompts.stand_in_tools(body.get("tools", []))
+    cache.load(slot, [blank_prompt(slot, tools, ask) for tools in stand_ins], ask)
+
     return {
         "tool_choice": choice,
         "id_slot": slot,
@@ -68,19 +72,30 @@ def settings(body: Json, schema: Json | None, ask: Ask) -> Json:
     }
 
 
+def blank_prompt(slot: Slot, tools: list[Json], ask: Ask) -> str:
+    """Give the prompt that a reply's slot would get for a blank question."""
+    choice = "required" if slot is Slot.CALL else "none"
+    blank = {
+        "messages": fixed_prompts.QUESTION,
+        "tools": tools,
+        "chat_template_kwargs": {"tool_choice": choice},
+    }
+    return str(ask("/apply-template", blank)["prompt"])
+
+
 def follows_result(body: Json) -> bool:
     """Whether the last message is a tool's result."""
     return bool(body["messages"][-1]["role"] == "tool")
 
 
-def decide(body: Json, ask: Ask) -> Verdict:
+def decide(body: Json, cache: SlotCache, ask: Ask) -> Verdict:
     """Give the request's own choice, or else the model's."""
     if body["tool_choice"] == "required":
         return Verdict.CALL
     if body["tool_choice"] == "none":
         return Verdict.WORDS
 
-    written = write_verdict(body, ask)
+    written = write_verdict(body, cache, ask)
     # As in " call set_alarm(?", where no value at all was given.
     if re.search(r"\([?, ]+$", written):
         return Verdict.VALUE_IS_MISSING
@@ -89,20 +104,31 @@ def decide(body: Json, ask: Ask) -> Verdict:
     return Verdict.WORDS
 
 
-def write_verdict(body: Json, ask: Ask) -> str:
+def write_verdict(body: Json, cache: SlotCache, ask: Ask) -> str:
     """Have the model write its verdict, such as " call get_price(vase" or " chat"."""
-    functions = [tool["function"] for tool in body["tools"]]
-    prompt = CALL_OR_WORDS.render(functions=functions, messages=body["messages"])
-    step: Json = {"prompt": prompt, "temperature": 0, "stop": [")", "\n"]}
-
+    step: Json = {"temperature": 0, "stop": [")", "\n"]}
     if follows_result(body):
-        step["id_slot"] = Slot.VERDICT_ON_RESULT
+        slot = Slot.VERDICT_ON_RESULT
+        blank = fixed_prompts.RESULT
         step["n_predict"] = 1
     else:
-        step["id_slot"] = Slot.VERDICT_ON_QUESTION
+        slot = Slot.VERDICT_ON_QUESTION
+        blank = fixed_prompts.QUESTION
         step["n_predict"] = 16
         step["logit_bias"] = [[" call", 1]]
+
+    stand_ins = fixed_prompts.stand_in_tools(body["tools"])
+    cache.load(slot, [verdict_prompt(tools, blank) for tools in stand_ins], ask)
+
+    step["id_slot"] = slot
+    step["prompt"] = verdict_prompt(body["tools"], body["messages"])
     return str(ask("/completion", step)["content"])
+
+
+def verdict_prompt(tools: list[Json], messages: list[Json]) -> str:
+    """Give the examples, and then this conversation, for the model to judge."""
+    functions = [tool["function"] for tool in tools]
+    return str(CALL_OR_WORDS.render(functions=functions, messages=messages))
 
 
 def logit_bias(body: Json, verdict: Verdict, ask: Ask) -> list[tuple[int, float]]:

@@ -4,6 +4,7 @@ import json
 
 from coursekit.local import chat_api, responses_api, steering
 from coursekit.local.engine import Ask, Engine
+from coursekit.local.slot_cache import SlotCache
 from coursekit.support.data import Json
 from coursekit.support.protocol import Refusal, checked
 
@@ -40,7 +41,7 @@ def read(path: str, sent: bytes) -> Json:
         raise Refusal(fault, None) from None
 
 
-def for_llama_cpp(request: Json, engine: Engine, ask: Ask) -> Json:
+def for_llama_cpp(request: Json, engine: Engine, cache: SlotCache, ask: Ask) -> Json:
     """Give the body to send to llama.cpp for a request that `read` gave."""
     body = plain_settings(request) | tool_settings(request)
     if "tools" in body and not ask("/props")["chat_template_caps"]["supports_tools"]:
@@ -51,7 +52,7 @@ def for_llama_cpp(request: Json, engine: Engine, ask: Ask) -> Json:
 
     schema = reply_schema(request)
     if engine.is_smollm3 and "messages" in body:
-        body |= steering.settings(body, schema, ask)
+        body |= steering.settings(body, schema, cache, ask)
     elif schema and body["tool_choice"] == "auto":
         # Held to a schema, a model cannot call. So it first chooses without one.
         body["tool_choice"] = "required" if would_call(body, ask) else "none"

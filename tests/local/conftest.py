@@ -60,7 +60,9 @@ class Watched(Engine):
 
     @contextmanager
     def send(self, client, path, body):
-        self.asked += [body] if body and path != "/tokenize" else []
+        is_for_a_reply = path.endswith(("/completion", "/completions", "/responses"))
+        if is_for_a_reply and body.get("n_predict") != 0:
+            self.asked.append(body)
         try:
             with super().send(client, path, body) as response:
                 yield response

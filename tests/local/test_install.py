@@ -14,7 +14,7 @@ from huggingface_hub import constants
 
 from coursekit import CoursekitError, advice, cli, connect, settings
 from coursekit.folder.lessons import lesson_files
-from coursekit.local import convert, install, models
+from coursekit.local import convert, install, models, prepare, slot_cache
 from coursekit.local.engine import Engine
 from tests.connection.fakes import send, server  # noqa: F401 (a fixture)
 from tests.course.running import run_lesson
@@ -63,9 +63,27 @@ def hub(server, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub cache"))
-    monkeypatch.setattr(models, "BUILT_IN_MB", 0)
+    for build in models.BUILDS.values():
+        monkeypatch.setitem(vars(build), "file_mb", 0)
     monkeypatch.setattr(models, "find_spec", bool)
     return server
+
+
+@pytest.fixture(autouse=True)
+def prepared(monkeypatch):
+    """The models that were to read their prompts. test_launch.py has them do it."""
+    models_prepared = []
+    monkeypatch.setattr(
+        prepare, "prepare", lambda: models_prepared.append(models.current())
+    )
+    monkeypatch.setattr(slot_cache, "has_files_for", models_prepared.__contains__)
+    return models_prepared
+
+
+def run_install(*options):
+    result = CliRunner().invoke(cli.main, ["model", "install", *options])
+    assert result.exit_code == 0, result.output
+    return result.output
 
 
 def files_kept():
@@ -84,13 +102,117 @@ def write_all(folder, files):
 
 def test_it_states_its_size_shows_progress_and_keeps_only_the_model():
     assert "not installed" in models.obstacle()
-    output = CliRunner().invoke(cli.main, ["model", "install"]).output
-    assert (
-        models.DOWNLOAD_SIZE in output.splitlines()[0]
-        and f"{SHARDS[1]}: 100%" in output
-    )
+    output = run_install()
+    assert models.DEFAULT.sizes in output.splitlines()[0]
+    assert f"{SHARDS[1]}: 100%" in output
     assert models.is_built_in() and models.obstacle() is None
     assert files_kept() == {models.BUILT_IN_FILE, "chosen.txt"}
+
+
+@pytest.mark.parametrize("options", [[], ["--small"]])
+def test_a_second_install_has_nothing_to_do(options, hub, prepared):
+    run_install(*options)
+    hub.seen.clear()
+    output = run_install(*options)
+    assert output == "SmolLM3-3B is installed already. There is nothing to do.\n"
+    assert hub.seen == [] and prepared == [models.current()]
+
+
+def types_in(model):
+    tensors = gguf.GGUFReader(model).tensors
+    return {tensor.name: tensor.tensor_type.name for tensor in tensors}
+
+
+def test_the_small_file_is_rounded_more_and_has_the_same_name_in_requests(monkeypatch):
+    monkeypatch.delenv("COURSEKIT_PROVIDER")
+    for options, kind in [([], "Q8_0"), (["--small"], "Q4_0")]:
+        run_install(*options)
+        types = types_in(models.current())
+        assert types["blk.0.ffn_down.weight"] == kind
+        assert types["token_embd.weight"] == "Q8_0"
+        assert connect()[1] == "SmolLM3-3B" and models.is_built_in()
+
+
+def test_a_build_takes_no_tensor_from_the_others_unfinished_install(
+    monkeypatch, tmp_path
+):
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space left"):
+        patch.setattr(gguf.GGUFWriter, "write_tensor_data", fill_the_disk)
+        install.install(build=models.SMALL)
+    expected = make_model(tmp_path / "a.gguf", build=models.DEFAULT)
+    assert install.install().read_bytes() == expected.read_bytes()
+
+
+@pytest.fixture(params=["installed", "copied in", "named in the settings"])
+def small_file(request, tmp_path, monkeypatch):
+    """The file of version 0.2, where its install or a USB stick left it."""
+    name = "SmolLM3-3B-coursekit.gguf"
+    monkeypatch.delenv("COURSEKIT_PROVIDER")
+    if request.param == "named in the settings":
+        monkeypatch.setenv("COURSEKIT_LOCAL_MODEL", str(tmp_path / "stick" / name))
+        return make_model(tmp_path / "stick" / name)
+
+    make_model(models.folder() / name)
+    if request.param == "installed":
+        (models.folder() / "chosen.txt").write_text(name)
+    return models.folder() / name
+
+
+def test_whoever_has_the_small_file_goes_on_using_it_with_recordings(small_file):
+    assert models.current() == small_file and models.obstacle() is None
+    assert run_lesson(lesson_files()[4], solved=False)["reply"].calls
+
+
+def test_whoever_has_the_small_file_is_told_of_the_better_one_once(small_file):
+    assert "model install`" in models.news()
+    assert models.news() is None
+
+
+@pytest.mark.parametrize("options", [[], ["--small"]])
+def test_whoever_chose_a_file_is_told_nothing(options):
+    assert models.news() is None
+    run_install(*options)
+    assert models.news() is None
+
+
+def test_an_earlier_install_reads_its_prompts_with_no_download(hub, prepared):
+    make_model(models.SMALL.path)
+    output = run_install("--small")
+    assert prepared == [models.SMALL.path]
+    assert hub.seen == [] and "download" not in output
+
+
+def test_the_better_file_leaves_the_small_one_and_says_how_to_go_back(hub):
+    make_model(models.SMALL.path)
+    output = run_install()
+    assert models.current() == models.DEFAULT.path
+    assert "model install --small`" in output and str(models.SMALL.path) in output
+
+    hub.seen.clear()
+    assert "download" not in run_install("--small")
+    assert models.current() == models.SMALL.path and hub.seen == []
+
+
+def test_an_install_says_when_the_settings_choose_another_model(
+    other, prepared, monkeypatch
+):
+    monkeypatch.setenv("COURSEKIT_LOCAL_MODEL", str(other))
+    assert f"your settings choose {other}" in run_install()
+    assert prepared == []
+
+
+def test_a_model_that_does_not_run_is_still_installed(monkeypatch):
+    def fail():
+        raise CoursekitError("Memory is short.")
+
+    monkeypatch.setattr(prepare, "prepare", fail)
+    assert "did not run. Memory is short." in run_install()
+    assert models.obstacle() is None
+
+
+def test_small_is_refused_beside_a_source(other):
+    result = CliRunner().invoke(cli.main, ["model", "install", "--small", str(other)])
+    assert result.exit_code == 2 and "built-in model" in result.output
 
 
 def test_the_file_has_our_template_and_tags_that_show_in_a_reply():
@@ -133,7 +255,7 @@ def test_a_source_in_the_hubs_cache_is_used_and_left_there(hub, tmp_path):
     name = "models--" + install.REPOSITORY.replace("/", "--")
     snapshot = tmp_path / "hub cache" / name / "snapshots" / install.REVISION
     write_all(snapshot, FILES)
-    install.install()
+    assert "download" not in run_install()
     assert hub.seen == [] and {file.name for file in snapshot.iterdir()} == set(FILES)
 
 
@@ -176,9 +298,8 @@ def test_a_stopped_conversion_holds_one_shard_and_fetches_none_twice(
         install.install()
     assert files_kept() & set(SHARDS) == {shard_left}
     hub.sent.clear()
-    assert (
-        install.install().read_bytes() == make_model(tmp_path / "a.gguf").read_bytes()
-    )
+    expected = make_model(tmp_path / "a.gguf", build=models.DEFAULT)
+    assert install.install().read_bytes() == expected.read_bytes()
     assert [name for name in hub.sent if name in SHARDS] == fetched_again
 
 
@@ -190,15 +311,18 @@ def test_a_half_written_file_does_not_count_as_installed(monkeypatch):
     assert install.install().exists()
 
 
+@pytest.mark.parametrize(
+    ("build", "size"), [(models.DEFAULT, "7.8 GB"), (models.SMALL, "6.7 GB")]
+)
 def test_a_small_disk_is_refused_before_the_download_with_the_stated_size(
-    hub, monkeypatch
+    build, size, hub, monkeypatch
 ):
     monkeypatch.setattr(
         shutil, "disk_usage", lambda _: SimpleNamespace(free=6_000_000_000)
     )
-    with pytest.raises(CoursekitError, match="needs 6.7 GB, and 6.0 GB is free"):
-        install.install()
-    assert "needs 6.7 GB" in models.DOWNLOAD_SIZE and hub.seen == []
+    with pytest.raises(CoursekitError, match=f"needs {size}, and 6.0 GB is free"):
+        install.install(build=build)
+    assert f"needs {size}" in build.sizes and hub.seen == []
 
 
 def test_a_second_install_is_kept_out():
@@ -252,7 +376,8 @@ def test_with_the_old_model_lessons_replay_and_one_line_says_how_to_install(
 
 
 def test_the_install_replaces_the_old_model(old_model):
-    assert install.install() == models.current() and models.obstacle() is None
+    assert f"replaces {old_model.name}" in run_install()
+    assert models.current() == models.DEFAULT.path and models.obstacle() is None
     assert not old_model.exists()
 
 

@@ -9,10 +9,12 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
-from coursekit import CoursekitError, cli, connect
+from coursekit import CoursekitError, cli, connect, tool_schema
 from coursekit.folder.lessons import lesson_files
 from coursekit.local import launch, models
+from coursekit.tools import search_courses
 from tests.course.running import run_lesson
+from tests.local.test_server import ASKS, RESULT, USER, create
 from tests.local.tiny import make_model
 
 KERNEL = (
@@ -87,6 +89,27 @@ def test_a_port_that_is_taken_is_explained(model):
         port = str(taken.getsockname()[1])
         result = CliRunner().invoke(cli.main, ["serve", "--port", port])
     assert result.exit_code == 1 and "Change --port" in result.output
+
+
+def test_after_an_install_the_finders_first_exchange_saves_nothing_new(
+    needs_llama_cpp, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(vars(models.DEFAULT), "file_mb", 0)
+    stick = make_model(tmp_path / "stick" / models.DEFAULT.file)
+    try:
+        result = CliRunner().invoke(cli.main, ["model", "install", str(stick)])
+        assert "The model is ready." in result.output
+        saved = sorted(models.slots_folder().iterdir())
+        kill_servers(models.DEFAULT.path)
+
+        client, _ = connect("local")
+        finder = {"tools": [tool_schema(search_courses)], "max_tokens": 1}
+        for choice in ("auto", "required"):
+            create(client, **finder, tool_choice=choice)
+            create(client, **finder, tool_choice=choice, messages=[USER, ASKS, RESULT])
+    finally:
+        kill_servers(models.DEFAULT.path)
+    assert saved and sorted(models.slots_folder().iterdir()) == saved
 
 
 def test_choosing_another_model_lets_go_of_the_first(tmp_path):

@@ -93,14 +93,14 @@ def safetensors(tensors):
     return len(header).to_bytes(8, "little") + header + data
 
 
-def make_model(path, template=None):
+def make_model(path, template=None, build=models.SMALL):
     """With a `template`, it is some other model: a Llama that carries that template."""
     config = CONFIG | {"model_type": "llama"} if template else CONFIG
     source = path.parent / f"{path.stem}-source"
     source.mkdir(parents=True)
     for shard in SHARDS:
         (source / shard).write_bytes(checkpoint_files()[shard])
-        convert.convert_shard(source / shard, config, source)
+        convert.convert_shard(source / shard, config, build, source)
     template = template or models.TEMPLATE.read_text("utf-8")
-    convert.assemble(source, config, TOKENIZER, template, path)
+    convert.assemble(source, config, TOKENIZER, template, build, path)
     return path
