@@ -1,4 +1,8 @@
-"""The course's tools: plain functions that return JSON-ready data or raise a useful error."""
+"""The course's tools: plain functions that return JSON-ready data, or a useful error.
+
+Each file is one example. Start at class_list.py (a database), outbox.py (an action) or
+wikipedia.py (a web service). services.py makes the requests, live or to `samples/`.
+"""
 
 from coursekit.errors import ToolError
 from coursekit.support.data import Function
@@ -22,5 +26,7 @@ READ_ONLY: list[Function] = [
     get_course_details,
     get_completed,
     calculator,
+    get_current_weather,
+    search_web,
+    current_time,
 ]
-READ_ONLY += [get_current_weather, search_web, current_time]

@@ -12,10 +12,10 @@ from coursekit.tools import catalog, samples, services
 
 @pytest.fixture
 def service(monkeypatch, tmp_path):
-    """A loopback server that stands in for every service, with the samples switched off.
+    """A loopback server that stands in for every service, with the samples off.
 
-    Set `service.reply` to a function from (path, query) to (status, body) or (status, body,
-    headers). To begin with it serves the catalog's sample.
+    Set `service.reply` to a function from (path, query) to (status, body) or to
+    (status, body, headers). To begin with it serves the catalog's sample.
     """
     state = SimpleNamespace(reply=lambda path, query: samples.catalog(query), seen=[])
     state.done = threading.Event()

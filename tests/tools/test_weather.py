@@ -73,7 +73,8 @@ def test_a_name_in_another_script_is_asked_for_in_english(service):
 def test_a_code_for_both_a_country_and_a_state_means_the_larger_place(
     service, location, region
 ):
-    places = [  # Made up. After a comma, the service prefers a state's code to a country's.
+    # Made up. After a comma, the service prefers a state's code to a country's.
+    places = [
         ("Toronto", "Ontario", "ON", "CA", 2_000_000),
         ("Toronto", "California", "CA", "US", 10),
         ("San Francisco", "California", "CA", "US", 800_000),

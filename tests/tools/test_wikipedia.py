@@ -30,13 +30,24 @@ def test_live_snippets_become_text_and_titles_become_links(service):
     assert service.seen[0].query["srsearch"] == "C#&srlimit=500"
 
 
+def test_a_page_in_a_browser_may_read_the_reply(service):
+    service.reply = lambda path, query: samples.wikipedia(query)
+    search_web("Turing")
+    assert service.seen[0].query["origin"] == "*"
+
+
 def test_no_hits_is_a_result(service):
     service.reply = lambda path, query: (200, {"query": {"search": []}})
     assert "Try fewer" in search_web("zzzz")["note"]
 
 
 @pytest.mark.parametrize(
-    "reply", [(403, "Set a user-agent"), (200, {"error": {"code": "busy"}})]
+    "reply",
+    [
+        (403, "Set a user-agent"),
+        (200, {"error": {"code": "busy"}}),
+        (200, {"query": {"search": [{"snippet": "No title"}]}}),
+    ],
 )
 def test_a_failure_names_the_offline_setting(service, reply):
     service.reply = lambda path, query: reply
