@@ -1,4 +1,7 @@
-"""An MCP server that uses the specification's freedoms. Given a port, it serves over HTTP."""
+"""An MCP server that uses the specification's freedoms.
+
+Given a port, it serves over HTTP.
+"""
 
 import os
 import sys
@@ -25,7 +28,7 @@ HINTS = {
 
 
 async def list_tools(_context, params):
-    """Two a page. The second page's cursor is empty, which is not the same as none."""
+    """Two a page. The second page's cursor is empty, which is not none."""
     cursor = params and params.cursor
     start = 0 if cursor is None else int(cursor or 2)
     tools = [

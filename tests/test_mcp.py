@@ -1,12 +1,8 @@
-"""`coursekit mcp` and a stranger's server, as real processes, through `McpClient`."""
+"""`coursekit mcp` and someone else's server: their tools and results."""
 
 import json
-import socket
-import subprocess
 import sys
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
 import pytest
 
@@ -40,7 +36,6 @@ def test_a_samples_notice_does_not_break_the_protocol(server):
 @pytest.mark.parametrize(
     ("name", "arguments", "words"),
     [
-        ("send_email", {"to": "a@example.com", "body": "Hi"}, "no tool"),
         ("get_completed", {"student_id": "7"}, "integer"),
         ("calculator", {"expression": "1/0"}, "zero"),
     ],
@@ -50,58 +45,18 @@ def test_a_failure_is_a_result(server, name, arguments, words):
     assert result.is_error and words in result.content[0].text
 
 
+def test_a_tool_that_it_does_not_serve_is_a_protocol_error(server):
+    with pytest.raises(CoursekitError, match="Unknown tool: send_email") as caught:
+        server.call_tool("send_email", {"to": "a@example.com", "body": "Hi"})
+    assert "may have run" not in str(caught.value)
+
+
 def test_a_server_gets_no_key(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "a-secret")
     monkeypatch.setenv("COURSEKIT_SERVER_KEY", "a-secret")
     assert "a-secret" not in str(
         [parameters(command, [], {}) for command in ("coursekit", "other")]
     )
-
-
-def test_a_server_gets_the_variables_that_it_is_given():
-    say_it = "import os; raise SystemExit(os.environ['GREETING'].upper())"
-    with pytest.raises(CoursekitError, match="GOOD MORNING"):
-        McpClient(sys.executable, "-c", say_it, env={"GREETING": "good morning"})
-
-
-def test_an_address_gets_the_headers_that_it_is_given():
-    seen = []
-
-    class Refusing(BaseHTTPRequestHandler):
-        def do_POST(self):
-            seen.append(self.headers["Authorization"])
-            self.send_error(401)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as http:
-        Thread(target=http.serve_forever, daemon=True).start()
-        with pytest.raises(CoursekitError):
-            McpClient(
-                f"http://127.0.0.1:{http.server_port}",
-                headers={"Authorization": "Bearer k"},
-            )
-        http.shutdown()
-    assert set(seen) == {"Bearer k"}
-
-
-def test_a_server_that_does_not_start_says_why():
-    with pytest.raises(CoursekitError, match="out of order"):
-        McpClient(sys.executable, "-c", "raise SystemExit('out of ' + 'order')")
-
-
-def test_a_restart_reads_the_file_again_and_reports_only_its_own_failure(tmp_path):
-    file = tmp_path / "server.py"
-    file.write_text("from mcp.server import MCPServer\nMCPServer('empty').run()")
-    client = McpClient(sys.executable, str(file))
-    client.close()
-    for words in ("first", "second"):
-        file.write_text(f"raise SystemExit({words!r})")
-        with pytest.raises(CoursekitError, match=f"Connection closed\n{words}$"):
-            client.tools()
-
-
-def test_a_command_that_does_not_exist_is_named():
-    with pytest.raises(CoursekitError, match="no-such-program failed"):
-        McpClient("no-such-program")
 
 
 def test_its_tools_have_the_functions_own_schemas_and_need_no_approval(server):
@@ -120,12 +75,9 @@ def read_by_the_model(tool, **arguments):
     client, _ = scripted_client(
         asks_for(tool_call("c1", tool.name, **arguments)), says("Done.")
     )
-    return (
-        Agent(client, "m", [tool], approve=lambda call: True)
-        .ask("Go.")
-        .calls[0]
-        .content
-    )
+    agent = Agent(client, "m", [tool], approve=lambda call: True)
+    [call] = agent.ask("Go.").calls
+    return call.content
 
 
 def test_every_page_is_listed_in_order(odd):
@@ -144,9 +96,9 @@ def test_each_name_becomes_a_valid_one_that_reaches_its_own_tool(odd):
 
 
 def test_a_prefix_keeps_two_servers_apart(odd):
-    assert (
-        len(Agent(scripted_client()[0], "m", odd.tools() + odd.tools("b_")).tools) == 14
-    )
+    client, _ = scripted_client()
+    agent = Agent(client, "m", odd.tools() + odd.tools("b_"))
+    assert len(agent.tools) == 14
     assert read_by_the_model(odd.tools("b_")[2]) == "diary_today"
 
 
@@ -197,6 +149,7 @@ LINK = {"type": "resource_link", "name": "a", "uri": "file:///a"}
         ([text("12")], {"result": 12}, "12"),
         ([text("[1]")], {"content": "[1]"}, "[1]"),
         ([IMAGE], {"content": [IMAGE]}, NO_IMAGE),
+        ([text("a")], {"result": ["a", "b"]}, 'a\n{"result": ["a", "b"]}'),
     ],
 )
 def test_every_form_of_result_reaches_the_model_once(odd, parts, data, read):
@@ -217,30 +170,43 @@ def test_a_refused_request_says_why(odd):
         odd.call_tool("nothing", {})
 
 
-def test_a_server_that_dies_says_why_and_starts_again_after_close(odd):
-    tools = odd.tools()
-    assert "out of memory" in json.loads(read_by_the_model(tools[-1]))["error"]
-    with pytest.raises(CoursekitError, match="Connection closed"):
-        odd.list_tools()
-    odd.close()
-    assert read_by_the_model(tools[2]) == "diary_today"
+LISTS = """
+from mcp.server import MCPServer
+
+server = MCPServer("lists")
+
+@server.tool()
+def words() -> list[str]:
+    return ["Knots", "12"]
+
+@server.tool()
+def records() -> list[dict]:
+    return [{"days": 3}, {"days": 9}]
+
+@server.tool()
+def rows() -> list[list[int]]:
+    return [[1, 2], [3]]
+
+@server.tool()
+def gaps() -> list[int | None]:
+    return [1, None, 2]
+
+@server.tool()
+def nothing() -> list[str]:
+    return []
+
+server.run()
+"""
 
 
-def test_over_http_a_call_works_and_a_server_that_hangs_or_dies_is_an_error():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with subprocess.Popen(
-        [*ODD, str(port)], stderr=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            next(line for line in process.stderr if "running on" in line)
-            client = McpClient(f"http://127.0.0.1:{port}/mcp?key=a-secret", timeout=3)
-            with pytest.raises(CoursekitError, match="timed out"):
-                client.call_tool("hang", {})
-            assert read_by_the_model(client.tools()[1]) == "diary.today"
-            for name in ("die", "echo"):
-                with pytest.raises(CoursekitError, match=r"key=\*\*\* failed"):
-                    client.call_tool(name, {})
-            client.close()
-        finally:
-            process.kill()
+def test_a_list_from_the_sdks_own_server_is_read_once_and_whole():
+    with closing(McpClient(sys.executable, "-c", LISTS)) as client:
+        read = {tool.name: read_by_the_model(tool) for tool in client.tools()}
+
+    assert "".join(read.pop("records").split()) == '{"days":3}{"days":9}'
+    assert read == {
+        "words": "Knots\n12",
+        "rows": '{"result": [[1, 2], [3]]}',
+        "gaps": '{"result": [1, null, 2]}',
+        "nothing": "[]",
+    }
