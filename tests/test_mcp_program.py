@@ -44,7 +44,6 @@ def die():
 
 server.run()
 """
-needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 
 
 class Watcher:
@@ -85,8 +84,15 @@ def pid(client):
     return client.call_tool("pid", {}).content[0].text
 
 
+@pytest.fixture
 def press_ctrl_c():
-    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    if sys.platform == "win32":
+        pytest.skip("Windows cannot send a signal to one thread.")
+
+    # A job in the background starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
 
 
 def test_calls_from_many_threads_after_close_start_one_server(watcher, client):
@@ -140,8 +146,7 @@ def test_a_server_that_dies_says_why_and_the_call_is_not_repeated(watcher, clien
     assert watcher.next_run().read() == b""
 
 
-@needs_signals
-def test_ctrl_c_cancels_the_call_and_keeps_the_server(watcher, client):
+def test_ctrl_c_cancels_the_call_and_keeps_the_server(watcher, client, press_ctrl_c):
     first = pid(client)
     run = watcher.next_run()
     threading.Thread(target=lambda: run.read(1) and press_ctrl_c()).start()
@@ -152,8 +157,7 @@ def test_ctrl_c_cancels_the_call_and_keeps_the_server(watcher, client):
     assert pid(client) == first
 
 
-@needs_signals
-def test_ctrl_c_while_a_server_starts_leaves_no_process(watcher):
+def test_ctrl_c_while_a_server_starts_leaves_no_process(watcher, press_ctrl_c):
     watcher.file.write_text(SERVER.replace("server.run()", "sys.stdin.read()"))
     with ThreadPoolExecutor(1) as pool:
         started = pool.submit(watcher.next_run)
