@@ -1,59 +1,82 @@
-"""`coursekit doctor`: check each thing that the lessons need, and say how to mend it."""
+"""The `doctor` command: check what the lessons need, and say how to mend each fault."""
 
+import platform
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from coursekit import CoursekitError, settings, tool_schema, tools
-from coursekit.connection import client
-from coursekit.connection.providers import Provider, choose, introduce
+from coursekit.connection.choosing import choose, introduce, model_name
+from coursekit.connection.client import make_client
+from coursekit.connection.providers import Provider
 from coursekit.local import models
+
+NEXT_LINE = "\n" + " " * 16  # It starts under the findings.
 
 
 def run() -> bool:
-    print(
-        f"Python: {sys.executable}, {sys.version.split()[0]}\n.env: {settings.env_file()}"
-    )
-    checks = {
-        "Settings": lambda: introduce(choose())[1],
-        "Model": model,
-        "Services": services,
-    }
-    verdicts = []
-    for name, check in checks.items():
-        try:
-            verdict, finding = "ok", check()
-        except Exception as fault:  # a library's too, such as a failed sign-in
-            verdict, finding = "FAULT", str(fault)
-        print(f"{verdict:<6}{name:<10}{finding}", flush=True)
-        verdicts.append(verdict)
-    return "FAULT" not in verdicts
+    """Print a line for each check, and give whether all of them passed."""
+    print(f"Python: {sys.executable}, {platform.python_version()}")
+    print(f".env: {settings.env_file()}")
+    passed = [
+        report("Settings", check_settings),
+        report("Model", check_model),
+        report("Services", check_services),
+    ]
+    return all(passed)
 
 
-def model() -> str:
-    provider, is_absent = choose(), models.obstacle() and not models.current().exists()
-    if provider.kind == "recorded" or (provider.kind == "built-in" and is_absent):
+def report(name: str, check: Callable[[], str]) -> bool:
+    """Run a check, print its finding or its fault, and give whether it passed."""
+    try:
+        finding = check()
+    except Exception as fault:  # A library's fault must not stop the other checks.
+        print(f"FAULT {name:<10}{fault}", flush=True)
+        return False
+    print(f"ok    {name:<10}{finding}", flush=True)
+    return True
+
+
+def check_settings() -> str:
+    return introduce(choose())
+
+
+def check_model() -> str:
+    """Offer the live model one tool, and say whether it called it."""
+    provider = choose()
+    if has_only_recordings(provider):
         return "There is no live model. The recordings are enough for the lessons."
-    provider = Provider("local") if provider.is_local else provider
-    asked: Any = {"messages": [{"role": "user", "content": "What time is it?"}]}
-    asked |= {
-        "model": introduce(provider)[0],
-        "tools": [tool_schema(tools.current_time)],
-    }
-    if (
-        client.make_client(provider)
-        .chat.completions.create(**asked)
-        .choices[0]
-        .message.tool_calls
-    ):
-        return "It answered, and called the tool on offer."
-    return "It answered, but did not call the tool. If it never does, choose another model."
+    if provider.is_local:
+        provider = Provider("local")
+        introduce(provider)  # It raises if the model cannot run.
 
-
-def services() -> str:
-    if faults := list(filter(None, (causes := tools.check_services()).values())):
-        raise CoursekitError(f"\n{'':16}".join(faults))
-    return (
-        f"Answering: {', '.join(causes)}."
-        if causes
-        else "Not asked: the tools use samples."
+    clock: Any = tool_schema(tools.current_time)
+    reply = make_client(provider).chat.completions.create(
+        model=model_name(provider),
+        messages=[{"role": "user", "content": "What time is it?"}],
+        tools=[clock],
     )
+    if reply.choices[0].message.tool_calls:
+        return "It answered, and called the tool on offer."
+    return (
+        "It answered, but did not call the tool. "
+        "If it never does, choose another model."
+    )
+
+
+def has_only_recordings(provider: Provider) -> bool:
+    """Whether no live model is meant to answer. A damaged one is meant to."""
+    if provider.kind == "built-in":
+        return bool(models.obstacle()) and not models.current().exists()
+    return provider.kind == "recorded"
+
+
+def check_services() -> str:
+    outcomes = tools.check_services()
+    if not outcomes:
+        return "Not asked: the tools use samples."
+
+    faults = [fault for fault in outcomes.values() if fault]
+    if faults:
+        raise CoursekitError(NEXT_LINE.join(faults))
+    return f"Answering: {', '.join(outcomes)}."

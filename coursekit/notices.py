@@ -5,37 +5,49 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_gather: ContextVar[Callable[[str], object] | None] = ContextVar("gather", default=None)
-_said: set[str] = set()
+Listener = Callable[[str], object]
+
+_collector: ContextVar[Listener | None] = ContextVar("collector", default=None)
+_said_in_this_cell: set[str] = set()
 
 
 def notify(text: str) -> None:
     """Print a notice: once a cell in a notebook, so that a loop does not repeat it."""
-    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
-    if gather := _gather.get():
-        gather(text)
-    elif not shell:
+    collector = _collector.get()
+    if collector:
+        collector(text)
+        return
+
+    ipython = sys.modules.get("IPython")  # If nothing imported it, this is no notebook.
+    shell = ipython.get_ipython() if ipython else None
+    if not shell:
         print(f"[{text}]", file=sys.stderr, flush=True)
-    elif text not in _said:
-        _said.add(text)
-        shell.events.register(
-            "pre_execute", _said.clear
-        )  # Registering again changes nothing.
+        return
+
+    if text not in _said_in_this_cell:
+        _said_in_this_cell.add(text)
+        # Registering the same function again changes nothing.
+        shell.events.register("pre_execute", _said_in_this_cell.clear)
         print(f"[{text}]", flush=True)
 
 
 @contextmanager
-def collect(on_notice: Callable[[str], object] = str) -> Iterator[list[str]]:
-    """Gather notices into a list, for a widget that shows them itself."""
+def collect(on_notice: Listener | None = None) -> Iterator[list[str]]:
+    """Gather notices into a list, for a widget that shows them itself.
+
+    `on_notice` is called with each new one, as it comes.
+    """
     notices: list[str] = []
 
     def gather(text: str) -> None:
-        if text not in notices:
-            notices.append(text)
+        if text in notices:
+            return
+        notices.append(text)
+        if on_notice:
             on_notice(text)
 
-    token = _gather.set(gather)
+    token = _collector.set(gather)
     try:
         yield notices
     finally:
-        _gather.reset(token)
+        _collector.reset(token)

@@ -1,100 +1,103 @@
 """`connect()`, and how its `openai` client differs from the SDK's own."""
 
 import os
-import re
-import sys
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, TypeVar, get_args
 
-import httpx2
 import openai
 
-from coursekit import CoursekitError, notices
-from coursekit.connection import providers, replay
-from coursekit.connection.providers import (
-    ADDRESS,
-    KEY,
-    LOOPBACK,
-    MODEL,
-    Provider,
-    signs_in,
-)
+from coursekit import notices
+from coursekit.connection import choosing, network
+from coursekit.connection.explain import explained
+from coursekit.connection.providers import KEY, OPENAI_URL, Provider, signs_in
 from coursekit.support.call_ids import replayed_calls
+from coursekit.support.data import Json
 
 Chunk = TypeVar("Chunk")
-IN_BROWSER = sys.platform == "emscripten"
-EFFORT = "reasoning_effort"
-NO_REPLY = re.compile(
-    rb'\s*([^\s{[]|\{\s*"error": ?[{"])'
-)  # not JSON, or only an error
-WEB_PAGE = re.compile(r"\s*<(!|\?xml|html|head|body)", re.IGNORECASE)
+
+NO_REASONING = (
+    'This model takes tools only with reasoning_effort="none", so that was added.'
+)
 
 
 def connect(provider: str | None = None) -> tuple[openai.OpenAI, str]:
-    """An `openai` client and a model name. docs/providers.md lists the values of `provider`."""
-    chosen = providers.choose(provider)
-    model, introduction = providers.introduce(chosen)
+    """Give an `openai` client and the model's name, and print who will answer.
+
+    By default the settings decide. `provider` may be "azure", "openai", "local"
+    (never replay), "recorded" (never generate) or "built-in" (replay, else generate).
+    """
+    chosen = choosing.choose(provider)
+    introduction = choosing.introduce(chosen)
+    client = make_client(chosen)
+
     print(introduction)
-    return make_client(chosen), model
+    return client, choosing.model_name(chosen)
 
 
 class Client(openai.OpenAI):
-    """Takes nothing from the shell, has short errors, and gets tools past reasoning models."""
+    """Takes nothing from the shell, has short errors, and turns off reasoning if needed."""
 
     provider: ClassVar[Provider]
-    needs_no_reasoning: ClassVar[set[str]]
+    needs_no_reasoning: ClassVar[set[str]]  # names of models
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        for name in (
-            "organization",
-            "project",
-            "admin_api_key",
-        ):  # the SDK took the shell's
-            setattr(self, name, options.get(name))
+        # Where these were not given, the SDK has taken the shell's.
+        self.organization = options.get("organization")
+        self.project = options.get("project")
+        self.admin_api_key = options.get("admin_api_key")
 
     @property
     def default_headers(self) -> dict[str, Any]:
-        lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-        shell = {line.partition(":")[0].strip() for line in lines}
-        return {
-            name: value
-            for name, value in super().default_headers.items()
-            if name not in shell
-        }
+        """The SDK's headers, without those that it took from the shell."""
+        headers = dict(super().default_headers)
+        for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+            name = line.partition(":")[0].strip()
+            headers.pop(name, None)
+        return headers
 
-    def request(self, *what: Any, stream_cls: Any = None, **how: Any) -> Any:
+    def request(self, *arguments: Any, stream_cls: Any = None, **options: Any) -> Any:
+        """Send a request. If it fails, raise an error that gives the remedy."""
         replayed_calls.set(frozenset())
-        stream_cls = stream_cls and Stream[get_args(stream_cls)]  # type: ignore[misc]
+        if stream_cls:
+            stream_cls = Stream[get_args(stream_cls)]  # type: ignore[misc]
         try:
-            return super().request(*what, stream_cls=stream_cls, **how)
+            return super().request(*arguments, stream_cls=stream_cls, **options)
         except openai.APIError as error:
             raise explained(error, self.provider, self.api_key) from error.__cause__
 
-    def post(self, path: str, *, body: Any = None, **how: Any) -> Any:
-        """If tools are refused because the model reasons, turn its reasoning off."""
-        has_tools = path == "/chat/completions" and (
-            body.get("tools") or body.get("functions")
-        )
-        if has_tools and body["model"] in self.needs_no_reasoning:
-            body = {EFFORT: "none"} | body
-        try:
-            return super().post(path, body=body, **how)
-        except openai.BadRequestError as error:
-            if not has_tools or EFFORT in body or EFFORT not in str(error.body):
-                raise
-        self.needs_no_reasoning.add(body["model"])
-        notices.notify(
-            f'This model takes tools only with {EFFORT}="none", so that was added.'
-        )
-        return self.post(path, body=body, **how)
+    def post(self, path: str, *, body: Any = None, **options: Any) -> Any:
+        """Post a request. If a model that reasons refuses tools, turn reasoning off."""
+        if path != "/chat/completions" or not may_turn_off_reasoning(body):
+            return super().post(path, body=body, **options)
+
+        if body["model"] not in self.needs_no_reasoning:
+            try:
+                return super().post(path, body=body, **options)
+            except openai.BadRequestError as error:
+                if "reasoning_effort" not in str(error.body):
+                    raise
+            self.needs_no_reasoning.add(body["model"])
+            notices.notify(NO_REASONING)
+
+        body = {"reasoning_effort": "none", **body}
+        return super().post(path, body=body, **options)
+
+
+def may_turn_off_reasoning(body: Json) -> bool:
+    """Whether a request offers tools, and has no effort that the learner chose."""
+    offers_tools = bool(body.get("tools") or body.get("functions"))
+    return offers_tools and "reasoning_effort" not in body
 
 
 class Stream(openai.Stream[Chunk]):
-    def __init__(self, **parts: Any) -> None:
-        super().__init__(**parts)
-        self.client = parts["client"]
+    """Gives the same short errors after a reply has begun."""
 
-    def __iter__(self) -> Any:
+    def __init__(self, *, client: Client, **parts: Any) -> None:
+        super().__init__(client=client, **parts)
+        self.client = client
+
+    def __iter__(self) -> Iterator[Chunk]:
         try:
             yield from super().__iter__()
         except openai.APIError as error:
@@ -103,175 +106,63 @@ class Stream(openai.Stream[Chunk]):
             ) from error.__cause__
 
 
-class Http(httpx2.Client):
-    def send(self, request: httpx2.Request, **how: Any) -> httpx2.Response:
-        try:
-            response = super().send(request, **how)
-        except (
-            httpx2.TimeoutException
-        ) as error:  # The SDK would ask, wait and pay twice more.
-            raise openai.APITimeoutError(request) from error
-        # The SDK would hand back a login page, or OpenRouter's error, as if it were a reply.
-        kind = response.headers.get("content-type", "") if response.is_success else ""
-        if ("html" in kind or "/json" in kind) and NO_REPLY.match(response.read()):
-            raise openai.APIResponseValidationError(response, response.text)
-        return response
-
-
 def make_client(provider: Provider) -> openai.OpenAI:
-    options, seconds = _route(provider), 600 if provider.is_local else 300
-    # A browser's fetch counts the whole wait for a reply as connecting.
-    options["timeout"] = httpx2.Timeout(seconds, connect=seconds if IN_BROWSER else 10)
-    # It follows no redirect, which could take the key elsewhere. No proxy can reach this computer.
-    transport = replay.BuiltInTransport(provider.kind) if provider.is_local else None
-    http = Http(
-        transport=transport, trust_env=httpx2.URL(provider.url).host not in LOOPBACK
-    )
-    bases = (Client, openai.AzureOpenAI) if "api_version" in options else (Client,)
+    """Give a client for this provider, and print nothing."""
+    if provider.kind == "azure":
+        options = azure_options(provider)
+    else:
+        options = openai_options(provider)
+
+    bases: tuple[type, ...] = (Client,)
+    if "api_version" in options:
+        bases = (Client, openai.AzureOpenAI)
+
     # A class of its own, because `with_options()` copies a client by calling its class.
-    facts = {"provider": provider, "needs_no_reasoning": set()}
-    own: type[Client] = type(bases[-1].__name__, bases, facts)
-    return own(
-        http_client=http,
-        max_retries=0 if transport else 2,
-        on_retry=_announce,
+    attributes = {"provider": provider, "needs_no_reasoning": set()}
+    client_class: type[Client] = type(bases[-1].__name__, bases, attributes)
+    return client_class(
+        http_client=network.http_client(provider),
+        timeout=network.timeout_for(provider),
+        max_retries=0 if provider.is_local else 2,
+        on_retry=announce_wait,
         **options,
     )
 
 
-def _route(provider: Provider) -> dict[str, Any]:
-    values, url = provider.values, provider.url
-    key = values.get(
-        KEY.get(provider.kind, ""), "no-key"
-    )  # With none, the SDK takes the shell's.
-    if provider.kind != "azure":
-        ids = values if url == providers.OPENAI_URL else {}
-        owner = {
-            "organization": ids.get("OPENAI_ORG_ID"),
-            "project": ids.get("OPENAI_PROJECT_ID"),
-        }
-        return {"base_url": url, "api_key": key, **owner}
-    if (version := values.get("AZURE_OPENAI_API_VERSION", "v1")) == "v1":
-        return {
-            "base_url": f"{url}/openai/v1",
-            "api_key": _entra_tokens(provider, "ai") or key,
-        }
-    tokens = _entra_tokens(provider, "cognitiveservices")
-    login = {"azure_ad_token_provider": tokens} if tokens else {"api_key": key}
-    return {"azure_endpoint": url, "api_version": version, **login}
+def openai_options(provider: Provider) -> dict[str, Any]:
+    """Give the SDK's options for OpenAI, a compatible server or the built-in model."""
+    # Given no key, the SDK would take the shell's.
+    key = provider.values.get(KEY["openai"], "no-key")
+    options: dict[str, Any] = {"base_url": provider.url, "api_key": key}
+    if provider.url == OPENAI_URL:
+        options["organization"] = provider.values.get("OPENAI_ORG_ID")
+        options["project"] = provider.values.get("OPENAI_PROJECT_ID")
+    return options
 
 
-def _announce(retry: openai.RetryEvent) -> None:
-    if retry.planned_delay > 2:
-        notices.notify(
-            f"The server is busy. Trying again in {retry.planned_delay:.0f} seconds."
-        )
+def azure_options(provider: Provider) -> dict[str, Any]:
+    """Give the SDK's options for Azure's v1 route, or for a dated one."""
+    values = provider.values
+    version = values.get("AZURE_OPENAI_API_VERSION", "v1")
+    if version == "v1":
+        key = entra_tokens("ai") if signs_in(values) else values[KEY["azure"]]
+        return {"base_url": f"{provider.url}/openai/v1", "api_key": key}
+
+    route = {"azure_endpoint": provider.url, "api_version": version}
+    if signs_in(values):
+        return {**route, "azure_ad_token_provider": entra_tokens("cognitiveservices")}
+    return {**route, "api_key": values[KEY["azure"]]}
 
 
-def _entra_tokens(provider: Provider, service: str) -> Any:
-    """A function that the SDK calls for a fresh sign-in token, if the settings ask for one."""
-    if not signs_in(provider.values):
-        return None
-    from azure.identity import (  # optional
-        DefaultAzureCredential,
-        get_bearer_token_provider,
-    )
+def entra_tokens(service: str) -> Callable[[], str]:
+    """Give a function that the SDK calls for a fresh sign-in token."""
+    from azure.identity import DefaultAzureCredential, get_bearer_token_provider
 
     scope = f"https://{service}.azure.com/.default"
     return get_bearer_token_provider(DefaultAzureCredential(), scope)
 
 
-def explained(error: openai.APIError, provider: Provider, key: str) -> Exception:
-    """An error with the same class and fields, which is a `CoursekitError` too."""
-    own_key = (
-        re.escape(key) if len(key) >= 8 else "no-key"
-    )  # A server may repeat it, or a token.
-    words = re.sub(rf"{own_key}|\b(sk-|eyJ)[\w.*-]{{8,}}", "[key]", _words(error.body))
-    words = "".join(filter(str.isprintable, " ".join(words.split())[:600]))
-    message = f"Error code {(status := getattr(error, 'status_code', 0))}: {words}"
-    if (
-        cause := _why_refused(error, status, provider)
-        if status
-        else _why_no_reply(error, provider)
-    ):
-        message = f"{provider.label} {cause}" + (f" It said: {words}" if words else "")
-    both: Any = type(
-        type(error).__name__, (type(error), CoursekitError), {"__module__": "openai"}
-    )
-    short: Exception = both.__new__(both, message)
-    vars(short).update(vars(error), message=message)
-    return short
-
-
-def _why_no_reply(error: openai.APIError, provider: Provider) -> str:
-    if isinstance(error, openai.APITimeoutError):
-        return "did not answer in time. Try again, or send a shorter request."
-    if provider.is_local or error.body:
-        return "stopped while it answered. Try again."
-    if "CERTIFICATE" in str(error.__cause__).upper():
-        return "has a certificate that this computer does not trust. Name yours in SSL_CERT_FILE."
-    way = (
-        "that it allows calls from this web site (CORS)" if IN_BROWSER else "your proxy"
-    )
-    remedy = (
-        f"Check that it is running, your network, {way}, and {ADDRESS[provider.kind]}."
-    )
-    return f"cannot be reached, or the connection broke. {remedy}"
-
-
-def _why_refused(error: openai.APIError, status: int, provider: Provider) -> str | None:
-    kind, place, clues = provider.kind, provider.place, str(error.body).lower()
-    if provider.is_local:
-        return None
-    if status == 401 and not signs_in(provider.values):
-        return (
-            f"did not accept the key. Check {KEY[kind]} in {place}. {replay.RECONNECT}"
-        )
-    if status == 402 or "insufficient_quota" in clues:
-        return "says that the account has no credit left. Add some, or use another provider."
-    if error.code in (
-        "content_filter",
-        "content_policy_violation",
-        "data_inspection_failed",
-    ):
-        return "has a content filter, which blocked this request or its reply. Reword the request."
-    if status == 400 and "tool_choice" in clues:
-        return 'refused this tool_choice. Some servers cannot force a call: use "auto" there.'
-    if "v1/responses" in clues or error.param == EFFORT:
-        return 'needs the Responses API for this. Choose another model, or use api="responses".'
-    if status in (404, 410):
-        return f"lacks this model or this path. Check {MODEL[kind]} and {ADDRESS[kind]} in {place}."
-    if isinstance(error, openai.RateLimitError):
-        wait = error.response.headers.get("retry-after", "")
-        return f"has too many requests. Wait {wait if wait.isdigit() else 60} seconds."
-    if status >= 500 and status != 511:  # 511 is a network's login page
-        return f"has a fault of its own (error {status}). Try again in a moment."
-    login = (
-        "sent no usable reply: perhaps a login page or a redirect. Check the address."
-    )
-    return (
-        login
-        if WEB_PAGE.match(clues) or (status < 400 and "error" not in clues)
-        else None
-    )
-
-
-def _words(body: Any) -> str:
-    match body:
-        case list():  # Gemini
-            return " ".join(map(_words, body))
-        case {"message": message, "metadata": {"raw": cause}}:  # OpenRouter
-            return f"{message} {cause}"
-        case {
-            "message": message,
-            "innererror": {"content_filter_result": dict(verdicts)},
-        }:  # Azure
-            categories = [
-                name for name in verdicts if "'filtered': True" in str(verdicts[name])
-            ]
-            return f"{message} ({', '.join(categories)})"
-        case dict():
-            return _words(body.get("message") or body.get("error") or str(body))
-        case str() if WEB_PAGE.match(body):
-            return " ".join(re.findall(r"<title>([^<]*)", body))
-    return str(body or "")
+def announce_wait(retry: openai.RetryEvent) -> None:
+    seconds = retry.planned_delay
+    if seconds > 2:
+        notices.notify(f"The server is busy. Trying again in {seconds:.0f} seconds.")

@@ -9,7 +9,7 @@ from threading import Thread
 import ipywidgets as ui
 
 from coursekit import CoursekitError, settings
-from coursekit.connection.providers import save_provider
+from coursekit.connection.saving import save_provider
 from coursekit.course.display import table
 from coursekit.course.widgets import Panel, button, on_enter
 from coursekit.folder import lessons, progress

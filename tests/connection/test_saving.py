@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from coursekit import CoursekitError, connect, settings
-from coursekit.connection.providers import save_provider
+from coursekit.connection.saving import save_provider
 from tests.connection.fakes import BUILT_IN, KEY, ask, azure, compatible
 
 
