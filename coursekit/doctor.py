@@ -3,22 +3,30 @@
 import platform
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+from jupyter_client.kernelspec import KernelSpecManager
+
 from coursekit import CoursekitError, settings, tool_schema, tools
-from coursekit.connection.choosing import choose, introduce, model_name
+from coursekit.connection.choosing import (
+    choose,
+    introduce,
+    model_name,
+    passed_over_note,
+)
 from coursekit.connection.client import make_client
 from coursekit.connection.providers import Provider
 from coursekit.local import models
+from coursekit.support.secrets import hide_in_error
 
 NEXT_LINE = "\n" + " " * 16  # It starts under the findings.
 
 
 def run() -> bool:
     """Print a line for each check, and give whether all of them passed."""
-    print(f"Python: {sys.executable}, {platform.python_version()}")
-    print(f".env: {settings.env_file()}")
     passed = [
+        report("Python", check_kernel),
         report("Settings", check_settings),
         report("Model", check_model),
         report("Services", check_services),
@@ -31,14 +39,35 @@ def report(name: str, check: Callable[[], str]) -> bool:
     try:
         finding = check()
     except Exception as fault:  # A library's fault must not stop the other checks.
-        print(f"FAULT {name:<10}{fault}", flush=True)
+        print(f"FAULT {name:<10}{hide_in_error(str(fault))}", flush=True)
         return False
     print(f"ok    {name:<10}{finding}", flush=True)
     return True
 
 
+def check_kernel() -> str:
+    """See that notebooks will run on this Python, which has the course's packages."""
+    kernels = KernelSpecManager()
+    if "python3" not in kernels.find_kernel_specs():
+        raise CoursekitError(
+            "Jupyter has no Python kernel. Install the course's packages again."
+        )
+
+    kernel = kernels.get_kernel_spec("python3")
+    program = Path(kernel.argv[0])
+    # Jupyter runs a bare "python" as the interpreter that it runs on itself.
+    if program.parent not in (Path(), Path(sys.executable).parent):
+        raise CoursekitError(
+            f"Notebooks would run on another Python, {program}. "
+            f"Delete the folder {kernel.resource_dir}, and restart JupyterLab."
+        )
+    return f"Notebooks run on {platform.python_version()}, at {sys.executable}"
+
+
 def check_settings() -> str:
-    return introduce(choose())
+    file = settings.env_file()
+    where = f"Read {file}." if file.is_file() else f"There is no {file}."
+    return f"{introduce(choose())}{NEXT_LINE}{passed_over_note() or where}"
 
 
 def check_model() -> str:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from coursekit import doctor, tool_schema, tools
@@ -12,6 +14,21 @@ CALL = {
     "type": "function",
     "function": {"name": "current_time", "arguments": "{}"},
 }
+
+
+@pytest.fixture(autouse=True)
+def kernel(tmp_path, monkeypatch):
+    """Call it with a program to make that Jupyter's Python kernel."""
+    folder = tmp_path / "kernels" / "python3"
+    folder.mkdir(parents=True)
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+
+    def install(program):
+        spec = {"argv": [str(program)], "display_name": "Python", "language": "python"}
+        (folder / "kernel.json").write_text(json.dumps(spec))
+
+    install("python")
+    return install
 
 
 @pytest.fixture
@@ -66,6 +83,20 @@ def test_bad_settings(dotenv, server, check):
     dotenv(OPENAI_API_KEY=KEY)
     assert "lack OPENAI_MODEL" in check(passes=False)
     assert server.seen == []
+
+
+def test_a_kernel_from_another_python(kernel, tmp_path, check):
+    kernel(tmp_path / "conda" / "python")
+    assert "another Python" in check(passes=False)
+
+
+def test_a_file_that_is_passed_over_is_named(dotenv, tmp_path, monkeypatch, check):
+    dotenv(OPENAI_API_KEY=KEY)
+    (tmp_path / "course").mkdir()
+    monkeypatch.chdir(tmp_path / "course")
+    monkeypatch.delenv("COURSEKIT_ENV_FILE")
+    monkeypatch.setenv("COURSEKIT_PROJECT", ".")
+    assert f"{dotenv.path} is not read" in check(passes=True)
 
 
 def test_a_service_that_is_down(monkeypatch, server, check):

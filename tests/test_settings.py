@@ -49,19 +49,48 @@ def test_a_file_that_would_be_misread_names_the_cause(file, content, cause):
     assert "secret" not in str(raised.value).replace(str(file), "")
 
 
-def test_the_nearest_file_is_used(tmp_path, monkeypatch):
+@pytest.fixture
+def lessons(tmp_path, monkeypatch):
+    """The working folder, inside the course's."""
+    folder = tmp_path / "course" / "lessons"
+    folder.mkdir(parents=True)
     monkeypatch.delenv("COURSEKIT_ENV_FILE")
-    (lessons := tmp_path / "course" / "lessons").mkdir(parents=True)
-    monkeypatch.setenv("COURSEKIT_PROJECT", str(lessons.parent))
-    monkeypatch.chdir(lessons)
+    monkeypatch.setenv("COURSEKIT_PROJECT", str(folder.parent))
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def test_a_file_above_the_course_is_passed_over(lessons, tmp_path):
     (lessons / ".env").mkdir()  # Some people give this name to a virtual environment.
-    (tmp_path / ".env").touch()
-    assert (settings.env_file(), settings.own_file()) == (
-        tmp_path / ".env",
-        lessons.parent / ".env",
-    )
+    (tmp_path / ".env").write_text(CLEAN)
+    assert settings.env_file() == settings.own_file() == lessons.parent / ".env"
+    assert settings.file_settings() == {}
+    assert settings.passed_over() == tmp_path / ".env"
+
     (lessons.parent / ".env").touch()
-    assert settings.env_file() == lessons.parent / ".env"
+    assert settings.passed_over() is None
+
+
+def test_the_named_file_wins_and_then_the_working_folders(
+    lessons, tmp_path, monkeypatch
+):
+    (lessons.parent / ".env").write_text("WHOSE=course")
+    (tmp_path / ".env").write_text("WHOSE=folder")
+    assert settings.option("WHOSE") == "course"
+
+    monkeypatch.chdir(tmp_path)
+    assert settings.option("WHOSE") == "folder"
+
+    monkeypatch.setenv("COURSEKIT_ENV_FILE", str(tmp_path / "not there"))
+    assert settings.option("WHOSE") is None and settings.passed_over() is None
+
+
+def test_the_nearest_file_inside_the_course_is_its_own(lessons, monkeypatch):
+    (lessons.parent / ".env").touch()
+    (lessons / ".env").touch()
+    (lessons / "mine").mkdir()
+    monkeypatch.chdir(lessons / "mine")
+    assert settings.env_file() == settings.own_file() == lessons / ".env"
 
 
 def test_the_environment_wins_unless_it_is_blank(file, monkeypatch):

@@ -4,6 +4,7 @@ Start at `connect()` in `client.py`.
 
 - `choosing.py` decides who answers, and `providers.py` checks that one's settings.
 - `client.py` builds the `openai` client, and `network.py` its HTTP client.
+- `entra.py` signs in to Azure.
 - `explain.py` rewords the SDK's errors as a cause and a remedy.
 - `replay.py` answers from a recording or the local model. `recording.py` makes one.
 - `saving.py` writes what lesson 00's form was given.

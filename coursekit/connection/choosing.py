@@ -31,12 +31,7 @@ def choose(choice: str | None = None) -> Provider:
     refuse_misnamed_file(in_file)
     if choice:
         return read_provider(choice, in_file)
-    try:
-        return only_provider(in_file)
-    except CoursekitError:
-        if not settings.is_outside():
-            raise
-        return only_provider({})
+    return only_provider(in_file)
 
 
 def only_provider(in_file: Values) -> Provider:
@@ -74,6 +69,8 @@ def read_provider(kind: str, in_file: Values) -> Provider:
     in_shell = settings_of(kind, os.environ)
     if in_shell and not values:
         return hosted_provider(kind, in_shell, "the environment")
+    if settings.in_browser():  # There the file is hidden, and only the form writes it.
+        return hosted_provider(kind, values, "lesson 00's form")
     return hosted_provider(kind, values, str(settings.env_file()))
 
 
@@ -86,6 +83,17 @@ def refuse_misnamed_file(in_file: Values) -> None:
         raise CoursekitError(
             f"{misnamed} is not read: its name ends in .txt. Rename it to .env."
         )
+
+
+def passed_over_note() -> str | None:
+    """Give a line on a `.env` above that is not read, if there is one."""
+    file = settings.passed_over()
+    if file is None:
+        return None
+    return (
+        f"{file} is not read, as it may be another project's. "
+        f"The course's settings go in {settings.own_file()}."
+    )
 
 
 def model_name(provider: Provider) -> str:

@@ -1,17 +1,18 @@
 """`connect()`, and how its `openai` client differs from the SDK's own."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, ClassVar, TypeVar, get_args
 
 import openai
 
-from coursekit import notices
-from coursekit.connection import choosing, network
+from coursekit import CoursekitError, notices
+from coursekit.connection import choosing, entra, network
 from coursekit.connection.explain import explained
 from coursekit.connection.providers import KEY, OPENAI_URL, Provider, signs_in
 from coursekit.support.call_ids import replayed_calls
 from coursekit.support.data import Json
+from coursekit.support.secrets import remember_secret
 
 Chunk = TypeVar("Chunk")
 
@@ -26,6 +27,10 @@ def connect(provider: str | None = None) -> tuple[openai.OpenAI, str]:
     By default the settings decide. `provider` may be "azure", "openai", "local"
     (never replay), "recorded" (never generate) or "built-in" (replay, else generate).
     """
+    note = choosing.passed_over_note()
+    if note and provider != "recorded":  # The recordings need no settings.
+        notices.notify(note)
+
     chosen = choosing.choose(provider)
     introduction = choosing.introduce(chosen)
     client = make_client(chosen)
@@ -35,13 +40,15 @@ def connect(provider: str | None = None) -> tuple[openai.OpenAI, str]:
 
 
 class Client(openai.OpenAI):
-    """Takes nothing from the shell, has short errors, and turns off reasoning if needed."""
+    """Takes nothing from the shell, explains errors, and gets tools past reasoning."""
 
     provider: ClassVar[Provider]
     needs_no_reasoning: ClassVar[set[str]]  # names of models
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
+        remember_secret(self.api_key)
+
         # Where these were not given, the SDK has taken the shell's.
         self.organization = options.get("organization")
         self.project = options.get("project")
@@ -63,8 +70,10 @@ class Client(openai.OpenAI):
             stream_cls = Stream[get_args(stream_cls)]  # type: ignore[misc]
         try:
             return super().request(*arguments, stream_cls=stream_cls, **options)
-        except openai.APIError as error:
-            raise explained(error, self.provider, self.api_key) from error.__cause__
+        except CoursekitError:
+            raise
+        except openai.OpenAIError as error:
+            raise explained(error, self.provider) from error.__cause__
 
     def post(self, path: str, *, body: Any = None, **options: Any) -> Any:
         """Post a request. If a model that reasons refuses tools, turn reasoning off."""
@@ -91,19 +100,31 @@ def may_turn_off_reasoning(body: Json) -> bool:
 
 
 class Stream(openai.Stream[Chunk]):
-    """Gives the same short errors after a reply has begun."""
+    """Explains errors after a reply has begun, and skips events that hold no data."""
 
     def __init__(self, *, client: Client, **parts: Any) -> None:
         super().__init__(client=client, **parts)
         self.client = client
 
     def __iter__(self) -> Iterator[Chunk]:
+        return self
+
+    def __next__(self) -> Chunk:
         try:
-            yield from super().__iter__()
+            return super().__next__()
         except openai.APIError as error:
-            raise explained(
-                error, self.client.provider, self.client.api_key
-            ) from error.__cause__
+            raise explained(error, self.client.provider) from error.__cause__
+        except ValueError as cause:  # half a character, or half a JSON object
+            broken = openai.APIConnectionError(request=self.response.request)
+            broken.__cause__ = cause
+            raise explained(broken, self.client.provider) from cause
+
+    def _iter_events(self) -> Iterator[Any]:
+        # The SDK would give no chunks and no error for a reply that came whole.
+        if network.is_read_whole(self.response):
+            raise openai.APIResponseValidationError(self.response, None)
+        # And it would fail on an event that only keeps the connection alive.
+        return (event for event in super()._iter_events() if event.data.strip())
 
 
 def make_client(provider: Provider) -> openai.OpenAI:
@@ -145,21 +166,14 @@ def azure_options(provider: Provider) -> dict[str, Any]:
     values = provider.values
     version = values.get("AZURE_OPENAI_API_VERSION", "v1")
     if version == "v1":
-        key = entra_tokens("ai") if signs_in(values) else values[KEY["azure"]]
+        key = entra.token_provider("ai") if signs_in(values) else values[KEY["azure"]]
         return {"base_url": f"{provider.url}/openai/v1", "api_key": key}
 
     route = {"azure_endpoint": provider.url, "api_version": version}
     if signs_in(values):
-        return {**route, "azure_ad_token_provider": entra_tokens("cognitiveservices")}
+        tokens = entra.token_provider("cognitiveservices")
+        return {**route, "azure_ad_token_provider": tokens}
     return {**route, "api_key": values[KEY["azure"]]}
-
-
-def entra_tokens(service: str) -> Callable[[], str]:
-    """Give a function that the SDK calls for a fresh sign-in token."""
-    from azure.identity import DefaultAzureCredential, get_bearer_token_provider
-
-    scope = f"https://{service}.azure.com/.default"
-    return get_bearer_token_provider(DefaultAzureCredential(), scope)
 
 
 def announce_wait(retry: openai.RetryEvent) -> None:

@@ -1,28 +1,37 @@
 """Reword the SDK's errors as a cause and a remedy, with the server's own words."""
 
 import re
-import sys
 
 import openai
 
-from coursekit import CoursekitError
+from coursekit import CoursekitError, settings
 from coursekit.connection.providers import ADDRESS, KEY, MODEL, Provider, signs_in
+from coursekit.support.secrets import hide_in_error
+from coursekit.support.text import printable
 
 RECONNECT = (
     "Then run connect() again, and in a notebook each cell after it down to this one."
+)
+NO_CREDIT = (
+    "says that the account has no credit left. Add some, or use another provider."
 )
 LONGEST_QUOTE = 600
 WEB_PAGE = re.compile(r"\s*<(!|\?xml|html|head|body)", re.IGNORECASE)
 FILTER_CODES = ("content_filter", "content_policy_violation", "data_inspection_failed")
 NETWORK_LOGIN = 511
+# How OpenAI, vLLM, llama.cpp and Anthropic say that a request is too long.
+TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long")
+
+# The errors that come with an HTTP status.
+Refusal = openai.APIStatusError | openai.APIResponseValidationError
 
 
-def explained(error: openai.APIError, provider: Provider, key: str) -> Exception:
+def explained(error: openai.OpenAIError, provider: Provider) -> Exception:
     """Give the error with a new message. It keeps its class and its fields.
 
     It is a `CoursekitError` too, so that a notebook shows it with no traceback.
     """
-    message = describe(error, provider, key)
+    message = describe(error, provider)
     sdk_class = type(error)
     both: type[Exception] = type(
         sdk_class.__name__, (sdk_class, CoursekitError), {"__module__": "openai"}
@@ -33,72 +42,104 @@ def explained(error: openai.APIError, provider: Provider, key: str) -> Exception
     return reworded
 
 
-def describe(error: openai.APIError, provider: Provider, key: str) -> str:
+def describe(error: openai.OpenAIError, provider: Provider) -> str:
     """Give the message for a request that failed."""
-    words = fit_to_show(servers_words(error.body), key)
-    if isinstance(error, openai.APIStatusError | openai.APIResponseValidationError):
-        # The local server's own words give the remedy.
-        cause = None if provider.is_local else why_refused(error, provider)
+    if not isinstance(error, openai.APIError):  # `.parse()` met an unfinished reply.
+        return str(error)
+
+    words = fit_to_show(servers_words(error.body))
+    if isinstance(error, Refusal):
+        cause = why_refused(error, provider)
         if cause is None:
             return f"Error code {error.status_code}: {words}"
-    else:
+    elif isinstance(error, openai.APIConnectionError):
         cause = why_no_reply(error, provider)
+    else:  # an error in the middle of a stream
+        cause = cause_in_words(error) or "stopped while it answered. Try again."
 
     if words:
         return f"{provider.label} {cause} It said: {words}"
     return f"{provider.label} {cause}"
 
 
-def why_no_reply(error: openai.APIError, provider: Provider) -> str:
+def why_no_reply(error: openai.APIConnectionError, provider: Provider) -> str:
+    """Give the cause and the remedy when nothing came back, or only a part."""
     if isinstance(error, openai.APITimeoutError):
         return "did not answer in time. Try again, or send a shorter request."
-    if provider.is_local or error.body:
+    if provider.is_local:
         return "stopped while it answered. Try again."
     if "CERTIFICATE" in str(error.__cause__).upper():
-        return "has a certificate that this computer does not trust. Name yours in SSL_CERT_FILE."
+        return (
+            "has a certificate that this computer does not trust. Add a line to .env "
+            "that names your company's certificate file: SSL_CERT_FILE=path"
+        )
+    if isinstance(error.__cause__, ValueError):
+        return "sent a garbled stream: perhaps the connection broke. Try again."
 
-    way = (
-        "that it allows calls from this web site (CORS)"
-        if sys.platform == "emscripten"
-        else "your proxy"
-    )
+    address = ADDRESS[provider.kind]
+    if settings.in_browser():
+        # OpenAI's 401 has no CORS header, so a page learns only that the call failed.
+        return (
+            "cannot be reached, or it refused the key: a browser cannot tell which. "
+            f"Check {KEY[provider.kind]} and {address} in {provider.place}, your "
+            "network, and that the server allows calls from this web site (CORS)."
+        )
     return (
         "cannot be reached, or the connection broke. "
-        f"Check that it is running, your network, {way}, and {ADDRESS[provider.kind]}."
+        f"Check that it is running, your network, your proxy, and {address}."
     )
 
 
-def why_refused(
-    error: openai.APIStatusError | openai.APIResponseValidationError,
-    provider: Provider,
-) -> str | None:
-    """Give a hosted provider's cause and remedy, or None if its words must do."""
-    status = error.status_code
-    said = str(error.body).lower()
-    kind = provider.kind
+def why_refused(error: Refusal, provider: Provider) -> str | None:
+    """Give the cause and the remedy, or None if the server's own words must do."""
+    if provider.is_local:  # Its words are ours, and give the remedy.
+        return None
+    return cause_in_words(error) or cause_in_status(error, provider)
 
-    if status == 401 and not signs_in(provider.values):
-        check = f"Check {KEY[kind]} in {provider.place}."
-        return f"did not accept the key. {check} {RECONNECT}"
-    if status == 402 or "insufficient_quota" in said:
-        return (
-            "says that the account has no credit left. "
-            "Add some, or use another provider."
-        )
+
+def cause_in_words(error: openai.APIError) -> str | None:
+    """Give the causes that each provider sends with a different status, or none."""
+    said = str(error.body).lower()
+    if "insufficient_quota" in said:
+        return NO_CREDIT
     if error.code in FILTER_CODES:
         return (
             "has a content filter, which blocked this request or its reply. "
             "Reword the request."
         )
-    if status == 400 and "tool_choice" in said:
+    if TOO_LONG.search(said):
         return (
-            "refused this tool_choice. "
-            'Some servers cannot force a call: use "auto" there.'
+            "cannot take a request this long. "
+            "Send fewer or shorter messages, or call agent.reset()."
         )
     if "v1/responses" in said or error.param == "reasoning_effort":
         return (
             "needs the Responses API for this. "
             'Choose another model, or use api="responses".'
+        )
+    return None
+
+
+def cause_in_status(error: Refusal, provider: Provider) -> str | None:
+    """Give the cause that a hosted provider's HTTP status stands for."""
+    status = error.status_code
+    said = str(error.body).lower()
+    kind = provider.kind
+
+    if status == 401 and signs_in(provider.values):
+        return (
+            "did not accept your sign-in. "
+            "Your account needs the role Cognitive Services OpenAI User."
+        )
+    if status == 401:
+        check = f"Check {KEY[kind]} in {provider.place}."
+        return f"did not accept the key. {check} {RECONNECT}"
+    if status == 402:
+        return NO_CREDIT
+    if status == 400 and "tool_choice" in said:
+        return (
+            "refused this tool_choice. "
+            'Some servers cannot force a call: use "auto" there.'
         )
     if status in (404, 410):
         check = f"Check {MODEL[kind]} and {ADDRESS[kind]} in {provider.place}."
@@ -108,7 +149,9 @@ def why_refused(
         return f"has too many requests. Wait {wait if wait.isdigit() else 60} seconds."
     if status >= 500 and status != NETWORK_LOGIN:
         return f"has a fault of its own (error {status}). Try again in a moment."
-    if WEB_PAGE.match(said) or (status < 400 and "error" not in said):
+    if status == 200 and isinstance(error.body, dict):  # OpenRouter's bare error
+        return None
+    if status < 400 or WEB_PAGE.match(said):
         return (
             "sent no usable reply: perhaps a login page or a redirect. "
             "Check the address."
@@ -140,8 +183,7 @@ def filtered_categories(verdicts: dict[str, object]) -> list[str]:
     ]
 
 
-def fit_to_show(words: str, key: str) -> str:
+def fit_to_show(words: str) -> str:
     """Give the words as one short line, without a key that the server repeated."""
-    own_key = re.escape(key) if len(key) >= 8 else "no-key"
-    words = re.sub(rf"{own_key}|\b(sk-|eyJ)[\w.*-]{{8,}}", "[key]", words)
-    return "".join(filter(str.isprintable, " ".join(words.split())[:LONGEST_QUOTE]))
+    line = " ".join(hide_in_error(words).split())
+    return printable(line)[:LONGEST_QUOTE]

@@ -1,16 +1,16 @@
 """The HTTP client under the `openai` client."""
 
-import re
-import sys
+import json
 from typing import Any
 
 import httpx2
 import openai
 
+from coursekit import CoursekitError, settings
 from coursekit.connection.providers import LOOPBACK, Provider
 from coursekit.connection.replay import BuiltInTransport
 
-NO_REPLY = re.compile(rb'\s*([^\s{[]|\{\s*"error": ?[{"])')
+READ_WHOLE = ("application/json", "text/html", "application/xhtml+xml")
 
 
 class Http(httpx2.Client):
@@ -20,24 +20,55 @@ class Http(httpx2.Client):
     """
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        headers = request.headers
+        if settings.in_browser():
+            request.headers = without_sdk_notes(headers)
         try:
             response = super().send(request, **options)
         except httpx2.TimeoutException as error:
             # Left to itself, the SDK would ask, wait and pay twice more.
             raise openai.APITimeoutError(request) from error
+        finally:
+            request.headers = headers  # The SDK reads one of its notes back.
 
-        if response.is_success:
+        if response.status_code == httpx2.codes.OK:
             refuse_strange_reply(response)
         return response
 
 
+def without_sdk_notes(headers: httpx2.Headers) -> httpx2.Headers:
+    """Give the headers without the SDK's `x-stainless-*` ones, which no server needs.
+
+    A browser sends a request only if the server allows each of its headers, and Ollama
+    allows only some of these.
+    """
+    kept = headers.copy()
+    for name in headers:
+        if name.startswith("x-stainless-"):
+            del kept[name]
+    return kept
+
+
 def refuse_strange_reply(response: httpx2.Response) -> None:
     """Raise for a login page or a bare error, which the SDK would take for a reply."""
-    content_type = response.headers.get("content-type", "")
-    if "html" not in content_type and "/json" not in content_type:
+    if not is_read_whole(response):
         return
-    if NO_REPLY.match(response.read()):
-        raise openai.APIResponseValidationError(response, response.text)
+    try:
+        body = json.loads(response.read())
+    except ValueError:
+        raise openai.APIResponseValidationError(response, response.text) from None
+
+    if not isinstance(body, dict) or not body.get("error"):
+        return
+    # A failed reply has an `error` too, beside what it did manage to say.
+    if body.keys().isdisjoint({"object", "choices", "output"}):
+        raise openai.APIResponseValidationError(response, body)
+
+
+def is_read_whole(response: httpx2.Response) -> bool:
+    """Whether the server says that this is JSON or a web page, and so no stream."""
+    content_type = response.headers.get("content-type", "")
+    return content_type.partition(";")[0].strip().lower() in READ_WHOLE
 
 
 def http_client(provider: Provider) -> Http:
@@ -46,13 +77,34 @@ def http_client(provider: Provider) -> Http:
         return Http(transport=BuiltInTransport(provider.kind), trust_env=False)
 
     url = httpx2.URL(provider.url)
+    options: dict[str, Any] = {}
+    certificates = settings.path_option("SSL_CERT_FILE")
+    if certificates and url.scheme == "https":
+        import ssl  # A browser lacks it.
+
+        try:
+            options["verify"] = ssl.create_default_context(cafile=certificates)
+        except OSError:
+            raise CoursekitError(
+                f"SSL_CERT_FILE names {certificates}, which holds no certificates. "
+                "Name one in PEM format, or remove the setting."
+            ) from None
+
     may_use_proxy = url.host not in LOOPBACK  # No proxy can reach this computer.
-    return Http(trust_env=may_use_proxy)
+    try:
+        return Http(trust_env=may_use_proxy, **options)
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL):
+        # The library's own words would quote the proxy's password.
+        raise CoursekitError(
+            "This computer's proxy or certificate settings cannot be used. "
+            "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY (an http:// address, "
+            "not SOCKS), and SSL_CERT_FILE (a file that exists)."
+        ) from None
 
 
 def timeout_for(provider: Provider) -> httpx2.Timeout:
     seconds = 600 if provider.is_local else 300
-    if sys.platform == "emscripten":
+    if settings.in_browser():
         # A browser's fetch counts the whole wait for a reply as connecting.
         return httpx2.Timeout(seconds)
     return httpx2.Timeout(seconds, connect=10)

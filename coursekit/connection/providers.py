@@ -79,6 +79,9 @@ def hosted_provider(kind: str, values: Values, place: str) -> Provider:
 
 
 def check_values(kind: str, values: Values, place: str) -> None:
+    if values.get(AUTH, "key").lower() not in ("entra", "key"):
+        raise CoursekitError(f"{AUTH} in {place} must be entra or key.")
+
     missing = " and ".join(missing_settings(kind, values))
     if missing:
         raise CoursekitError(

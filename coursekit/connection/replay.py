@@ -124,7 +124,8 @@ def answer_live(request: httpx2.Request, why: str = "") -> httpx2.Response:
     """Give the local model's reply. If there is no model, `why` opens the error."""
     obstacle = models.obstacle()
     if obstacle:
-        raise NoModelError(f"{why}{obstacle} Or add a key in lesson 00. {RECONNECT}")
+        other_way = "To use a hosted model, add a key in lesson 00."
+        raise NoModelError(f"{why}{obstacle} {other_way} {RECONNECT}")
 
     notices.notify(WORKING)
     try:

@@ -1,4 +1,4 @@
-"""A loopback model server, a stand-in for `coursekit.local`, and a clean set of settings."""
+"""A loopback model server, a stand-in for `coursekit.local`, and clean settings."""
 
 import json
 import threading
@@ -177,7 +177,7 @@ FAULTS = {
     "wrong key": (
         failure(401, f"Incorrect API key provided: {KEY}", "invalid_api_key"),
         openai.AuthenticationError,
-        r"Check AZURE_OPENAI_API_KEY.*provided: \[key\]$",
+        r"Check AZURE_OPENAI_API_KEY.*provided: \*\*\*$",
     ),
     "Gemini's list": (
         send(400, [{"error": {"code": 400, "message": "No thought_signature."}}]),
@@ -300,10 +300,30 @@ FAULTS = {
         openai.APIResponseValidationError,
         "^Error code 200: .*Upstream failed",
     ),
+    "too long, from OpenAI": (
+        failure(400, "Reduce the messages.", "context_length_exceeded"),
+        openai.BadRequestError,
+        "Send fewer or shorter.*Reduce the messages.$",
+    ),
+    "too long, from llama.cpp": (
+        failure(500, "The request exceeds the available context size."),
+        openai.InternalServerError,
+        "Send fewer or shorter",
+    ),
+    "half a reply": (
+        send(200, '{"choices": [{"mess'),
+        openai.APIResponseValidationError,
+        "no usable reply",
+    ),
+    "a key where the quote is cut": (
+        failure(400, "." * 580 + KEY),
+        openai.BadRequestError,
+        r"\.\*\*\*$",
+    ),
     "another 400": (
         failure(400, f"No such field\x1b for {KEY}"),
         openai.BadRequestError,
-        r"400: No such field for \[key\]",
+        r"400: No such field\\x1b for \*\*\*",
     ),
     "error as a string": (
         send(400, {"error": "Bad tool"}),

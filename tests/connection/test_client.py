@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import time
@@ -6,7 +7,8 @@ import openai
 import pydantic
 import pytest
 
-from coursekit import CoursekitError, connect, notices
+from coursekit import CoursekitError, connect, notices, settings
+from coursekit.support.secrets import hide_secrets
 from tests.connection import fakes
 from tests.connection.fakes import (
     HELLO,
@@ -23,7 +25,8 @@ from tests.connection.fakes import (
 NEEDS_NONE = failure(
     400,
     "Function tools with reasoning_effort are not supported for this model in "
-    "/v1/chat/completions. To use function tools, use /v1/responses or set it to 'none'.",
+    "/v1/chat/completions. To use function tools, use /v1/responses "
+    "or set it to 'none'.",
     param="reasoning_effort",
 )
 
@@ -130,21 +133,102 @@ def test_a_redirect_is_not_followed(server, other_server):
     assert other_server.seen == []
 
 
+def cut_in_a_character(handler):
+    head = "HTTP/1.0 200 OK\r\ncontent-type: text/event-stream\r\n\r\n"
+    handler.wfile.write(f'{head}data: {{"content": "好'.encode()[:-1])
+
+
+def read_by_hand(stream):
+    while True:
+        next(stream)
+
+
+@pytest.mark.parametrize("read", [list, read_by_hand])
 @pytest.mark.parametrize(
     ("reply", "words"),
     [
         (
             events(chunk("a"), {"error": {"message": f"Lost {KEY}"}}),
-            r"stopped.*Lost \[key\]$",
+            r"stopped.*Lost \*\*\*$",
         ),
+        (events({"error": {"message": "Over the context size"}}), "Send fewer"),
+        (events({"error": {"type": "insufficient_quota"}}), "no credit"),
         (events(chunk("a"), content_length=999), "connection broke"),
+        (send(200, "data: {broken\n\n", "text/event-stream"), "connection broke"),
+        (cut_in_a_character, "connection broke"),
+        (completion(), "no usable reply"),
     ],
 )
-def test_a_stream_that_fails(server, reply, words):
+def test_a_stream_that_fails(server, reply, words, read):
     server.replies = [reply]
     with pytest.raises(CoursekitError, match=words) as raised:
-        CALLS["stream"](*connect())
+        read(ask(*connect(), stream=True))
     assert isinstance(raised.value, openai.APIError)
+
+
+@pytest.mark.parametrize(
+    "filler", ["data:", "data:  ", "retry: 750", "event: ping", "id: 7"]
+)
+def test_an_event_with_no_data_is_skipped(server, filler):
+    first, second = (f"data: {json.dumps(chunk(text))}" for text in "ab")
+    text = "\n\n".join([filler, first, filler, second, "data: [DONE]", ""])
+    server.replies = [send(200, text, "text/event-stream")]
+    stream = ask(*connect(), stream=True)
+    assert [part.choices[0].delta.content for part in stream] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("finish", "sdk_class", "words"),
+    [
+        ("length", openai.LengthFinishReasonError, "length limit"),
+        ("content_filter", openai.ContentFilterFinishReasonError, "content filter"),
+    ],
+)
+def test_a_reply_that_cannot_be_parsed(server, finish, sdk_class, words):
+    server.replies = [completion('{"na', finish)]
+    with pytest.raises(sdk_class) as raised:
+        CALLS["parse"](*connect())
+    assert words in raised.value._render_traceback_()[0]
+    assert raised.value.completion.choices[0].finish_reason == finish
+
+
+def test_a_failed_response_is_a_reply_and_not_a_bare_error(server):
+    failed = {"error": {"message": "No"}, "object": "response", "output": []}
+    server.replies = [send(200, failed)]
+    client, model = connect()
+    assert client.responses.create(model=model, input="Hello").error.message == "No"
+
+
+def test_a_key_stays_secret_after_it_has_left_the_settings(dotenv, server):
+    dotenv(**fakes.azure(server, AZURE_OPENAI_API_KEY="a-key-that-was-replaced"))
+    client, _ = connect()
+    client.with_options(api_key="a-key-given-in-code")
+    dotenv()
+    assert hide_secrets("a-key-that-was-replaced, a-key-given-in-code") == "***, ***"
+
+
+def test_a_browser_sends_none_of_the_sdks_own_headers(server, monkeypatch):
+    monkeypatch.setattr(settings, "in_browser", lambda: True)
+    client, model = connect()
+    raw = client.chat.completions.with_raw_response.create(model=model, messages=HELLO)
+    assert raw.parse().choices[0].message.content == "Hi"
+
+    [request] = server.seen
+    assert KEY in str(request.headers)
+    assert "stainless" not in str(request.headers).lower()
+
+
+@pytest.mark.parametrize("fault", ["down", "wrong key", "wrong deployment"])
+def test_in_a_browser_an_error_points_to_the_form(server, monkeypatch, capsys, fault):
+    monkeypatch.setattr(settings, "in_browser", lambda: True)
+    server.replies = [fakes.FAULTS[fault][0]]
+    client, model = connect()
+    with pytest.raises(CoursekitError, match="in lesson 00's form") as raised:
+        ask(client.with_options(max_retries=0), model)
+    assert ".env" not in f"{raised.value} {capsys.readouterr().out}"
+    assert ("AZURE_OPENAI_API_KEY" in str(raised.value)) == (
+        fault != "wrong deployment"
+    )
 
 
 def test_tools_are_sent_again_with_no_reasoning_and_that_is_remembered(server):
@@ -186,18 +270,21 @@ def test_a_model_that_takes_tools_only_on_responses(server):
 @pytest.mark.parametrize("on_azure", [""], indirect=True)
 def test_a_notebook_cell_shows_one_line(server):
     server.replies = [fakes.FAULTS["wrong key"][0]]
-    cell = f"client, model = connect()\nclient.chat.completions.create(model=model, messages={HELLO})"
-    program = (
-        "import sys, coursekit\n"
-        "heavy = {'openai', 'coursekit.local'} & set(sys.modules)\n"
-        "coursekit.connect\n"
-        "print(heavy | {'IPython', 'ipywidgets', 'filelock', 'psutil'} & set(sys.modules))\n"
-        "from IPython.core.interactiveshell import InteractiveShell\n"
-        "from traitlets.config import Config\n"
-        "config = Config({'HistoryManager': {'enabled': False}})\n"
-        f"InteractiveShell.instance(config=config, user_ns={{'connect': coursekit.connect}})"
-        f".run_cell({cell!r})"
-    )
+    program = f"""
+import sys, coursekit
+
+heavy = {{"openai", "coursekit.local"}} & set(sys.modules)
+coursekit.connect
+print(heavy | {{"IPython", "ipywidgets", "filelock", "psutil"}} & set(sys.modules))
+
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+config = Config({{"HistoryManager": {{"enabled": False}}}})
+shell = InteractiveShell.instance(config=config)
+shell.run_cell("from coursekit import connect; client, model = connect()")
+shell.run_cell("client.chat.completions.create(model=model, messages={HELLO})")
+"""
     shown = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True
     ).stdout

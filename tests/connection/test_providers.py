@@ -6,7 +6,8 @@ import openai
 import pytest
 
 from coursekit import CoursekitError, connect
-from tests.connection.fakes import BUILT_IN, KEY, ask, azure, compatible
+from coursekit.connection.replay import NoModelError
+from tests.connection.fakes import BUILT_IN, KEY, ask, azure, compatible, failure
 
 TEMPLATE = Path(__file__).parents[2] / ".env.example"
 OPENAI = {"OPENAI_API_KEY": KEY, "OPENAI_MODEL": "some-model"}
@@ -15,7 +16,9 @@ SHELL_SECRETS = {
     "OPENAI_ADMIN_KEY": "shell-admin",
     "OPENAI_ORG_ID": "shell-org",
     "OPENAI_PROJECT_ID": "shell-project",
-    "OPENAI_CUSTOM_HEADERS": "X-Token: shell-token\nAuthorization: Bearer shell\napi-key: shell",
+    "OPENAI_CUSTOM_HEADERS": (
+        "X-Token: shell-token\nAuthorization: Bearer shell\napi-key: shell"
+    ),
     "OPENAI_API_VERSION": "shell-version",
     "AZURE_OPENAI_API_KEY": "shell-azure-key",
     "AZURE_OPENAI_AD_TOKEN": "shell-token",
@@ -106,28 +109,61 @@ def test_an_api_version_selects_the_dated_route(dotenv, server):
     )
 
 
+@pytest.fixture
+def entra(monkeypatch):
+    """A stand-in for azure-identity. The sign-in fails when its tokens run out."""
+    state = SimpleNamespace(scopes=[], tokens=["entra-token-2", "entra-token-1"])
+
+    def get_bearer_token_provider(credential, scope):
+        state.scopes.append(scope)
+        return state.tokens.pop
+
+    identity = SimpleNamespace(
+        DefaultAzureCredential=object,
+        get_bearer_token_provider=get_bearer_token_provider,
+    )
+    exceptions = SimpleNamespace(AzureError=IndexError)
+    monkeypatch.setitem(sys.modules, "azure.identity", identity)
+    monkeypatch.setitem(sys.modules, "azure.core.exceptions", exceptions)
+    return state
+
+
 @pytest.mark.parametrize(
     ("version", "scope"), [("", "ai"), ("2024-10-21", "cognitiveservices")]
 )
-def test_entra_signs_in_for_each_request(dotenv, server, monkeypatch, version, scope):
-    scopes, tokens = [], ["second", "first"]
-    identity = SimpleNamespace(
-        DefaultAzureCredential=object,
-        get_bearer_token_provider=lambda credential, scope: (
-            scopes.append(scope) or tokens.pop
-        ),
-    )
-    monkeypatch.setitem(sys.modules, "azure.identity", identity)
+def test_entra_signs_in_for_each_request(dotenv, server, entra, version, scope):
     dotenv(**azure(server, AZURE_OPENAI_AUTH="Entra", AZURE_OPENAI_API_VERSION=version))
     client, model = connect()
     ask(client, model)
     ask(client, model)
-    assert [r.headers["authorization"] for r in server.seen] == [
-        "Bearer first",
-        "Bearer second",
+    assert [request.headers["authorization"] for request in server.seen] == [
+        "Bearer entra-token-1",
+        "Bearer entra-token-2",
     ]
     assert KEY not in str(server.seen[0].headers)
-    assert scopes == [f"https://{scope}.azure.com/.default"]
+    assert entra.scopes == [f"https://{scope}.azure.com/.default"]
+
+    with pytest.raises(CoursekitError, match="az login") as raised:
+        ask(client, model)
+    assert not isinstance(raised.value, NoModelError)  # or a script would stand in
+
+
+@pytest.mark.parametrize("version", ["", "2024-10-21"])
+def test_a_refused_token_names_the_role_and_is_not_shown(
+    dotenv, server, entra, version
+):
+    entra.tokens.append(f"refused-token-{version}")
+    server.replies = [failure(401, f"Bad: refused-token-{version}")]
+    dotenv(**azure(server, AZURE_OPENAI_AUTH="entra", AZURE_OPENAI_API_VERSION=version))
+    with pytest.raises(openai.AuthenticationError, match=r"the role.*Bad: \*\*\*$"):
+        ask(*connect())
+
+
+def test_entra_without_its_package(dotenv, server, entra, monkeypatch):
+    monkeypatch.setitem(sys.modules, "azure.identity", None)
+    dotenv(**azure(server, AZURE_OPENAI_AUTH="entra", AZURE_OPENAI_API_KEY=""))
+    with pytest.raises(CoursekitError, match="install azure-identity"):
+        connect()
 
 
 @pytest.mark.parametrize(
@@ -163,6 +199,15 @@ def test_a_server_on_this_computer_is_not_reached_by_proxy(
     dotenv(**settings(server))
     ask(*connect())
     assert (len(server.seen), other_server.seen) == (1, [])
+
+
+@pytest.mark.parametrize("proxy", ["ftp://me:{}@127.0.0.1:1", "http://me:{}@[::1"])
+def test_an_unusable_proxy_is_named_and_not_shown(dotenv, shell, proxy):
+    shell(NO_PROXY="", no_proxy="", https_proxy=proxy.format("hunter2"))
+    dotenv(**OPENAI)
+    with pytest.raises(CoursekitError, match="HTTPS_PROXY") as raised:
+        connect()
+    assert "hunter2" not in str(raised.value)
 
 
 def test_the_environment_counts_only_when_complete(shell):
@@ -212,7 +257,11 @@ def test_two_providers_need_a_choice(dotenv, shell, server):
         ),
         (azure(SimpleNamespace(url=KEY)), "AZURE_OPENAI_ENDPOINT.*not a plain"),
         (azure(SimpleNamespace(url="http://x.example")), "https://"),
-        ({"AZURE_OPENAI_AUTH": KEY}, "lack .*AZURE_OPENAI_API_KEY"),
+        ({"AZURE_OPENAI_AUTH": KEY}, "entra or key"),
+        (
+            azure(SimpleNamespace(url="x.example"), AZURE_OPENAI_AUTH="entraa"),
+            "entra or key",
+        ),
     ],
 )
 def test_a_bad_value_is_named_and_never_shown(dotenv, values, named):

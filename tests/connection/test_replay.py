@@ -3,13 +3,16 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 
 import openai
 import pytest
 
 from coursekit import CoursekitError, connect, notices
 from coursekit.connection import replay
+from coursekit.connection.recording import without_clocks
 from coursekit.local.models import obstacle
+from coursekit.support.call_ids import replayed_calls
 from tests.connection import fakes
 from tests.connection.fakes import BUILT_IN, ask, chunk, completion, events, failure
 
@@ -121,7 +124,7 @@ def test_a_responses_stream_is_replayed(server, monkeypatch):
     client, model = connect("recorded")
     for _ in range(2):
         delta, end = client.responses.create(model=model, input="Hello", stream=True)
-        assert (delta.delta, end.response.created_at) == ("Hi", 99)
+        assert (delta.delta, end.response.created_at) == ("Hi", 0)
     assert len(server.seen) == 1
 
 
@@ -146,14 +149,42 @@ def test_a_passing_failure_is_not_recorded(record, reply):
     assert recorded_files() == []
 
 
-def test_a_recording_holds_the_reply_as_it_came_and_no_header(record):
-    record(completion("é", created=7))
-    [file] = recorded_files()
-    recording = json.loads(content := file.read_text(encoding="utf-8"))
-    assert list(recording) == ["path", "request", "status", "reply"]
-    assert (
-        recording["reply"]["created"] == 7 and '"é"' in content and "key" not in content
-    )
+def test_a_recording_holds_no_clock_timing_or_header(record):
+    def recording(noise):
+        usage = {"total_tokens": 5, "prompt_tokens_details": {"cached_tokens": noise}}
+        record(completion("é", created=noise, timings={"ms": noise}, usage=usage))
+        [file] = recorded_files()
+        content = file.read_text(encoding="utf-8")
+        file.unlink()
+        return content
+
+    content = recording(1)
+    assert content == recording(2)
+    assert list(json.loads(content)) == ["path", "request", "status", "reply"]
+    assert json.loads(content)["reply"]["usage"]["total_tokens"] == 5
+    assert '"é"' in content and "key" not in content
+
+
+def test_no_packaged_recording_holds_a_clock_or_a_timing():
+    files = sorted(Path(replay.__file__).with_name("recordings").glob("*.json"))
+    with_clocks = []
+    for file in files:
+        recorded = json.loads(file.read_bytes())
+        parts = recorded.get("events") or [recorded["reply"]]
+        if parts != [without_clocks(part) for part in parts]:
+            with_clocks.append(file.name)
+    assert files and with_clocks == []
+
+
+def test_only_the_calls_of_a_replay_with_no_live_model_are_marked(record, local):
+    call = {"id": "call_7", "type": "function", "function": {"name": "ping"}}
+    record(completion(None, "tool_calls", [call]))
+    ask(*connect())
+    assert replayed_calls.get() == frozenset()
+
+    local.obstacle = NOT_INSTALLED
+    ask(*connect())
+    assert replayed_calls.get() == {"call_7"}
 
 
 def test_key_order_matters_only_among_a_schemas_properties(record):

@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
-from coursekit import CoursekitError, connect, settings
+from coursekit import CoursekitError, connect, notices, settings
 from coursekit.connection.saving import save_provider
 from tests.connection.fakes import BUILT_IN, KEY, ask, azure, compatible
 
 
 @pytest.fixture
 def lessons(tmp_path, monkeypatch):
-    """The working folder, in a project that lies under another's `.env`: the `dotenv` fixture."""
+    """The working folder, in a project under another's `.env`, which is `dotenv`."""
     (folder := tmp_path / "course" / "my-lessons").mkdir(parents=True)
     monkeypatch.chdir(folder)
     monkeypatch.delenv("COURSEKIT_ENV_FILE")
@@ -87,14 +87,46 @@ def test_an_outside_file_stops_nothing_and_is_never_written(
     assert connect()[1] == "qwen" and dotenv.path.read_bytes() == stranger
 
 
-def test_a_whole_provider_outside_is_named_and_its_options_outlive_a_save(
-    lessons, dotenv, server, monkeypatch, capsys
-):
-    monkeypatch.delenv("COURSEKIT_HOME")
-    dotenv(**compatible(server), COURSEKIT_HOME="cache")
-    assert connect()[1] == "qwen" and str(dotenv.path) in capsys.readouterr().out
-    save_provider("built-in", {})
-    assert connect()[1] == BUILT_IN and settings.home() == dotenv.path.parent / "cache"
+def test_another_projects_key_is_neither_spent_nor_copied(lessons, dotenv, server):
+    dotenv(**compatible(server), COURSEKIT_CONTACT="them@example.com")
+    with notices.collect() as said:
+        assert connect()[1] == BUILT_IN
+    [line] = said
+    assert f"{dotenv.path} is not read" in line
+    assert str(lessons.parent / ".env") in line
+
+    save_provider("openai", compatible(server, OPENAI_API_KEY=""))
+    with notices.collect() as said:
+        ask(*connect())
+    assert said == []
+    assert KEY not in str(server.seen[0].headers)
+    own = (lessons.parent / ".env").read_text()
+    assert KEY not in own and "them@" not in own
+
+
+@pytest.mark.parametrize(
+    ("address", "follows"),
+    [
+        ("https://a.example/v1", True),
+        ("https://A.example:443/other/v1/", True),
+        ("http://a.example", False),
+        ("https://a.example:8443", False),
+        ("https://a.example.org", False),
+        ("https://b.a.example", False),
+    ],
+)
+def test_a_key_belongs_to_a_scheme_host_and_port(dotenv, address, follows):
+    dotenv(OPENAI_API_BASE="https://a.example", OPENAI_MODEL="m", OPENAI_API_KEY=KEY)
+    said = save_provider("openai", {"OPENAI_BASE_URL": address, "OPENAI_MODEL": "m"})
+    assert connect()[0].api_key == (KEY if follows else "no-key")
+    assert ("OLD_OPENAI_API_KEY" in said) != follows
+
+
+def test_a_file_that_cannot_be_written_is_named(dotenv, monkeypatch):
+    dotenv()
+    monkeypatch.setenv("COURSEKIT_ENV_FILE", str(dotenv.path / "below a file"))
+    with pytest.raises(CoursekitError, match="below a file cannot be written"):
+        save_provider("built-in", {})
 
 
 def test_the_file_goes_in_the_project_wherever_the_lessons_are(
@@ -136,7 +168,7 @@ def test_a_typed_key_ends_signing_in(dotenv, server):
 def test_no_key_is_lost_however_many_addresses_follow(server):
     keys = {"first-key", "second-key", "third-key"}
     for key in keys:
-        address = f"{server.url}/{key}/v1"
+        address = f"https://{key}.example/v1"
         save_provider(
             "openai", compatible(server, OPENAI_BASE_URL=address, OPENAI_API_KEY=key)
         )
