@@ -68,10 +68,62 @@ def test_enter_saves_the_text_that_comes_after_it(form):
 def test_one_button_goes_back_to_the_recordings_and_save_comes_back(form):
     fill_in(form, "OpenAI", "a-model", KEY)
     form.save()
-    form.children[2].children[1].click()
+    form.buttons.children[1].click()
+    assert "Recordings" in form.who_answers.value
     assert connect()[1] == "SmolLM3-3B"
     form.save()
+    assert "OpenAI will answer with a-model" in form.who_answers.value
     assert connect()[0].api_key == KEY
+
+
+@pytest.mark.parametrize(
+    ("edit", "key"),
+    [
+        (lambda dots: dots + "-half", "first-half"),
+        (lambda dots: dots[:2] + "-+-" + dots[3:], "fi-+-st"),
+        (lambda dots: "pasted-over-it", "pasted-over-it"),
+    ],
+)
+def test_a_key_can_be_edited_in_its_box(form, edit, key):
+    fill_in(form, "OpenAI", "a-model", "first")
+    form.key_box.value = edit(form.key_box.value)
+    assert set(form.key_box.value).isdisjoint(key)
+    form.save()
+    assert settings.file_settings()["OPENAI_API_KEY"] == key
+
+
+def test_the_form_says_before_it_saves_whether_the_key_will_follow(form):
+    fill_in(form, "Another server", "http://127.0.0.1:9", "a-model", KEY)
+    form.save()
+    address = form.boxes[0]
+
+    address.value = "http://127.0.0.1:10"
+    assert "will not follow" in form.warning.value and not form.key_box.placeholder
+
+    address.value = URL
+    assert not form.warning.value and "keep it" in form.key_box.placeholder
+    form.save()
+    assert connect()[0].api_key == KEY
+
+    form.provider.value = "OpenAI"
+    assert "will not follow" in form.warning.value
+
+
+@pytest.mark.parametrize("name", ["OPENAI_BASE_URL", "OPENAI_API_BASE"])
+def test_each_tab_shows_what_is_saved(form, name):
+    settings.own_file().write_text(f"{name}={URL}\nOPENAI_MODEL=a-model\n")
+    fill_in(form, "Azure OpenAI", "https://x.example", "mine", KEY)
+    form.save()
+
+    shown = {}
+    for tab in ["OpenAI", "Another server", "Azure OpenAI"]:
+        form.provider.value = tab
+        shown[tab] = [box.value for box in form.boxes]
+    assert shown == {
+        "OpenAI": [""],
+        "Another server": [URL, "a-model"],
+        "Azure OpenAI": ["https://x.example", "mine"],
+    }
 
 
 def test_another_servers_key_is_not_saved_for_openai(form):
