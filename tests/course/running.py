@@ -1,4 +1,4 @@
-"""Run a lesson's cells in this process, which is much quicker than starting a kernel."""
+"""Run a lesson's cells in this process, which is much quicker than a kernel."""
 
 import ast
 import linecache
@@ -18,22 +18,19 @@ def code_cells(lesson):
 
 
 def run(source, namespace):
+    """Run one cell as IPython does: its source and its last value are kept."""
     name = f"<cell {hash(source)}>"
-    linecache.cache[name] = (
-        len(source),
-        None,
-        source.splitlines(True),
-        name,
-    )  # as IPython does
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+
     cell = ast.parse(source)
-    last = (
-        cell.body.pop() if cell.body and isinstance(cell.body[-1], ast.Expr) else None
-    )
+    if not cell.body or not isinstance(cell.body[-1], ast.Expr):
+        exec(compile(cell, name, "exec"), namespace)
+        return
+
+    last = ast.Expression(cell.body.pop().value)
     exec(compile(cell, name, "exec"), namespace)
-    if last:  # IPython keeps a cell's value too, which is how the widgets are found
-        namespace[name] = eval(
-            compile(ast.Expression(last.value), name, "eval"), namespace
-        )
+    # The widgets are found among these values.
+    namespace[name] = eval(compile(last, name, "eval"), namespace)
 
 
 def run_lesson(lesson, *, solved):

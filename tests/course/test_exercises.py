@@ -1,4 +1,4 @@
-"""Each check meets the untouched stub, the solution, other right answers and typical wrong ones."""
+"""Each check meets its stub, its solution, other right answers and wrong ones."""
 
 import ast
 import tomllib
@@ -157,7 +157,8 @@ SLIPS = {
         ("        messages.append({", "    messages.append({", "you added 1"),
         ("json.dumps", "str", "not JSON"),
         (
-            "    messages.append(message.to_dict())\n    for call in message.tool_calls:",
+            "    messages.append(message.to_dict())\n"
+            "    for call in message.tool_calls:",
             "    for call in message.tool_calls:\n        messages.append(message)",
             "once",
         ),
@@ -175,7 +176,8 @@ SLIPS = {
         ('call["id"] or fragment.id', 'call["id"] + (fragment.id or "")', "repeats"),
         (
             '+= fragment.function.arguments or ""',
-            '+= (text := fragment.function.arguments or "") * (text not in call["arguments"])',
+            '+= (text := fragment.function.arguments or "")'
+            ' * (text not in call["arguments"])',
             "became",
         ),
     ],
@@ -204,7 +206,7 @@ SLIPS = {
     "08.3": [
         (" and i < last_question", "", "present turn"),
         ("{**message, ", '{"role": "tool", ', "tool_call_id"),
-        ("max(i for", "max(messages.index(message) for", "twice"),
+        ("[i for", "[messages.index(message) for", "twice"),
         ('== "user"', '== "assistant"', "present turn"),
     ],
     "09.1": [
@@ -235,7 +237,11 @@ SLIPS = {
         ),
     ],
     "10.2": [
-        ('?", [name]', """'" + name.replace("'", "") + "'\"""", "O'Brien"),
+        (
+            "query, [name]",
+            """query.replace("?", "'" + name.replace("'", "") + "'")""",
+            "O'Brien",
+        ),
         ("= ?", "= '?'", "ProgrammingError"),
     ],
     "10.3": [
@@ -371,7 +377,8 @@ SLIPS = {
         ("secrets.token_hex()", '"used"', "came back"),
         (
             "    cursor = ",
-            '    row = database.execute("SELECT ticket FROM chats WHERE user = ?", [user])\n'
+            '    select = "SELECT ticket FROM chats WHERE user = ?"\n'
+            "    row = database.execute(select, [user])\n"
             "    if row.fetchone() != (ticket,): return False\n"
             '    update = update.replace("AND ticket = ?", "AND ? NOT NULL")\n'
             "    cursor = ",
@@ -428,12 +435,19 @@ ALSO_RIGHT = [
     ("16.2", "cursor.rowcount == 1", "cursor.rowcount > 0"),
     ("16.3", "< 60", "<= 60"),
 ]
-RETURN_SOMETHING = """
-    00.2 00.3 01.1 01.2 01.3 02.3 03.2 03.3 04.1 04.2 04.3 05.1 06.1 06.3 07.1 07.3 08.1 08.2 08.3
-    09.1 09.2 09.3 10.1 10.2 10.3 11.1 11.2 11.3 12.1 12.2 12.3
-    15.1 15.2 15.3
-    16.1 16.2 16.3
-""".split()  # noqa: SIM905
+# Lesson 13's answers are in a file, so SLIPS has their missing returns.
+NO_RETURN_TO_MISS = (
+    "00.1",
+    "02.1",
+    "02.2",
+    "03.1",
+    "05.2",
+    "05.3",
+    "06.2",
+    "07.2",
+    "13",
+)
+RETURN_SOMETHING = [key for key in STUBS if not key.startswith(NO_RETURN_TO_MISS)]
 
 
 @cache

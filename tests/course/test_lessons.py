@@ -42,9 +42,14 @@ def run_cell():
 def test_every_stored_cell_has_run_in_order_and_without_error(lesson):
     cells = code_cells(lesson)
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
-    assert [
-        out for cell in cells for out in cell.outputs if out.output_type == "error"
-    ] == []
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert [output for output in outputs if output.output_type == "error"] == []
+
+
+@every_lesson
+def test_no_cell_has_more_than_25_lines(lesson):
+    cells = sources(lesson, solved=False)
+    assert [cell for cell in cells if len(cell.splitlines()) > 25] == []
 
 
 @every_lesson
@@ -78,9 +83,8 @@ def test_a_lesson_survives_a_contrary_model(lesson, habit, server, monkeypatch):
     answer_with(habit, server, monkeypatch)
     try:
         run_lesson(lesson, solved=True)
-    except (
-        AssertionError
-    ) as trouble:  # Every cell has run, and a widget is right to say this.
+    except AssertionError as trouble:
+        # Every cell has run, and a widget is right to say this.
         assert (habit, str(trouble)) == ("null content", "The model's reply was empty.")
     assert server.seen, "every lesson asks the learner's own model something"
 
@@ -90,7 +94,7 @@ def test_a_lesson_survives_a_contrary_model(lesson, habit, server, monkeypatch):
 def test_every_cell_runs_twice_and_a_learner_can_go_back(lesson, solved, run_cell):
     cells = sources(lesson, solved=solved)
     twice = [cell for cell in cells for _ in range(2)]
-    # Going up, each cell meets what the cells below it left behind. A learner also jumps about.
+    # Going up, each cell meets what the cells below it left behind.
     jumps = random.Random(0).sample(twice, len(twice))
     for cell in [*twice, *reversed(cells), *jumps, *cells]:
         run_cell(cell)

@@ -1,35 +1,36 @@
 """Lesson 05: functions that describe themselves."""
 
 from inspect import isfunction
-from typing import Any, Literal
+from typing import Literal
 
 from coursekit.calling import tool_schema
-from coursekit.course.exercise import Exercise, Mistake, expect, require, run
+from coursekit.course.exercise import Exercise, Mistake, expect, run
+from coursekit.support.data import Function, Json
 
 
-def verify_schema_for(schema_for: Any) -> None:
-    def array(items: Any) -> Any:
-        return {"type": "array", "items": items}
+def array(items: Json) -> Json:
+    return {"type": "array", "items": items}
 
-    sizes = {"type": "string", "enum": ["S", "M", "L"]}
+
+def verify_schema_for(schema_for: Function) -> None:
     expect(schema_for, str, gives={"type": "string"})
     expect(schema_for, list[int], gives=array({"type": "integer"}))
-    expect(
-        schema_for,
-        list[str],
-        gives=array({"type": "string"}),
-        why="Read the items' type.",
-    )
-    why = 'Give a "type", and an "enum" of the Literal\'s own values: a list, not a tuple.'
+
+    why = "Read the items' type."
+    expect(schema_for, list[str], gives=array({"type": "string"}), why=why)
+
+    sizes = {"type": "string", "enum": ["S", "M", "L"]}
+    why = 'Give a "type", and an "enum" of the Literal\'s values: a list, not a tuple.'
     expect(schema_for, Literal["S", "M", "L"], gives=sizes, why=why)
+
     why = "schema_for can call itself for the items."
     expect(schema_for, list[Literal["S", "M", "L"]], gives=array(sizes), why=why)
 
 
 exercise_1 = Exercise(
     verify_schema_for,
-    hint_text="The items of a list have the hint get_args(hint)[0]. You already have a function "
-    "that turns a hint into a schema: the one that you are writing.",
+    hint_text="The items of a list have the hint get_args(hint)[0]. You already have "
+    "a function that turns a hint into a schema: the one that you are writing.",
     solution_code="""
 def schema_for(hint):
     if get_origin(hint) is list:
@@ -42,38 +43,42 @@ def schema_for(hint):
 )
 
 
-def described(function: Any, *names: str) -> Any:
-    """The function's schema, once it has these parameters and words for each one."""
-    require(
-        isfunction(function),
-        "Give check the function itself, with no brackets after it.",
-    )
+def described(function: Function, *names: str) -> Json:
+    """Give the parameters' schemas. These names must be there, and all need words."""
+    if not isfunction(function):
+        raise Mistake("Give check the function itself, with no brackets after it.")
     try:
         schema = tool_schema(function)["function"]
     except TypeError as error:
         raise Mistake(str(error)) from None
-    require(has_words(schema), "Start the docstring with a line on what the tool does.")
-    properties = schema["parameters"]["properties"]
+    if not has_words(schema):
+        raise Mistake("Start the docstring with a line on what the tool does.")
+
+    properties: Json = schema["parameters"]["properties"]
     for name in names:
-        require(name in properties, f"Keep the parameter `{name}`.")
+        if name not in properties:
+            raise Mistake(f"Keep the parameter `{name}`.")
     for name, parameter in properties.items():
-        advice = f"Under Args:, indent a line with `{name}:` and some words."
-        require(has_words(parameter), f"`{name}` has no description. {advice}")
+        if not has_words(parameter):
+            advice = f"Under Args:, indent a line with `{name}:` and some words."
+            raise Mistake(f"`{name}` has no description. {advice}")
     return properties
 
 
-def has_words(schema: Any) -> bool:
-    return any(map(str.isalpha, schema.get("description", "")))
+def has_words(schema: Json) -> bool:
+    return any(letter.isalpha() for letter in schema.get("description", ""))
 
 
-def verify_rate_course(rate_course: Any) -> None:
+def verify_rate_course(rate_course: Function) -> None:
     properties = described(rate_course, "stars")
-    is_whole = properties["stars"].get("type") == "integer"
-    require(is_whole, "`stars` is a whole number, so its hint is int.")
-    require(len(properties) == 2, "Keep both parameters.")
-    rating = dict.fromkeys(properties, "Git") | {
-        "stars": 5
-    }  # `title` may have been renamed
+    if properties["stars"].get("type") != "integer":
+        raise Mistake("`stars` is a whole number, so its hint is int.")
+    if len(properties) != 2:
+        raise Mistake("Keep both parameters.")
+
+    # To rename `title` is as right as to mend the docstring.
+    rating: Json = dict.fromkeys(properties, "Git")
+    rating["stars"] = 5
     run(rate_course, given="a rating", returns=str, **rating)
 
 
@@ -91,18 +96,27 @@ def rate_course(title: str, stars) -> str:
 exercise_2 = Exercise(
     verify_rate_course,
     given=RATE_COURSE,
-    hint_text="Does each parameter have a hint? Does each entry under Args: name a parameter?",
-    solution_code=RATE_COURSE.replace("stars)", "stars: int)").replace(
-        "name:", "title:"
-    ),
-    success="The missing hint was an error. The wrong name was silent, so read your schemas.",
+    hint_text="Does each parameter have a hint? Does each entry under Args: name a "
+    "parameter?",
+    solution_code='''
+def rate_course(title: str, stars: int) -> str:
+    """Save a student's rating of a course.
+
+    Args:
+        title: The course's title.
+        stars: The rating, from 1 to 5.
+    """
+    return f"{title}: {stars} stars"
+''',
+    success="The missing hint was an error. The wrong name was silent, so read your "
+    "schemas.",
 )
 
 
-def verify_set_reminder(set_reminder: Any) -> None:
-    choices = described(set_reminder, "channel", "hour")["channel"].get("enum", [])
-    advice = 'End the entry for `channel` with (choices: ["email", "sms"]).'
-    require(sorted(choices) == ["email", "sms"], advice)
+def verify_set_reminder(set_reminder: Function) -> None:
+    channel = described(set_reminder, "channel", "hour")["channel"]
+    if sorted(channel.get("enum", [])) != ["email", "sms"]:
+        raise Mistake('End the entry for `channel` with (choices: ["email", "sms"]).')
 
 
 exercise_3 = Exercise(

@@ -1,32 +1,30 @@
 """Lesson 07: putting a stream back together."""
 
-from typing import Any
-
 from openai.types.chat import ChatCompletionChunk
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 
-from coursekit.course.exercise import Exercise, expect, require, run
+from coursekit.course.exercise import Exercise, Mistake, expect, run
+from coursekit.support.data import Function
 
 NO_CHOICES = ChatCompletionChunk.construct(choices=[])
 NO_DELTA = ChatCompletionChunk.construct(choices=[{"index": 0}])
 
 
-def chunk(
-    text: str | None = None, finish_reason: str | None = None
-) -> ChatCompletionChunk:
+def chunk(text: str | None, finish_reason: str | None = None) -> ChatCompletionChunk:
     choice = {"index": 0, "delta": {"content": text}, "finish_reason": finish_reason}
     return ChatCompletionChunk.construct(choices=[choice])
 
 
-def verify_text_of(text_of: Any) -> None:
+def verify_text_of(text_of: Function) -> None:
     words = [chunk("Good"), chunk(" "), chunk("day")]
-    for chunks, given in [
-        (words, "three chunks of text"),
-        ([*words, chunk(None, "stop")], "a last chunk whose content is None"),
-        ([NO_CHOICES, *words], "a first chunk whose choices are []"),
-        ([*words, NO_DELTA], "a chunk whose delta is None"),
-    ]:
-        expect(text_of, list(chunks), gives="Good day", given=given)
+    streams = {
+        "three chunks of text": [*words],
+        "a last chunk whose content is None": [*words, chunk(None, "stop")],
+        "a first chunk whose choices are []": [NO_CHOICES, *words],
+        "a chunk whose delta is None": [*words, NO_DELTA],
+    }
+    for given, chunks in streams.items():
+        expect(text_of, chunks, gives="Good day", given=given)
 
 
 exercise_1 = Exercise(
@@ -40,40 +38,37 @@ def text_of(chunks):
             pieces.append(chunk.choices[0].delta.content or "")
     return "".join(pieces)
 """,
-    success="The choices, the delta and the content can each be missing, and you allow for all.",
+    success="The choices, the delta and the content can each be missing, and you "
+    "allow for all.",
 )
 
 
-def verify_add_fragment(add_fragment: Any) -> None:
+def fragment(
+    call_id: str | None, name: str | None, arguments: str | None
+) -> ChoiceDeltaToolCall:
+    function = {"name": name, "arguments": arguments}
+    return ChoiceDeltaToolCall.construct(index=0, id=call_id, function=function)
+
+
+def verify_add_fragment(add_fragment: Function) -> None:
     whole = {"id": "call_1", "name": "search", "arguments": '{"query": "Oslo 1100"}'}
-    for call_id, name, given in [
-        (None, None, "a server that sends the id and name once"),
-        ("call_1", "search", "a server that repeats the id and name"),
-        ("", "", "a server that later sends an empty id and name"),
-    ]:
+    # The same piece comes twice, and both count.
+    pieces = ['{"query": ', '"Oslo', " ", "1", "1", "00", '"}']
+    later_ids_and_names = {
+        "a server that sends the id and name once": (None, None),
+        "a server that repeats the id and name": ("call_1", "search"),
+        "a server that later sends an empty id and name": ("", ""),
+    }
+
+    for given, (call_id, name) in later_ids_and_names.items():
         call = {"id": "", "name": "", "arguments": ""}
-        texts = [
-            '{"query": ',
-            '"Oslo',
-            " ",
-            "1",
-            "1",
-            "00",
-            '"}',
-        ]  # a piece can come twice
-        for piece in [
-            ("call_1", "search", None),
-            *((call_id, name, text) for text in texts),
-        ]:
-            function = {"name": piece[1], "arguments": piece[2]}
-            fragment = ChoiceDeltaToolCall.construct(
-                index=0, id=piece[0], function=function
+        run(add_fragment, call, fragment("call_1", "search", None), given=given)
+        for piece in pieces:
+            run(add_fragment, call, fragment(call_id, name, piece), given=given)
+        if call != whole:
+            raise Mistake(
+                f"Given {given}, the call became {call}. It should be {whole}."
             )
-            run(add_fragment, call, fragment, given=given)
-        require(
-            call == whole,
-            f"Given {given}, the call became {call}. It should be {whole}.",
-        )
 
 
 exercise_2 = Exercise(
@@ -84,7 +79,8 @@ def add_fragment(call, fragment):
     call["name"] += fragment.function.name or ""
     call["arguments"] += fragment.function.arguments or ""
 """,
-    hint_text="Only one of the three arrives in pieces. For the others, keep the first value.",
+    hint_text="Only one of the three arrives in pieces. For the others, keep the "
+    "first value.",
     solution_code="""
 def add_fragment(call, fragment):
     call["id"] = call["id"] or fragment.id
@@ -95,49 +91,39 @@ def add_fragment(call, fragment):
 )
 
 
-def verify_is_complete(is_complete: Any) -> None:
-    start = chunk("Hello")
-    for chunks, complete, given in [
-        ([start, chunk(None, "stop")], True, 'a stream that ends with "stop"'),
-        (
-            [start, chunk(None, "tool_calls")],
-            True,
-            'a stream that ends with "tool_calls"',
-        ),
-        ([start, chunk(None, "length")], False, 'a stream that ends with "length"'),
-        (
-            [start, chunk(None, "content_filter")],
-            False,
-            'a stream that ends with "content_filter"',
-        ),
-        ([start, start], False, "a stream with no finish_reason"),
-        (
-            [start, chunk(None, "stop"), NO_CHOICES],
-            True,
-            '"stop", then a chunk with no choices',
-        ),
-        (
-            [NO_CHOICES, start, chunk(None, "stop")],
-            True,
-            "a first chunk with no choices",
-        ),
-        (
-            [start, chunk(None, "length"), NO_CHOICES],
-            False,
-            '"length", then no choices',
-        ),
-        ([], False, "no chunks at all"),
-    ]:
-        expect(is_complete, chunks, gives=complete, given=given)
+def ending_with(finish_reason: str) -> list[ChatCompletionChunk]:
+    return [chunk("Hello"), chunk(None, finish_reason)]
+
+
+def verify_is_complete(is_complete: Function) -> None:
+    complete = {
+        'a stream that ends with "stop"': ending_with("stop"),
+        'a stream that ends with "tool_calls"': ending_with("tool_calls"),
+        '"stop", then a chunk with no choices': [*ending_with("stop"), NO_CHOICES],
+        "a first chunk with no choices": [NO_CHOICES, *ending_with("stop")],
+    }
+    cut_off = {
+        'a stream that ends with "length"': ending_with("length"),
+        'a stream that ends with "content_filter"': ending_with("content_filter"),
+        "a stream with no finish_reason": [chunk("Hello"), chunk("Hello")],
+        '"length", then no choices': [*ending_with("length"), NO_CHOICES],
+        "no chunks at all": [],
+    }
+    for given, chunks in complete.items():
+        expect(is_complete, chunks, gives=True, given=given)
+    for given, chunks in cut_off.items():
+        expect(is_complete, chunks, gives=False, given=given)
 
 
 exercise_3 = Exercise(
     verify_is_complete,
-    hint_text="Collect the finish_reason of every chunk that has choices. Is a good one there?",
+    hint_text="Collect the finish_reason of every chunk that has choices. Is a good "
+    "one there?",
     solution_code="""
 def is_complete(chunks):
     reasons = [chunk.choices[0].finish_reason for chunk in chunks if chunk.choices]
     return "stop" in reasons or "tool_calls" in reasons
 """,
-    success="You look for a good ending, not for a bad one, so silence counts as cut off.",
+    success="You look for a good ending, not for a bad one, so silence counts as cut "
+    "off.",
 )
