@@ -43,7 +43,9 @@ SERVICES = {
     FORECAST_URL: Service(
         "Open-Meteo weather", samples.forecast, "latitude=59.9&longitude=10.8"
     ),
-    WIKIPEDIA_URL: Service("Wikipedia", samples.wikipedia, "action=query&format=json"),
+    WIKIPEDIA_URL: Service(
+        "Wikipedia", samples.wikipedia, "action=query&format=json&origin=*"
+    ),
 }
 
 ADVICE = ". Try again later, or set COURSEKIT_OFFLINE=1 in .env to use samples."

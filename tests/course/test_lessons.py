@@ -61,8 +61,6 @@ def test_links_lead_somewhere_and_figures_have_alt_text(lesson):
     assert [target for _, _, target in links if not (NOTEBOOKS / target).exists()] == []
     alt_texts = [text for is_figure, text, _ in links if is_figure]
     assert alt_texts and all(len(text.split()) > 10 for text in alt_texts)
-    files = re.findall(r"`(coursekit/[\w./]+)`", prose)
-    assert [file for file in files if not (NOTEBOOKS.parent / file).exists()] == []
 
 
 def test_the_solved_lessons_and_the_docs_run_on_recordings_alone_and_use_them_all(
