@@ -1,6 +1,9 @@
-"""The companion package of the function-calling course."""
+"""The companion package of the function-calling course.
 
-from importlib import import_module
+`connect()` gives a client, and `Agent` runs the loop on it. To read the finished form
+of what the lessons build, start in `calling/`.
+"""
+
 from typing import TYPE_CHECKING
 
 from coursekit.errors import CoursekitError
@@ -13,8 +16,15 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Load these on first use: they bring the `openai` SDK, which most commands do not need."""
-        if name not in __all__:
-            raise AttributeError(f"module 'coursekit' has no attribute {name!r}")
-        room = "connection.client" if name == "connect" else "calling"
-        return getattr(import_module(f"coursekit.{room}"), name)
+        """Import a name when it is first used, so that each command starts quickly."""
+        if name == "connect":
+            from coursekit.connection.client import connect
+
+            return connect
+
+        if name in ("Agent", "tool_schema"):
+            from coursekit import calling
+
+            return getattr(calling, name)
+
+        raise AttributeError(f"module 'coursekit' has no attribute {name!r}")

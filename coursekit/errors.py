@@ -5,14 +5,16 @@ class CoursekitError(Exception):
     """A fault whose message gives the cause and the remedy."""
 
     def _render_traceback_(self) -> list[str]:
-        # IPython shows these lines in place of a traceback, which would bury the remedy.
-        return [f"{type(self).__name__}: {self}", *getattr(self, "__notes__", [])]
+        # IPython shows these lines in place of a traceback, which buries the remedy.
+        notes = getattr(self, "__notes__", [])
+        return [f"{type(self).__name__}: {self}", *notes]
 
 
 class ToolError(CoursekitError, ValueError):
-    """A tool could not do what was asked. A model reads the message, so it says what to try."""
+    """A tool could not do what was asked. The message tells the model what to try."""
 
 
 def check_length(name: str, text: str, limit: int = 200) -> None:
+    """Raise a `ToolError` if an argument has more than `limit` characters."""
     if len(text) > limit:
         raise ToolError(f"The {name} is too long. Use at most {limit} characters.")

@@ -1,6 +1,8 @@
 """The package's imports go one way."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -48,3 +50,16 @@ def test_nothing_private_is_imported_from_the_sdk():
     names = [name for file in PACKAGE.rglob("*.py") for name in imported_by(file)]
     from_sdk = [name for name in names if name.startswith("openai.")]
     assert from_sdk and [name for name in from_sdk if "._" in name] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "too_heavy"),
+    [
+        ("coursekit", ["openai", "ipywidgets", "xllamacpp", "flask", "pydantic"]),
+        ("coursekit.tools", ["openai"]),
+    ],
+)
+def test_an_import_loads_only_what_it_needs(module, too_heavy):
+    code = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert module in loaded and set(too_heavy).isdisjoint(loaded)

@@ -1,60 +1,53 @@
-"""The loop: ask the model, run the calls that it makes, and ask again with their results."""
+"""The loop: ask the model, run the calls that it makes, and ask again with the results.
+
+`Agent._loop` is lesson 06's `run_agent`, grown up. A **turn** is one question and all
+that follows from it. A turn can stop half way, and `resume` goes on with it.
+"""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from openai import AsyncOpenAI, OpenAI
+from coursekit.support import mistakes, quirks
+from coursekit.support.data import Function, Json
+from coursekit.support.given_history import as_chat_messages
+from coursekit.support.secrets import hiding_secrets
 
-from . import dispatch, responses, results, stream
+from . import chat, dispatch, history, responses
 from .dispatch import Approve, Call
-from .history import progress, trim, unanswered
-from .quirks import as_dict, sendable, settle
-from .schema import Function, Json, drop_empty
+from .reply import Reply, Usage
 from .stream import OnText
 from .tool import Tool, toolbox
 
-APIS = {"chat": stream, "responses": responses}
-OnCall = Callable[[Call], object] | None
-Policy = Approve | Literal["later"]
+if TYPE_CHECKING:  # The SDK is slow to import, and a tool's file does not need it.
+    from openai import OpenAI
 
-
-@dataclass(frozen=True)
-class Usage:
-    """Tokens. A count is None if the server left it out of any reply."""
-
-    input_tokens: int | None = 0
-    output_tokens: int | None = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        pairs = (
-            (self.input_tokens, other.input_tokens),
-            (self.output_tokens, other.output_tokens),
-        )
-        return Usage(*(None if a is None or b is None else a + b for a, b in pairs))
-
-
-@dataclass(frozen=True)
-class Reply:
-    """The model's last words, the calls on the way there, and why the turn stopped."""
-
-    text: str
-    calls: list[Call]
-    stop_reason: (
-        str  # stop, approval, max_steps, length, content_filter, refusal or cut_off
-    )
-    pending: list[Call] = field(
-        default_factory=list
-    )  # the calls that wait for approval
-    usage: Usage = Usage()
+OnCall = Callable[[Call], object]
+Policy = Approve | Literal["later"] | None
 
 
 class Agent:
-    """A conversation with a model that may call your functions. Its state is `messages`."""
+    """A conversation with a model that may call your functions.
+
+    Args:
+        client: Any `openai` client.
+        model: The model's name.
+        tools: Plain functions, or `Tool`s.
+        system: The text of the system message.
+        stream: Whether replies come in pieces.
+        max_steps: The most requests that one `ask` or `resume` makes.
+        max_messages: Past this many messages, the oldest turns are not sent.
+        approve: Who allows a tool that acts on the world, such as by sending an email.
+            A function gets the call and returns True or False. "later" stops the turn
+            until `resume` brings the answer. With None, such a tool never runs.
+        api: "chat" for Chat Completions, or "responses" (lesson 12).
+        messages: A saved conversation to go on with.
+        options: More arguments for every request, such as `{"temperature": 0}`.
+        parallel: Whether calls that only read may run at the same time (lesson 15).
+    """
 
     def __init__(
         self,
-        client: OpenAI,
+        client: "OpenAI",
         model: str,
         tools: Iterable[Function | Tool] = (),
         *,
@@ -64,124 +57,140 @@ class Agent:
         max_messages: int = 20,
         approve: Policy = None,
         api: Literal["chat", "responses"] = "chat",
-        messages: Iterable[Json] = (),
+        messages: Iterable[Any] = (),
         options: Json | None = None,
         parallel: bool = False,
     ):
-        if isinstance(client, AsyncOpenAI):
-            raise TypeError(
-                "Pass OpenAI(), not AsyncOpenAI(). Use asyncio.to_thread(agent.ask)."
-            )
-        if api not in APIS or not (approve in (None, "later") or callable(approve)):
-            raise ValueError(
-                'api is "chat" or "responses", and approve a function or "later".'
-            )
-        if max_steps < 1 or max_messages < 1:
-            raise ValueError("max_steps and max_messages must be 1 or more.")
-        if ours := {"model", "messages", "input", "tools", "stream", "n"} & set(
-            options or {}
-        ):
-            raise ValueError(
-                f"The agent sets {min(ours)} itself. Take it out of options."
-            )
-        self.client, self.model, self.tools, self.api = (
-            client,
-            model,
-            toolbox(tools),
-            api,
-        )
-        self.stream, self.approve, self.parallel = stream, approve, parallel
-        self.max_steps, self.max_messages = max_steps, max_messages
-        self.options, self.messages = (
-            dict(options or {}),
-            list(map(as_dict, messages or ())),
-        )
-        self.system = self.system if system is None else system
-        self._usage = Usage()  # what no Reply has reported yet
+        """Check the settings, and start the conversation. Nothing is sent yet."""
+        mistakes.check_client(client)
+        mistakes.check_api(api)
+        mistakes.check_approve(approve)
+        mistakes.check_limits(max_steps=max_steps, max_messages=max_messages)
+        mistakes.check_options(options or {})
+
+        self.client = client
+        self.model = model
+        self.tools = toolbox(tools)
+        self.stream = stream
+        self.max_steps = max_steps
+        self.max_messages = max_messages
+        self.approve = approve
+        self.api = api
+        self.options = dict(options or {})
+        self.parallel = parallel
+
+        self.messages = as_chat_messages(messages or ())
+        if system is not None:
+            self.system = system
+
+        self._last_question: Json | None = None
+        self._usage = Usage()  # The tokens used since the last `Reply`.
 
     def ask(
-        self, question: str, *, on_text: OnText = None, on_call: OnCall = None
+        self,
+        question: str,
+        *,
+        on_text: OnText | None = None,
+        on_call: OnCall | None = None,
     ) -> Reply:
-        """Start a turn. `on_text` gets text as it arrives, and `on_call` each finished call."""
-        for entry in unanswered(self.messages):
-            self.messages.append(dispatch.error_message(entry, dispatch.MOVED_ON))
-        if self.messages and self.messages[-1]["role"] == "user":
-            self.messages.pop()  # It got no reply, and may be the very thing that a server refuses.
-        self.messages.append({"role": "user", "content": question})
+        """Start a turn, and give its reply.
+
+        `on_text` gets the model's text as it arrives. `on_call` gets each call once it
+        has its result.
+        """
+        self._close_last_turn()
+
+        self._last_question = {"role": "user", "content": question}
+        self.messages.append(self._last_question)
         self._usage = Usage()
+
         return self.resume(on_text=on_text, on_call=on_call)
 
     def resume(
         self,
-        decisions: Json | None = None,
+        decisions: dict[str, bool] | None = None,
         *,
-        on_text: OnText = None,
-        on_call: OnCall = None,
+        on_text: OnText | None = None,
+        on_call: OnCall | None = None,
     ) -> Reply:
-        """Go on from where the turn stopped. `decisions` has True for each call id that may run."""
-        waiting = {entry["id"] for entry in unanswered(self.messages)}
-        if not waiting and (
-            not self.messages or self.messages[-1]["role"] not in ("user", "tool")
-        ):
-            return Reply("", [], "stop")  # The turn is over.
-        # A second click on an older approval says nothing of the calls that wait now.
-        is_stale = decisions and waiting.isdisjoint(decisions)
-        policy = (
-            self.approve
-            if decisions is None or is_stale
-            else lambda c: decisions.get(c.id)
-        )
+        """Go on from where the turn stopped, and give its reply.
+
+        `decisions` answers the calls in `pending`, as in `{"call_1": True}`.
+        """
+        mistakes.check_decisions(decisions)
+        if history.is_finished(self.messages):
+            return Reply(text="", calls=[], stop_reason="stop")
+
         try:
-            calls = self._run_calls(policy, on_call) if waiting else []
-            return self._loop(calls, on_text, on_call)
-        except BaseException as error:
-            results.redact_error(error)
-            if so_far := progress(self.messages):
-                error.add_note(
-                    f"Calls so far: {so_far}. Resuming does not run them again."
-                )
+            with hiding_secrets(self.client):
+                # First come any calls that were still to run when the turn stopped.
+                calls = self._run_calls(self._policy_for(decisions), on_call)
+                if self.pending:
+                    return self._reply("", calls, "approval")
+                return self._loop(calls, on_text, on_call)
+        except BaseException as error:  # Ctrl-C too
+            so_far = history.progress(self.messages)
+            if so_far:
+                note = f"Calls so far: {so_far}. Resuming does not run them again."
+                error.add_note(note)
             raise
 
-    def _loop(self, calls: list[Call], on_text: OnText, on_call: OnCall) -> Reply:
-        text = ""
+    def _loop(
+        self, calls: list[Call], on_text: OnText | None, on_call: OnCall | None
+    ) -> Reply:
+        """Ask the model and run its calls, until it answers or the turn must stop."""
         for _ in range(self.max_steps):
-            if unanswered(self.messages):  # A call waits for a person.
-                break
             message, stop_reason = self._request(on_text)
             text = message.get("content", "")
-            if stop_reason != "cut_off" and (text or "tool_calls" in message):
-                self.messages.append(message)
-            if stop_reason != "tool_calls":
-                return self._reply(text, calls, stop_reason)
-            calls += self._run_calls(self.approve, on_call)
-        return self._reply(
-            text, calls, "approval" if unanswered(self.messages) else "max_steps"
-        )
 
-    def _request(self, on_text: OnText) -> tuple[Json, str]:
-        api, recent = (
-            APIS[self.api],
-            trim(self.messages, self.max_messages, min_turns=2),
+            if stop_reason != "tool_calls":
+                # A reply that broke off is not kept, so `resume` can ask for it again.
+                if text and stop_reason != "cut_off":
+                    self.messages.append(message)
+                return self._reply(text, calls, stop_reason)
+
+            self.messages.append(message)
+            calls += self._run_calls(self.approve, on_call)
+            if self.pending:
+                return self._reply(text, calls, "approval")
+
+        return self._reply(text, calls, "max_steps")
+
+    def _request(self, on_text: OnText | None) -> tuple[Json, str]:
+        """Ask the model once. Give its message, and why it stopped."""
+        messages = history.messages_to_send(self.messages, self.max_messages)
+
+        body = {**self.options, "model": self.model}
+        if self.tools:
+            body["tools"] = [tool.schema for tool in self.tools.values()]
+        if self.stream:
+            body["stream"] = True
+        if history.this_turn(self.messages):
+            # A model that is forced to call at every step can never answer.
+            body = quirks.without_forced_call(body)
+
+        if self.api == "chat":
+            completion = chat.request(self.client, messages, body, on_text)
+        else:
+            completion = responses.request(self.client, messages, body, on_text)
+        self._usage += completion.usage
+
+        message, stop_reason = quirks.normalize_reply(
+            completion.message,
+            completion.finish_reason,
+            used_ids=history.call_ids(self.messages),
         )
-        messages = [sendable(m) if m.get("tool_calls") else m for m in recent]
-        schemas = [tool.schema for tool in self.tools.values()]
-        body = self.options | drop_empty(
-            model=self.model, tools=schemas, stream=self.stream
-        )
-        raw, finish_reason, usage = api.request(self.client, messages, body, on_text)
-        self._usage += Usage(*map(usage.get, api.TOKEN_COUNTS))
-        used_ids = (m["tool_call_id"] for m in self.messages if "tool_call_id" in m)
-        message, stop_reason = settle(raw, finish_reason, used_ids)
-        if on_text and "content" in message and not self.stream:
+        if on_text and not self.stream and "content" in message:
             on_text(message["content"])
         return message, stop_reason
 
-    def _run_calls(self, policy: Policy, on_call: OnCall) -> list[Call]:
-        """Answer the last reply's calls in order, up to the first that must wait for a person."""
-        calls, approve = [], None if policy == "later" else policy
-        for batch in dispatch.batches(
-            unanswered(self.messages), self.tools, self.parallel
-        ):
+    def _run_calls(self, policy: Policy, on_call: OnCall | None) -> list[Call]:
+        """Run the last reply's calls in order, up to one that waits for a person."""
+        waiting = history.unanswered(self.messages)
+        approve = policy if callable(policy) else None
+
+        calls = []
+        for batch in dispatch.batches(waiting, self.tools, parallel=self.parallel):
             if policy == "later" and dispatch.needs_approval(batch[0], self.tools):
                 break
             for call in dispatch.run_batch(batch, self.tools, approve, self.messages):
@@ -190,30 +199,57 @@ class Agent:
                     on_call(call)
         return calls
 
+    def _policy_for(self, decisions: dict[str, bool] | None) -> Policy:
+        """Give what approves the waiting calls: these decisions, or else `approve`."""
+        if decisions is None:
+            return self.approve
+
+        # A second click on an older approval says nothing of the calls that wait now.
+        waiting_ids = {call["id"] for call in history.unanswered(self.messages)}
+        if decisions and waiting_ids.isdisjoint(decisions):
+            return self.approve
+
+        return lambda call: decisions.get(call.id, False)
+
+    def _close_last_turn(self) -> None:
+        """Make room for a new question, even if the last turn stopped half way."""
+        # Every call needs a result, or the server refuses the next request.
+        for tool_call in history.unanswered(self.messages):
+            self.messages.append(dispatch.failed(tool_call, history.MOVED_ON).message())
+
+        # Our last question got no reply, and may be the very thing a server refuses.
+        if self.messages and self.messages[-1] is self._last_question:
+            self.messages.pop()
+
     def _reply(self, text: str, calls: list[Call], stop_reason: str) -> Reply:
-        usage, self._usage = self._usage, Usage()
-        return Reply(text, calls, stop_reason, self.pending, usage)
+        """Give a `Reply`, with the tokens that no earlier one has reported."""
+        reply = Reply(text, calls, stop_reason, self.pending, self._usage)
+        self._usage = Usage()
+        return reply
 
     @property
     def pending(self) -> list[Call]:
-        waiting = unanswered(self.messages)
+        """The calls that wait for a person's approval."""
         return [
-            dispatch.as_call(e)
-            for e in waiting
-            if dispatch.needs_approval(e, self.tools)
+            dispatch.as_call(tool_call)
+            for tool_call in history.unanswered(self.messages)
+            if dispatch.needs_approval(tool_call, self.tools)
         ]
 
     @property
     def system(self) -> str | None:
         """The text of the system message, which is the first of `messages`."""
-        return next(
-            (m["content"] for m in self.messages[:1] if m["role"] == "system"), None
-        )
+        if self.messages and self.messages[0]["role"] in history.SYSTEM_ROLES:
+            text: str = self.messages[0]["content"]
+            return text
+        return None
 
     @system.setter
     def system(self, text: str | None) -> None:
-        rest = self.messages if self.system is None else self.messages[1:]
-        self.messages = [{"role": "system", "content": text}, *rest] if text else rest
+        if self.system is not None:
+            self.messages = self.messages[1:]
+        if text:
+            self.messages = [{"role": "system", "content": text}, *self.messages]
 
     def reset(self) -> None:
         """Forget everything but the system message."""

@@ -1,18 +1,27 @@
-"""Run the calls that a model asked for. Whatever goes wrong becomes a result that it can read."""
+"""Run the calls that a model asked for: the inside of lesson 06's loop, grown up.
 
-from collections.abc import Awaitable, Callable, Iterator
+Whatever goes wrong becomes the call's result, so that the model can read it and try
+again. A `tool_call` here is one entry of a message's `tool_calls`, as a dict.
+
+A tool either only **reads**, or it **acts** on the world, such as by sending an email.
+One that acts is marked with `@acts`, and runs only with approval (lesson 10).
+"""
+
+import json
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from itertools import groupby, islice
 from typing import Any
 
-from coursekit.support.call_ids import running_call_id
+from coursekit.support import threads
+from coursekit.support.arguments import brief, parse_arguments
+from coursekit.support.call_ids import running_call
+from coursekit.support.data import Json
+from coursekit.support.failures import explain, log_failure
+from coursekit.support.results import prepare_result
+from coursekit.support.sdk import as_dict
 
 from .history import INTERRUPTED
-from .quirks import as_dict, parse_arguments
-from .results import MAX_RESULT, as_content, explain, redact
-from .running import awaited, together, within
-from .schema import Json
-from .tool import Tool, brief
+from .tool import Tool
 
 NOBODY_TO_ASK = (
     "Not done. This tool needs a person's approval, and there is nobody to ask."
@@ -21,129 +30,159 @@ REFUSED = (
     "Not done. This action was not approved, so nothing was sent or changed. "
     "Tell the user that it was not approved, and ask what they would like instead."
 )
-MOVED_ON = (
-    "Not done. The user asked something else instead, so nothing was sent or changed."
-)
 
 
 @dataclass(frozen=True)
 class Call:
-    """A call and its outcome. `result` is what the tool returned, or `{"error": words}`."""
+    """A call and its outcome.
+
+    `result` is what the tool returned, or `{"error": "..."}`. `content` is that result
+    as the text that the model reads.
+    """
 
     id: str
     name: str
     arguments: Json
     result: Any
-    content: str = field(default="", repr=False)  # the result as the model reads it
+    content: str = field(default="", repr=False)
 
     def message(self) -> Json:
+        """Give the message that takes this result back to the model."""
         return {"role": "tool", "tool_call_id": self.id, "content": self.content}
 
 
-Approve = Callable[[Call], bool | Awaitable[bool] | None] | None
+Approve = Callable[[Call], bool | Awaitable[bool] | None]
 Tools = dict[str, Tool]
 
 
-def run_call(call: Any, tools: Tools, approve: Approve = None) -> Call:
-    """Check and run one entry of a reply's `tool_calls`."""
-    entry = as_dict(call)
-    return refusal(entry, tools, approve) or run(entry, tools)
+def run_call(call: Any, tools: Tools, approve: Approve | None = None) -> Call:
+    """Check one of a message's `tool_calls`, get any approval it needs, and run it."""
+    tool_call = as_dict(call)
+
+    refused = seek_approval(tool_call, tools, approve)
+    if refused:
+        return refused
+    return run(tool_call, tools)
 
 
-def refusal(entry: Json, tools: Tools, approve: Approve) -> Call | None:
-    """None if a call only reads, or is approved. Otherwise the call, with the reason why not."""
+def run(tool_call: Json, tools: Tools) -> Call:
+    """Run a call that only reads, or that has its approval. Give it with its result."""
     try:
-        if is_action(entry, tools):
-            check(entry, tools)  # Nobody is asked about a call that could not run.
-            if (
-                not approve or awaited(approve(as_call(entry))) is not True
-            ):  # "no" is true too
-                raise PermissionError(REFUSED if approve else NOBODY_TO_ASK)
+        tool = find_tool(tool_call, tools)
+        arguments = tool.check(tool_call["function"]["arguments"])
+        with running_call(tool_call["id"], may_act=tool.acts):
+            result = threads.run_to_end(tool.function, arguments, tool.timeout)
+            return as_call(tool_call, result)
     except Exception as error:
-        return as_call(entry, {"error": explain(entry["function"]["name"], error)})
+        log_failure(tool_call["function"]["name"], error)
+        return failed(tool_call, explain(error))
+
+
+def seek_approval(
+    tool_call: Json, tools: Tools, approve: Approve | None
+) -> Call | None:
+    """Give None if the call may run. If it may not, give it with the reason."""
+    if not is_action(tool_call, tools):
+        return None
+
+    try:
+        # Nobody is asked about a call whose arguments are wrong.
+        tool = find_tool(tool_call, tools)
+        tool.check(tool_call["function"]["arguments"])
+
+        if approve is None:
+            raise PermissionError(NOBODY_TO_ASK)
+
+        answer = threads.wait_for(approve(as_call(tool_call)))
+        # Only True itself is a yes. To `if`, the text "no" would be true as well.
+        if answer is not True:
+            raise PermissionError(REFUSED)
+    except Exception as error:
+        log_failure(tool_call["function"]["name"], error)
+        return failed(tool_call, explain(error))
+
     return None
 
 
-def run(entry: Json, tools: Tools) -> Call:
-    outer_id = running_call_id.set(entry["id"])
-    try:
-        tool, arguments = check(entry, tools)
-        return as_call(
-            entry, within(tool.timeout, lambda: drained(tool.function(**arguments)))
-        )
-    except Exception as error:
-        return as_call(entry, {"error": explain(entry["function"]["name"], error)})
-    finally:
-        running_call_id.reset(outer_id)
+def find_tool(tool_call: Json, tools: Tools) -> Tool:
+    """Give the tool that a call names, or raise an error that lists the real ones."""
+    name = tool_call["function"]["name"]
+    if name not in tools:
+        names = json.dumps(list(tools))
+        raise ValueError(f"There is no tool {brief(name)}. The tools: {names}.")
+    return tools[name]
 
 
-def drained(returned: Any) -> Any:
-    """A coroutine or a generator does its work only as it is read. A generator may never end."""
-    result = awaited(returned)
-    return list(islice(result, MAX_RESULT)) if isinstance(result, Iterator) else result
+def is_action(tool_call: Json, tools: Tools) -> bool:
+    """Tell whether a call is for a tool that acts on the world."""
+    name = tool_call["function"]["name"]
+    return name in tools and tools[name].acts
 
 
-def check(entry: Json, tools: Tools) -> tuple[Tool, Json]:
-    if (name := entry["function"]["name"]) not in tools:
-        raise ValueError(
-            f"There is no tool {brief(name)}. The tools: {as_content(list(tools))}."
-        )
-    return tools[name], tools[name].check(entry["function"]["arguments"])
-
-
-def as_call(entry: Json, result: Any = None) -> Call:
-    if isinstance(result, dict) and isinstance(
-        error := result.get("error"), str | dict | list
-    ):
-        result = (
-            redact(result) if error else result
-        )  # whether it was raised or returned
-    arguments = parse_arguments(entry["function"]["arguments"]) or {}
-    return Call(
-        entry["id"], entry["function"]["name"], arguments, result, as_content(result)
-    )
-
-
-def error_message(entry: Json, words: str) -> Json:
-    return {
-        "role": "tool",
-        "tool_call_id": entry["id"],
-        "content": f'{{"error": "{words}"}}',
-    }
-
-
-def is_action(entry: Json, tools: Tools) -> bool:
-    return (name := entry["function"]["name"]) in tools and tools[name].acts
-
-
-def needs_approval(entry: Json, tools: Tools) -> bool:
-    try:
-        return is_action(entry, tools) and bool(check(entry, tools))
-    except Exception:  # The model will be told, and there is nothing to approve.
+def needs_approval(tool_call: Json, tools: Tools) -> bool:
+    """Tell whether a call would act on the world if somebody said yes."""
+    if not is_action(tool_call, tools):
         return False
 
+    try:
+        tool = find_tool(tool_call, tools)
+        tool.check(tool_call["function"]["arguments"])
+    except Exception:
+        return False  # It cannot run, and its result will tell the model why.
+    return True
 
-def batches(entries: list[Json], tools: Tools, parallel: bool) -> Iterator[list[Json]]:
-    """Each call alone and in order. With `parallel`, neighbours that only read go together."""
-    runs = groupby(
-        entries, lambda e: "read" if parallel and not is_action(e, tools) else object()
-    )
-    return (list(neighbours) for _, neighbours in runs)
+
+def as_call(tool_call: Json, result: Any = None) -> Call:
+    """Give a `Call` with this result, and with the text that the model reads of it."""
+    function = tool_call["function"]
+    arguments = parse_arguments(function["arguments"]) or {}
+    result, content = prepare_result(result)
+    return Call(tool_call["id"], function["name"], arguments, result, content)
+
+
+def failed(tool_call: Json, reason: str) -> Call:
+    """Give a `Call` whose result is an error."""
+    return as_call(tool_call, {"error": reason})
+
+
+def batches(
+    tool_calls: list[Json], tools: Tools, *, parallel: bool
+) -> list[list[Json]]:
+    """Split calls into the groups that run at the same time, and keep their order.
+
+    With `parallel`, neighbours that only read share a group. Any other call is alone.
+    """
+    groups: list[list[Json]] = []
+    can_join_last = False
+    for tool_call in tool_calls:
+        can_share = parallel and not is_action(tool_call, tools)
+        if can_share and can_join_last:
+            groups[-1].append(tool_call)
+        else:
+            groups.append([tool_call])
+        can_join_last = can_share
+    return groups
 
 
 def run_batch(
-    batch: list[Json], tools: Tools, approve: Approve, history: list[Json]
+    batch: list[Json], tools: Tools, approve: Approve | None, messages: list[Json]
 ) -> list[Call]:
-    """Run some reads or one action, and add the results to `history`."""
-    if refused := refusal(batch[0], tools, approve):
-        history.append(refused.message())
+    """Run one group from `batches`, add its results to `messages`, and give them."""
+    # A call that acts is alone in its group, so only the first can need approval.
+    refused = seek_approval(batch[0], tools, approve)
+    if refused:
+        messages.append(refused.message())
         return [refused]
-    # Written before a tool starts, so that not even Ctrl-C can make it run a second time.
-    calls, start = [], len(history)
-    history += [error_message(entry, INTERRUPTED) for entry in batch]
-    for place, call in enumerate(
-        together(lambda entry: run(entry, tools), batch), start
-    ):
-        history[place] = call.message()
+
+    # Each call gets the result "interrupted" before it starts. If Ctrl-C stops it,
+    # that result stays, and so `resume` does not run the call a second time.
+    position = len(messages)
+    for tool_call in batch:
+        messages.append(failed(tool_call, INTERRUPTED).message())
+
+    calls = []
+    for call in threads.run_together(lambda tool_call: run(tool_call, tools), batch):
+        messages[position] = call.message()
+        position += 1
         calls.append(call)
     return calls

@@ -1,60 +1,137 @@
-"""Memory is the message list. It also tells where a turn stands."""
+"""Memory is the message list. `trim` is lesson 08's `my_trim`, grown up.
 
-from itertools import islice, takewhile
+The list also tells where a turn stands, so an agent can go on from a saved copy of it.
+"""
 
-from .quirks import as_dict
-from .schema import Json
+from collections import deque
+from collections.abc import Iterator
 
-INTERRUPTED = "Interrupted while it ran. It may have taken effect: check before you call it again."
+from coursekit.support import quirks
+from coursekit.support.data import Json
+from coursekit.support.sdk import role_of
+
+SYSTEM_ROLES = ("system", "developer")  # OpenAI has two names for the same role.
+
+# What the model reads as the result of a call that has no result of its own.
+INTERRUPTED = (
+    "Interrupted while it ran. "
+    "It may have taken effect: check before you call it again."
+)
+MOVED_ON = (
+    "Not done. The user asked something else instead, so nothing was sent or changed."
+)
 
 
 def trim(messages: list[Json], max_messages: int, min_turns: int = 1) -> list[Json]:
-    """The system message and the latest whole turns that fit, or else the last `min_turns`."""
-    opening = takewhile(lambda message: as_dict(message)["role"] != "user", messages)
-    system = [m for m in opening if as_dict(m)["role"] in ("system", "developer")]
-    starts = (
-        n
-        for n in reversed(range(len(messages)))
-        if as_dict(messages[n])["role"] == "user"
-    )
-    if len(messages) <= max_messages or not (
-        needed := list(islice(starts, max(min_turns, 1)))
-    ):
+    """Give the system message and as many of the latest whole turns as fit.
+
+    The last `min_turns` turns stay, even if they do not fit.
+    """
+    if len(messages) <= max_messages:
         return list(messages)
-    fitting = takewhile(
-        lambda start: len(system) + len(messages) - start <= max_messages, starts
-    )
-    return system + messages[min([*needed, *fitting]) :]
+
+    opening, turns = split_turns(messages)
+    if not turns:
+        return list(messages)
+
+    system = [message for message in opening if role_of(message) in SYSTEM_ROLES]
+    size = len(system) + sum(map(len, turns))
+    while len(turns) > max(min_turns, 1) and size > max_messages:
+        oldest = turns.popleft()
+        size -= len(oldest)
+
+    return system + [message for turn in turns for message in turn]
+
+
+def split_turns(messages: list[Json]) -> tuple[list[Json], deque[list[Json]]]:
+    """Give the messages before the first question, and then a list for each turn."""
+    opening: list[Json] = []
+    turns: deque[list[Json]] = deque()
+    for message in messages:
+        if role_of(message) == "user":
+            turns.append([message])
+        elif turns:
+            turns[-1].append(message)
+        else:
+            opening.append(message)
+    return opening, turns
+
+
+def messages_to_send(messages: list[Json], max_messages: int) -> list[Json]:
+    """Give the latest turns, in a form that every server accepts.
+
+    Two turns always go, so that "and in Lima?" comes with the question before it.
+    """
+    # Some models sign their thinking, and refuse it if what came before has changed.
+    # So once this turn holds such thinking, its growth pushes out no older turn.
+    turn = this_turn(messages)
+    limit = max_messages + quirks.count_since_signed_thinking(turn)
+
+    recent = trim(messages, limit, min_turns=2)
+    if len(recent) < len(messages):
+        earlier = recent[: len(recent) - len(turn)]
+        recent = quirks.without_signed_thinking(earlier) + turn
+
+    return quirks.make_sendable(recent)
 
 
 def this_turn(messages: list[Json]) -> list[Json]:
-    return [*takewhile(lambda message: message["role"] != "user", reversed(messages))][
-        ::-1
-    ]
+    """Give the messages that have come since the last question."""
+    turn = []
+    for message in reversed(messages):
+        if message["role"] == "user":
+            break
+        turn.append(message)
+    turn.reverse()
+    return turn
 
 
 def unanswered(messages: list[Json]) -> list[Json]:
-    """The calls of the last reply that have no result yet."""
-    answered = set()
+    """Give the calls of the model's last message that have no result yet."""
+    answered_ids = set()
     for message in reversed(messages):
-        if message["role"] != "tool":
-            return [
-                call
-                for call in message.get("tool_calls") or []
-                if call["id"] not in answered
-            ]
-        answered.add(message["tool_call_id"])
+        if message["role"] == "tool":
+            answered_ids.add(message["tool_call_id"])
+        else:
+            calls = message.get("tool_calls") or []
+            return [call for call in calls if call["id"] not in answered_ids]
     return []
 
 
+def is_finished(messages: list[Json]) -> bool:
+    """Tell whether nothing is left to do: no call to run, and nothing to answer."""
+    if not messages:
+        return True
+    if unanswered(messages):
+        return False
+    return messages[-1]["role"] not in ("user", "tool")
+
+
+def call_ids(messages: list[Json]) -> Iterator[str]:
+    """Give the id of each call that has a result."""
+    for message in messages:
+        if "tool_call_id" in message:
+            yield message["tool_call_id"]
+
+
 def progress(messages: list[Json]) -> str:
-    """How the present turn's calls ended, such as "search (error), send_email (done)"."""
-    turn, endings = this_turn(messages), []
-    names = {
-        c["id"]: c["function"]["name"] for m in turn for c in m.get("tool_calls") or []
-    }
-    for result in (message for message in turn if message["role"] == "tool"):
-        ending = "error" if result["content"].startswith('{"error"') else "done"
-        ending = "interrupted" if INTERRUPTED in result["content"] else ending
-        endings.append(f"{names[result['tool_call_id']]} ({ending})")
+    """Say how this turn's calls ended, as in "search (error), send_email (done)"."""
+    names = {}
+    endings = []
+    for message in this_turn(messages):
+        for call in message.get("tool_calls") or []:
+            names[call["id"]] = quirks.name_of_call(call)
+        if message["role"] == "tool":
+            name = names.get(message["tool_call_id"], "a call")
+            endings.append(f"{name} ({ending_of(message)})")
     return ", ".join(endings)
+
+
+def ending_of(result: Json) -> str:
+    """Give "interrupted", "error" or "done" for a message with a call's result."""
+    content = quirks.text_of(result["content"])
+    if INTERRUPTED in content:
+        return "interrupted"
+    if content.startswith('{"error"'):
+        return "error"
+    return "done"

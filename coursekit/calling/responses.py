@@ -1,104 +1,143 @@
-"""One request to the Responses API, translated to and from chat messages."""
+"""One request to the Responses API (lesson 12), translated to and from chat messages.
+
+That API has no message with calls inside. A conversation there is a list of **items**:
+a message, a call, a call's result, or a model's reasoning.
+"""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .quirks import as_dict, failure
-from .schema import Json, drop_empty
-from .stream import Answer, OnText
+from coursekit.support import quirks, sdk
+from coursekit.support.data import Json
 
-# The provider stores nothing, so the model's reasoning travels in the messages, encrypted.
-STATELESS = {"store": False, "include": ["reasoning.encrypted_content"]}
-TOKEN_COUNTS = ("input_tokens", "output_tokens")
+from .reply import Completion, Usage
+from .stream import OnText
+
+if TYPE_CHECKING:
+    from openai import OpenAI
 
 
-def request(client: Any, messages: list[Json], body: Json, on_text: OnText) -> Answer:
-    items = [item for message in messages for item in as_items(message)]
-    body = (
-        STATELESS
-        | body
-        | drop_empty(input=items, tools=list(map(flat, body.get("tools", []))))
-    )
+def request(
+    client: "OpenAI", messages: list[Json], body: Json, on_text: OnText | None
+) -> Completion:
+    """Send the messages with the other arguments in `body`, and give the reply."""
+    items = []
+    for message in messages:
+        items += as_items(message)
+
+    # We send the whole conversation each time, so the provider need not store it.
+    body = {"store": False, **body, "input": items}
+    if "tools" in body:
+        body["tools"] = [flat(schema) for schema in body["tools"]]
+
     if body.get("stream"):
-        with client.responses.create(**body) as stream:
-            response = merge_events(stream, on_text)
+        events: Any = client.responses.create(**body)
+        with events:
+            response = merge_events(events, on_text)
     else:
-        response = as_dict(client.responses.create(**body))
+        response = sdk.as_dict(client.responses.create(**body))
+
     if response.get("error") or response.get("status") == "failed":
-        raise failure(response.get("error"), client)
-    cause = (response.get("incomplete_details") or {}).get("reason") or response.get(
-        "status"
-    )
-    return (
-        as_message(response.get("output") or []),
-        cause or "stop",
-        response.get("usage") or {},
+        raise sdk.failure(response.get("error"), client)
+
+    usage = response.get("usage") or {}
+    return Completion(
+        message=as_message(response.get("output") or []),
+        finish_reason=finish_reason_of(response),
+        usage=Usage(usage.get("input_tokens"), usage.get("output_tokens")),
     )
 
 
 def flat(schema: Json) -> Json:
-    """With no `strict`, this API may make every optional argument a required one."""
-    no_arguments = {"type": "object", "properties": {}}
-    return {
+    """Give a tool's schema as this API wants it: not nested under "function"."""
+    defaults = {
         "type": "function",
-        "parameters": no_arguments,
+        "parameters": {"type": "object", "properties": {}},
+        # Without this, the API may make every optional argument a required one.
         "strict": False,
-        **schema["function"],
     }
+    return {**defaults, **schema["function"]}
 
 
 def as_items(message: Json) -> list[Json]:
-    """A message as items. A reply goes back as it came, with each reasoning item in its place."""
+    """Give the items that say the same as one chat message."""
     if message["role"] == "tool":
-        result = {"call_id": message["tool_call_id"], "output": message["content"]}
-        return [{"type": "function_call_output", **result}]
-    asked = message.get("tool_calls") or []
-    calls = (
-        {"type": "function_call", "call_id": call["id"], **call["function"]}
-        for call in asked
-    )
-    if items := message.get("output"):
-        return [
-            item | next(calls) if item["type"] == "function_call" else item
-            for item in items
-        ]
-    text = {"role": message["role"], "content": message.get("content")}
-    return [text, *calls] if text["content"] else list(calls)
+        result = {
+            "type": "function_call_output",
+            "call_id": message["tool_call_id"],
+            "output": message["content"],
+        }
+        return [result]
+
+    calls = []
+    for call in message.get("tool_calls") or []:
+        item = {"type": "function_call", "call_id": call["id"], **call["function"]}
+        calls.append(item)
+
+    # A reply from this API goes back as it came, with its reasoning in its place.
+    if quirks.can_go_back(message.get("output")):
+        return with_calls(message["output"], calls)
+
+    if message.get("content"):
+        return [{"role": message["role"], "content": message["content"]}, *calls]
+    return calls
+
+
+def with_calls(items: list[Json], calls: list[Json]) -> list[Json]:
+    """Give a reply's items with our copy of each call, whose id we may have mended."""
+    remaining = iter(calls)
+    merged = []
+    for item in items:
+        if item["type"] == "function_call":
+            item = {**item, **next(remaining)}
+        merged.append(item)
+    return merged
 
 
 def as_message(items: list[Json]) -> Json:
-    parts = [
-        part
-        for item in items
-        if item["type"] == "message"
-        for part in item["content"] or []
-    ]
-    calls = [
-        {"id": i.get("call_id"), "function": i}
-        for i in items
-        if i["type"] == "function_call"
-    ]
-    refusal = "".join(part.get("refusal") or "" for part in parts)
-    return {"content": parts, "refusal": refusal, "tool_calls": calls, "output": items}
+    """Give a reply's items as one chat message, which keeps them under "output"."""
+    text = ""
+    refusal = ""
+    calls = []
+    for item in items:
+        if item["type"] == "message":
+            for part in item["content"] or []:
+                text += part.get("text") or ""
+                refusal += part.get("refusal") or ""
+        elif item["type"] == "function_call":
+            function = {"name": item.get("name"), "arguments": item.get("arguments")}
+            calls.append({"id": item.get("call_id"), "function": function})
+
+    return {"content": text, "refusal": refusal, "tool_calls": calls, "output": items}
 
 
-def merge_events(events: Iterable[Any], on_text: OnText) -> Json:
-    """The response that a stream spells out. Each call is taken whole, once it is done."""
-    items, parts = [], []
-    with suppress(
-        UnicodeDecodeError
-    ):  # how the SDK reports a stream that ends inside a character
-        for event in map(as_dict, events):
-            match event["type"]:
-                case "response.output_text.delta" | "response.refusal.delta":
-                    parts.append({"text": event["delta"]})
-                    if on_text:
-                        on_text(event["delta"])
-                case "response.output_item.done":
-                    items.append(event["item"])
-                case "response.completed" | "response.incomplete" | "response.failed":
-                    return dict(event["response"]) | drop_empty(output=items)
-                case "error":
-                    return {"error": event}
-    return {"status": "cut_off", "output": [{"type": "message", "content": parts}]}
+def finish_reason_of(response: Json) -> str:
+    """Give why a response ended, such as "completed" or "max_output_tokens"."""
+    details = response.get("incomplete_details") or {}
+    return details.get("reason") or response.get("status") or "stop"
+
+
+def merge_events(events: Iterable[Any], on_text: OnText | None) -> Json:
+    """Give the response that a stream of events spells out.
+
+    No fragments need joining: each item comes again whole, once it is done.
+    """
+    items = []
+    text_so_far = []
+    for event in sdk.as_dicts(events):
+        match event["type"]:
+            case "response.output_text.delta" | "response.refusal.delta":
+                text_so_far.append({"text": event["delta"]})
+                if on_text:
+                    on_text(event["delta"])
+            case "response.output_item.done":
+                items.append(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                response = event["response"]
+                return {**response, "output": items or response.get("output")}
+            case "error":
+                return {"error": event}
+
+    # No closing event came, so the connection ended early.
+    half_message = {"type": "message", "content": text_so_far}
+    return {"status": "cut_off", "output": [half_message]}

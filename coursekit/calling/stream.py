@@ -1,74 +1,106 @@
-"""One reply from the Chat Completions API. A streamed one is put back together."""
+"""Put a streamed reply back together. `merge_by_index` is lesson 07's, grown up."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Any
 
-from .quirks import as_dict, create, failure, join, known, merge_calls, settle, text_of
-from .schema import Json
+from coursekit.support import quirks, sdk
+from coursekit.support.data import Json
+from coursekit.support.fragments import (
+    Fragment,
+    PartialCall,
+    continued_call,
+    extend,
+    join_pieces,
+    read_fragments,
+    repeats_arguments,
+)
 
-TOKEN_COUNTS = ("prompt_tokens", "completion_tokens")
-OnText = Callable[[str], object] | None
-Answer = tuple[
-    Json, str, Json
-]  # a reply as the server gave it: message, finish reason and usage
+from .reply import Completion, Usage
 
-
-def request(client: Any, messages: list[Json], body: Json, on_text: OnText) -> Answer:
-    # `output` is the other API's, and a saved conversation may have begun there.
-    body["messages"] = [
-        known(m, skip=("output",)) if "output" in m else m for m in messages
-    ]
-    if body.get("stream"):
-        with create(client, body) as stream:  # Closing a stream stops the generating.
-            return merge_chunks(stream, on_text)
-    reply = as_dict(create(client, body))
-    choice: Any = (reply.get("choices") or [{}])[0]
-    if not choice.get("message") or choice.get(
-        "error"
-    ):  # OpenRouter fails with status 200.
-        raise failure(
-            reply.get("error") or choice.get("error") or "check the base URL.", client
-        )
-    return (
-        choice["message"],
-        choice.get("finish_reason") or "stop",
-        reply.get("usage") or {},
-    )
+OnText = Callable[[str], object]
 
 
 def merge_stream(
-    chunks: Iterable[Any], on_text: OnText = None, used_ids: Iterable[str] = ()
+    chunks: Iterable[Any], on_text: OnText | None = None, used_ids: Iterable[str] = ()
 ) -> tuple[Json, str]:
-    """The assistant's message and why it stopped. An unfinished message loses its calls."""
-    message, finish_reason, _ = merge_chunks(chunks, on_text)
-    return settle(message, finish_reason, used_ids)
+    """Give the message that the chunks spell out, and why it stopped.
 
-
-def merge_chunks(chunks: Iterable[Any], on_text: OnText) -> Answer:
-    """Gather the pieces of every field, known or not: DeepSeek wants its reasoning back."""
-    pieces: dict[str, list[Any]] = defaultdict(list)
-    finish_reason, usage = "", Json()
-    with suppress(
-        UnicodeDecodeError
-    ):  # how the SDK reports a stream that ends inside a character
-        for chunk in map(as_dict, chunks):
-            usage = chunk.get("usage") or usage
-            for choice in chunk.get("choices") or []:
-                finish_reason = choice.get("finish_reason") or finish_reason
-                delta = choice.get("delta") or {}
-                for key, piece in delta.items():
-                    if piece is not None:
-                        pieces[key].append(
-                            text_of(piece) if key == "content" else piece
-                        )
-                if on_text and (
-                    text := text_of(delta.get("content")) or delta.get("refusal")
-                ):
-                    on_text(text)
-    calls = merge_calls(
-        fragment for piece in pieces.pop("tool_calls", []) for fragment in piece
+    A message that did not finish has no calls, so nobody can run half of one. No call
+    gets an id that is in `used_ids`.
+    """
+    completion = merge_chunks(chunks, on_text)
+    return quirks.normalize_reply(
+        completion.message, completion.finish_reason, used_ids
     )
-    message = {key: join(parts) for key, parts in pieces.items()}
-    return message | {"tool_calls": calls}, finish_reason, usage
+
+
+def merge_chunks(chunks: Iterable[Any], on_text: OnText | None) -> Completion:
+    """Read a stream to its end, and give what it holds as one reply."""
+    deltas = []
+    finish_reason = ""  # It stays empty if the connection ends early.
+    usage = None
+
+    for chunk in sdk.as_dicts(chunks):
+        usage = chunk.get("usage") or usage
+        for choice in chunk.get("choices") or []:
+            finish_reason = choice.get("finish_reason") or finish_reason
+            delta = choice.get("delta") or {}
+            deltas.append(delta)
+
+            text = quirks.text_of(delta.get("content")) or delta.get("refusal")
+            if on_text and text:
+                on_text(text)
+
+    message = merge_fields(deltas)
+    message["tool_calls"] = merge_by_index(deltas)
+    return Completion(message, finish_reason, Usage(*quirks.chat_token_counts(usage)))
+
+
+def merge_fields(deltas: list[Json]) -> Json:
+    """Join the pieces of the text, and of every other field but the calls.
+
+    Fields that we do not know are kept, since some models want their reasoning back.
+    """
+    pieces: dict[str, list[Any]] = {}
+    for delta in deltas:
+        for name, piece in delta.items():
+            if piece is None or name == "tool_calls":
+                continue
+            if name == "content":
+                piece = quirks.text_of(piece)
+            pieces.setdefault(name, []).append(piece)
+
+    return {name: join_pieces(pieces[name]) for name in pieces}
+
+
+def merge_by_index(deltas: list[Json]) -> list[Json]:
+    """Give the whole calls that the fragments in these deltas make up."""
+    # An index has a list of calls, because some servers give every call the index 0.
+    calls: dict[int, list[PartialCall]] = {}
+    for fragment in read_fragments(deltas):
+        same_index = calls.setdefault(fragment.index, [])
+        call = continued_call(fragment, same_index)
+        if call is None:
+            call = PartialCall()
+            same_index.append(call)
+        add_fragment(call, fragment)
+
+    whole_calls = []
+    for index in sorted(calls):
+        for call in calls[index]:
+            function = {"name": call.name, "arguments": join_pieces(call.arguments)}
+            whole_calls.append({"id": call.id, "function": function, **call.extras})
+    return whole_calls
+
+
+def add_fragment(call: PartialCall, fragment: Fragment) -> None:
+    """Add a fragment to its call. `extend` adds a new piece, and ignores a repeat."""
+    # Some servers give each fragment a new id. Once the arguments begin, ours stays.
+    if not call.id or not call.arguments:
+        call.id = extend(call.id, fragment.id)
+
+    call.name = extend(call.name, fragment.name)
+    call.extras = extend(call.extras, fragment.extras)
+
+    if fragment.arguments and not repeats_arguments(fragment, call):
+        call.arguments.append(fragment.arguments)

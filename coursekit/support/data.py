@@ -14,3 +14,12 @@ VALID_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 def drop_empty(**fields: Any) -> Json:
     """Give the fields that hold something. A server may refuse a null or a `[]`."""
     return {name: value for name, value in fields.items() if value}
+
+
+def without_blanks(fields: Json | None, skip: tuple[str, ...] = ()) -> Json:
+    """Give the fields that are not null, `[]` or named in `skip`. A 0 or "" stays."""
+    kept = {}
+    for name, value in (fields or {}).items():
+        if value is not None and value != [] and name not in skip:
+            kept[name] = value
+    return kept

@@ -4,6 +4,9 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from dotenv import dotenv_values
@@ -27,6 +30,7 @@ SECRET_NAME = re.compile(
 ABOUT_A_SECRET = re.compile(
     r"_(LIMIT|LENGTH|SECONDS|DATE|NAME|FILE|PATH|DIR|ENDPOINT)$|(?<!WEBHOOK)_URL$"
 )
+ADDRESS_START = re.compile(r"^https://[^/@]+/(?=.{16})")
 # urllib takes a password for a port, and complains of that.
 URL_LOGIN = re.compile(r"(://|nonnumeric port: ')[^\s/]+(?=@)")
 URL_QUERY_VALUE = re.compile(r"([?&#][\w.%\[\]-]+=)[^\s&\"'<>]+")
@@ -55,17 +59,56 @@ def hide_in_error(text: str) -> str:
     return URL_QUERY_VALUE.sub(rf"\1{MASK}", text)
 
 
+@contextmanager
+def hiding_secrets(client: object) -> Iterator[None]:
+    """Treat the client's key as a secret, and hide all in any error from the block."""
+    remember_secret(getattr(client, "api_key", None))
+    try:
+        yield
+    except BaseException as error:
+        # A client that signs in may have got a new token meanwhile.
+        remember_secret(getattr(client, "api_key", None))
+        hide_in_exception(error, seen=set())
+        raise
+
+
+def hide_in_exception(error: BaseException | None, seen: set[int]) -> None:
+    """Change an exception's words in place, and those of all that a traceback shows."""
+    if error is None or id(error) in seen:
+        return
+    seen.add(id(error))
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, BaseException):
+            hide_in_exception(value, seen)
+        elif type(value) is str:
+            return hide_in_error(value)
+        elif type(value) is dict:
+            return {key: clean(item) for key, item in value.items()}
+        elif type(value) in (list, tuple):
+            return type(value)(map(clean, value))
+        return value
+
+    error.args = clean(error.args)
+    vars(error).update(clean(vars(error)))  # The SDK's `message` and `body` are here.
+    hide_in_exception(error.__cause__, seen)
+    hide_in_exception(error.__context__, seen)
+
+
 def mask(text: str, secrets: list[str]) -> str:
+    """Give the text with a mask in place of each of these secrets."""
     for secret in secrets:
-        text = text.replace(secret, MASK)
+        if secret in text:
+            text = text.replace(secret, MASK)
     return text
 
 
 def known_secrets() -> list[str]:
-    """List each secret in each spelling. The longest are first, as one may hold another."""
+    """List each secret in each spelling, longest first, as one may hold another."""
     spellings = set()
     for value in [*_remembered, *secret_settings()]:
-        secret = value.strip()
+        # A failed request to a webhook may quote only the path of its secret address.
+        secret = ADDRESS_START.sub("", value.strip())
         if len(secret) < SHORTEST_SECRET or secret in PLACEHOLDERS:
             continue
         spellings.add(secret)
@@ -93,6 +136,7 @@ def secret_settings() -> Iterator[str]:
                 yield value
 
 
+@lru_cache(maxsize=4096)  # Every result asks this of every variable's name.
 def is_secret_name(name: str) -> bool:
     name = name.upper()
     return bool(SECRET_NAME.search(name)) and not ABOUT_A_SECRET.search(name)

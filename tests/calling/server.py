@@ -1,18 +1,19 @@
-"""A scripted Chat Completions server on loopback, which refuses a history that OpenAI would."""
+"""A scripted Chat Completions server, which refuses what strict servers do."""
 
 import json
 import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 import openai
 
 
-def call(name, arguments, id="call_a", **extras):
+def call(name, arguments, call_id="call_a", **extras):
     text = arguments if isinstance(arguments, str) else json.dumps(arguments)
     return {
-        "id": id,
+        "id": call_id,
         "type": "function",
         "function": {"name": name, "arguments": text},
         **extras,
@@ -20,7 +21,7 @@ def call(name, arguments, id="call_a", **extras):
 
 
 def says(content=None, *calls, finish=None, **extras):
-    """A whole reply, with the nulls that OpenAI sends. It is streamed if the request asks."""
+    """A whole reply, with OpenAI's nulls. It is streamed if the request asks."""
     message = {
         "role": "assistant",
         "content": content,
@@ -34,11 +35,15 @@ def says(content=None, *calls, finish=None, **extras):
 
 def chunk(*fragments, finish=None, **delta):
     delta |= {"tool_calls": list(fragments)} if fragments else {}
-    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    return {"object": "chat.completion.chunk", "choices": [choice]}
 
 
 def history_fault(messages):
     waiting, seen = [], set()
+    roles = [message["role"] for message in messages]
+    if ("tool", "user") in pairwise(roles):
+        return "a question straight after a result"
     for message in messages:
         if None in message.values() or [] in message.values():
             return "a null or an empty list"
@@ -115,7 +120,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def scripted_server():
-    """Put replies in `.script`: `says(...)`, a list of chunks, a status (and words) or a page."""
+    """`.script` takes `says(...)`, a list of chunks, a status (and words) or a page."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.script, server.requests = [], []
         url = f"http://127.0.0.1:{server.server_port}/v1"

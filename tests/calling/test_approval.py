@@ -1,4 +1,5 @@
-from functools import partial
+import inspect
+from functools import cache, partial, wraps
 
 import pytest
 
@@ -60,12 +61,112 @@ def test_nobody_is_asked_about_bad_arguments_or_a_tool_that_reads(pay):
     assert asked == []
 
 
-def test_the_mark_holds_on_a_method_a_partial_and_a_raw_schema(pay):
+def logged(function):
+    @wraps(function)
+    def wrapper(*args, **kwargs):
+        return function(*args, **kwargs)
+
+    return wrapper
+
+
+def wrappings(paid):
+    """Ways to mark something that appends to `paid`, and to wrap it afterwards."""
+
+    def fresh():
+        def pay(euros: int, bank: str = "", user: str = ""):
+            paid.append(euros)
+
+        return pay
+
     class Bank:
         @acts
-        def close(self):
-            """Close the account."""
+        def method(self, euros: int):
+            paid.append(euros)
 
-    raw = {"name": "raw"}
-    tools = [Tool(Bank().close), Tool(partial(pay, 5), raw), Tool(pay, raw)]
-    assert all(tool.acts for tool in [*tools, Tool(lambda: 0, raw, acts=True)])
+        @acts
+        @staticmethod
+        def above_static(euros: int):
+            paid.append(euros)
+
+        @staticmethod
+        @acts
+        def below_static(euros: int):
+            paid.append(euros)
+
+        @acts
+        @classmethod
+        def above_class(cls, euros: int):
+            paid.append(euros)
+
+        @acts
+        async def asynchronous(self, euros: int):
+            paid.append(euros)
+
+        @acts
+        def __call__(self, euros):
+            paid.append(euros)
+
+    marked_in_place = fresh()
+    acts(marked_in_place)
+
+    return {
+        "a method": Bank().method,
+        "above staticmethod": Bank.above_static,
+        "above staticmethod, on an object": Bank().above_static,
+        "below staticmethod": Bank.below_static,
+        "above classmethod": Bank.above_class,
+        "async": Bank().asynchronous,
+        "__call__": Bank(),
+        "a partial of __call__": partial(Bank()),
+        "a partial": partial(acts(fresh()), bank="north"),
+        "a marked partial, bound again": partial(
+            acts(partial(fresh(), bank="north")), user="ann"
+        ),
+        "a decorated partial": logged(partial(acts(fresh()), bank="north")),
+        "a decorator": logged(acts(fresh())),
+        "a cache": cache(acts(fresh())),
+        "marked in place": marked_in_place,
+    }
+
+
+RAW = {"name": "pay", "parameters": {"properties": {"euros": {"type": "integer"}}}}
+
+
+@pytest.mark.parametrize("kind", wrappings([]))
+def test_the_mark_holds_through_wrapping(paid, kind):
+    tools = toolbox([Tool(wrappings(paid)[kind], RAW)])
+
+    refused = run_call(call("pay", {"euros": 5}), tools)
+    assert "nobody to ask" in refused.result["error"] and paid == []
+
+    run_call(call("pay", {"euros": 5}), tools, lambda _: True)
+    assert paid == [5]
+
+
+@pytest.mark.parametrize("kind", [k for k in wrappings([]) if k != "marked in place"])
+@pytest.mark.parametrize("timeout", [None, 30])
+def test_a_wrapper_that_hides_the_mark_cannot_act_unapproved(paid, kind, timeout):
+    marked = wrappings(paid)[kind]
+    hiding = Tool(lambda euros: marked(euros=euros), RAW, timeout=timeout)
+
+    refused = run_call(call("pay", {"euros": 5}), {"pay": hiding}, lambda _: True)
+    assert "put @acts on that tool too" in refused.result["error"] and paid == []
+
+    hiding.acts = True
+    run_call(call("pay", {"euros": 5}), {"pay": hiding}, lambda _: True)
+    assert paid == [5]
+
+
+def test_a_marked_function_is_still_the_function(pay, paid):
+    async def later():
+        pass
+
+    assert (pay(5), paid) == ("Paid.", [5])
+    assert inspect.iscoroutinefunction(acts(later))
+    assert Tool(acts(partial(pay))).schema == Tool(pay).schema
+
+
+@pytest.mark.parametrize("thing", [property(), len, Tool(lambda: 0, RAW), Tool])
+def test_what_cannot_hold_the_mark_is_refused_where_it_is_written(thing):
+    with pytest.raises(TypeError, match=r"Tool\(function, acts=True\)"):
+        acts(thing)

@@ -11,7 +11,7 @@ from openai.types.chat import ChatCompletionMessageFunctionToolCall
 from pydantic import BaseModel, Field, field_validator
 
 from coursekit.calling import Tool, run_call, toolbox
-from coursekit.calling.results import CUT_MARK, MAX_RESULT
+from coursekit.support.results import CUT_MARK, MAX_RESULT
 from tests.calling.server import call
 
 
@@ -99,13 +99,14 @@ def test_null_stands_for_the_default():
         ),
         (
             {"town": "Oslo", "city": None},
-            'city is missing. "town" is unknown: use only [city, nights, meal, guests, seat, day].'
-            + AGAIN,
+            'city is missing. "town" is unknown: '
+            "use only [city, nights, meal, guests, seat, day]." + AGAIN,
         ),
         ({"guests": [{"name": "A"}]}, "guests: Give the full name."),
         (
             {"day": "soon"},
-            'day cannot be "soon": it must match {"type": ["string", "null"], "format": "date"}.',
+            'day cannot be "soon": '
+            'it must match {"type": ["string", "null"], "format": "date"}.',
         ),
     ],
 )
@@ -258,7 +259,7 @@ def test_any_arguments_give_a_result_or_our_own_words(arguments):
     assert isinstance(result, list) or any(words in result["error"] for words in ours)
 
 
-def orders(user: str, status: str = "open", admin: bool = False):
+def orders(user: str, status: str = "open", *, admin: bool = False):
     """List orders.
 
     Args:

@@ -11,9 +11,14 @@ def turn(number, steps):
     for step, width in enumerate(steps):
         ids = [f"{number}-{step}-{n}" for n in range(width)]
         messages.append(
-            {"role": "assistant", "tool_calls": [call("f", {}, id) for id in ids]}
+            {
+                "role": "assistant",
+                "tool_calls": [call("f", {}, call_id) for call_id in ids],
+            }
         )
-        messages += [{"role": "tool", "tool_call_id": id, "content": "1"} for id in ids]
+        messages += [
+            {"role": "tool", "tool_call_id": call_id, "content": "1"} for call_id in ids
+        ]
     return [*messages, {"role": "assistant", "content": "answer"}]
 
 

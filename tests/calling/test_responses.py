@@ -1,4 +1,4 @@
-"""`Agent(api="responses")` against scripted replies in the shapes of the SDK's own types."""
+"""`Agent(api="responses")` against scripted replies in the SDK's own shapes."""
 
 import openai
 import pytest
@@ -88,6 +88,15 @@ def test_a_reply_goes_back_whole_and_in_order_with_a_result_for_each_call(
     ]
     (tool,) = body["tools"]
     assert (tool["name"], tool["strict"], body["store"]) == ("double", False, False)
+    assert "include" not in body  # A model that does not reason refuses it.
+
+
+def test_reasoning_that_came_with_only_an_id_does_not_go_back(make, loopback):
+    unsealed = {"type": "reasoning", "id": "rs_1", "summary": []}
+    make([[unsealed, calls('{"n": 1}')]], [[words("Done.")]]).ask("Go")
+    sent = loopback.seen[1].body["input"][2:]
+    assert [item["type"] for item in sent] == ["function_call", "function_call_output"]
+    assert "id" not in sent[0]
 
 
 def test_broken_arguments_and_a_repeated_id_do_not_spoil_the_next_request(

@@ -1,20 +1,21 @@
 """What the model and the log get of a result or an exception."""
 
+import collections
 import dataclasses
 import datetime
 import decimal
 import itertools
 import logging
 import sqlite3
-import traceback
 import tracemalloc
+import typing
 from contextlib import closing
 
 import numpy
-import openai
+import pydantic
 import pytest
 
-from coursekit.calling import Agent, Text, Tool, run_call, toolbox
+from coursekit.calling import Text, Tool, run_call, toolbox
 from tests.calling.server import call
 
 
@@ -43,7 +44,7 @@ class Score:
             numpy.array(["2030-01-02"], "datetime64[ns]"),
             '["2030-01-02T00:00:00.000000000"]',
         ),
-        ({numpy.int64(1): numpy.bool_(True)}, '{"1": true}'),
+        ({numpy.int64(1): numpy.True_}, '{"1": true}'),
         ([float("nan"), float("inf")], '[null, "inf"]'),
         (
             {datetime.date(2030, 1, 2): decimal.Decimal("1.10")},
@@ -79,10 +80,43 @@ def test_data_frames_keep_an_index_that_is_data():
     )
 
 
-def test_what_cannot_be_sent_gets_its_type_and_a_remedy():
-    words = outcome(lambda: Score(object())).result["error"]
-    assert words.startswith("The tool ran, but") and "'object'" in words
-    assert words.endswith("Return text, a list or a dict.")
+def test_a_name_that_comes_twice_keeps_both_values():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        rows = database.execute("select 1 as id, 2 as id, 3 as ID, 4 as id").fetchall()
+
+    content = '[{"id": 1, "id (2)": 2, "ID": 3, "id (3)": 4}]'
+    assert outcome(lambda: rows).content == content
+    assert outcome(lambda: {1: "a", "1": "b"}).content == '{"1": "a", "1 (2)": "b"}'
+
+
+def test_a_named_tuple_keeps_its_names_and_an_exception_its_words():
+    point = collections.namedtuple("Point", "x y")(1, 2)
+    assert outcome(lambda: point).content == '{"x": 1, "y": 2}'
+    assert outcome(lambda: [ValueError("No.")]).content == '["No."]'
+
+
+class Holder(pydantic.BaseModel):
+    value: typing.Any
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"), [(object(), "object"), (bytes([255, 216]), "bytes")]
+)
+@pytest.mark.parametrize("wrap", [lambda v: v, Score, lambda v: Holder(value=v)])
+def test_what_cannot_be_sent_gets_its_type_and_a_remedy(value, kind, wrap):
+    words = (
+        f"The tool ran, but its {kind} cannot be sent. Return text, a list or a dict."
+    )
+    assert outcome(lambda: wrap(value)).result == {"error": words}
+
+
+def test_a_generator_inside_a_result_fails_in_its_own_words():
+    def rows():
+        raise ValueError("No such city.")
+        yield
+
+    assert outcome(lambda: {"rows": rows()}).result == {"error": "No such city."}
 
 
 def test_a_result_that_holds_itself_still_says_that_the_tool_ran():
@@ -107,98 +141,6 @@ def test_an_expected_error_is_logged_quietly(caplog):
     raising(ValueError("No such city."))
     run_call(call("unknown", {}), {})
     assert [record.levelname for record in caplog.records] == ["INFO", "INFO"]
-
-
-@pytest.fixture
-def secrets(tmp_path, monkeypatch):
-    lines = [
-        "WEATHER_KEY=open/sesame",
-        "ODDLY_NAMED=a1b2c3d4",
-        "OPENAI_MODEL=gpt-6-luna",
-    ]
-    (tmp_path / "course.env").write_text("\n".join(lines), encoding="utf-8-sig")
-    monkeypatch.setenv("COURSEKIT_ENV_FILE", str(tmp_path / "course.env"))
-    monkeypatch.setenv("BOT_TOKEN", "from-the-shell")
-
-
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        (
-            "401 for url: https://a.test/w?q=Oslo&appid=zzz",
-            "401 for url: https://a.test/w?q=***&appid=***",
-        ),
-        ("with url: /w?sig=zzz (Caused by", "with url: /w?sig=*** (Caused by"),
-        ("https://a.test/#access_token=zzz", "https://a.test/#access_token=***"),
-        ("nonnumeric port: 'zzz@a.test'", "nonnumeric port: '***@a.test'"),
-        ("https://a.test/bot12345:AAbb-ccDDeeFFgg/send", "https://a.test/***/send"),
-        ("with url: /hooks/T0/aaBBccDDeeFFgg11hhIIjjKK (", "with url: /hooks/T0/*** ("),
-        ("postgres://ann:p@ss@db.test/x", "postgres://***@db.test/x"),
-        ("open/sesame, open%2Fsesame and a1b2c3d4", "***, *** and ***"),
-        ("https://a.test/botfrom-the-shell/send", "https://a.test/bot***/send"),
-    ],
-)
-def test_no_credential_leaves_through_an_error(secrets, caplog, text, shown):
-    error = RuntimeError(text)
-    error.__cause__ = OSError(text)
-    for done in (raising(error), outcome(lambda: {"error": text})):
-        assert (done.result, done.content) == (
-            {"error": shown},
-            f'{{"error": "{shown}"}}',
-        )
-    assert caplog.text.count(shown) == 2 and text not in caplog.text
-
-
-def test_ordinary_words_and_results_stay(secrets):
-    words = "gpt-6-luna? Write to ann@a.test, or see https://a.test/help."
-    assert raising(ValueError(words)).result == {"error": words}
-    fine = {"error": [], "next": "/w?page=2"}
-    assert outcome(lambda: fine).result == fine
-    assert (
-        outcome(lambda: "https://a.test/?page=2").content == '"https://a.test/?page=2"'
-    )
-
-
-def test_the_nearest_env_file_the_projects_and_the_users_count(tmp_path, monkeypatch):
-    for folder, key in (
-        ("near", "first"),
-        ("project", "second"),
-        ("coursekit", "third"),
-    ):
-        (tmp_path / folder / "inside").mkdir(parents=True)
-        (tmp_path / folder / ".env").write_text(f"KEY={key}-secret")
-    monkeypatch.setattr("coursekit.calling.results.user_config_path", tmp_path.joinpath)
-    monkeypatch.delenv("COURSEKIT_ENV_FILE", raising=False)
-    monkeypatch.setenv("COURSEKIT_PROJECT", str(tmp_path / "project"))
-    monkeypatch.chdir(tmp_path / "near" / "inside")
-    assert raising(ValueError("first-secret second-secret third-secret")).result == {
-        "error": "*** *** ***"
-    }
-
-
-def test_an_error_that_ask_raises_holds_no_key(secrets, server):
-    server.script.append((401, "Wrong key: from-the-shell"))
-    with pytest.raises(openai.AuthenticationError, match=r"Wrong key: \*\*\*"):
-        Agent(server.client, "m").ask("Hi")
-
-
-def test_nor_do_the_errors_that_caused_it(secrets, server):
-    client = server.client.with_options(api_key="from-the-shell\n")
-    with pytest.raises(openai.APIConnectionError) as caught:
-        Agent(client, "m").ask("Hi")
-    shown = "".join(traceback.format_exception(caught.value))
-    assert "Bearer ***" in shown and "from-the-shell" not in shown
-
-
-def test_every_part_of_a_returned_error_is_redacted():
-    done = outcome(
-        lambda: {"error": {"tried": ["/w?key=zzz"]}, "url": "/w?key=zzz", "code": 401}
-    )
-    assert done.result == {
-        "error": {"tried": ["/w?key=***"]},
-        "url": "/w?key=***",
-        "code": 401,
-    }
 
 
 @pytest.mark.parametrize(

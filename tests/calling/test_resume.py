@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coursekit.calling import Agent, acts
+from coursekit.support.quirks import make_sendable
 from tests.calling.server import call, chunk, history_fault, says
 
 
@@ -52,11 +53,25 @@ def test_a_new_agent_goes_on_from_saved_messages(make, server, ran):
     assert second.resume({"b": True}).calls == [] and len(server.requests) == 2
 
 
-@pytest.mark.parametrize("first", [{}, {"p1": False}, {"p1": "yes"}])
+@pytest.mark.parametrize("first", [{}, {"p1": False}])
 def test_a_call_with_no_yes_does_not_run(make, ran, first):
     agent = make(pays(1, 2), says("Done."))
     agent.ask("Pay")
     assert agent.resume(first | {"p2": True}).stop_reason == "stop" and ran == [2]
+
+
+@pytest.mark.parametrize(
+    "decisions", [["p1"], {"p1"}, "p1", True, [], {"p1": "yes"}, {"p1": 1}, {0: True}]
+)
+def test_wrong_decisions_raise_and_change_nothing(make, ran, decisions):
+    agent = make(pays(1), says("Done."))
+    agent.ask("Pay")
+    before = list(agent.messages)
+
+    with pytest.raises(TypeError, match="True or False for each call's id"):
+        agent.resume(decisions)
+    assert (agent.messages, ran) == (before, [])
+    assert (agent.resume({"p1": True}).text, ran) == ("Done.", [1])
 
 
 def test_a_second_click_does_not_answer_the_next_call_even_if_the_server_repeats_an_id(
@@ -101,7 +116,7 @@ def test_a_question_that_the_server_refuses_does_not_spoil_the_next(make, server
 
 
 class World:
-    """A model that follows a plan, its tools, and one fault at the numbered point of the turn."""
+    """A model that follows a plan, its tools, and one fault at a numbered point."""
 
     def __init__(self, plan, fault_at, request_fault):
         self.plan, self.fault_at, self.request_fault = plan, fault_at, request_fault
@@ -138,7 +153,7 @@ class World:
     def respond(self, request):
         body = json.loads(request.content)
         assert history_fault(body["messages"]) is None
-        step = sum(message["role"] == "assistant" for message in body["messages"])
+        step = sum("tool_calls" in message for message in body["messages"])
         names = self.plan[step] if step < len(self.plan) else []
         calls = [
             call(name, {"n": 10 * step + i}, "same") for i, name in enumerate(names)
@@ -211,7 +226,7 @@ def test_broken_at_any_point_every_request_is_well_formed_and_nothing_acts_twice
     for point in range(1, calm.points + 1):
         world = World(plan, point, fault)
         messages = world.converse(**options)
-        assert history_fault(messages) is None
+        assert history_fault(make_sendable(messages)) is None
         assert world.actions <= Counter(world.allowed)
         results = [m["content"] for m in messages if m["role"] == "tool"]
         assert len(results) == sum(map(len, plan))

@@ -2,15 +2,19 @@
 
 import asyncio
 import functools
+import itertools
 import signal
+import sqlite3
 import sys
 import threading
 import time
+from contextlib import closing
 from contextvars import ContextVar
 
 import pytest
 
-from coursekit.calling import Agent, Tool, acts, run_call, running, toolbox
+from coursekit.calling import Agent, Tool, acts, run_call, toolbox
+from coursekit.support import threads
 from coursekit.support.call_ids import running_call_id
 from tests.calling.server import call, says
 
@@ -97,14 +101,54 @@ def test_parallel_reads_meet_and_an_action_keeps_its_place(server):
         server.client, "m", [look, pay], parallel=True, approve=lambda _: True
     ).ask("Go")
     assert events == names
-    assert [c.result for c in reply.calls if c.result] == [["ann", id] for id in "0134"]
+    assert [c.result for c in reply.calls if c.result] == [
+        ["ann", call_id] for call_id in "0134"
+    ]
 
 
-def test_a_plain_tool_needs_no_thread():
-    assert (
-        result_of(Tool(lambda: threading.get_ident(), {"name": "here"}))
-        == threading.get_ident()
-    )
+def test_without_threads_plain_tools_work_and_a_time_limit_says_why_not(monkeypatch):
+    plain = Tool(lambda: threading.get_ident(), {"name": "here"})
+    timed = Tool(lambda: 1, {"name": "timed"}, timeout=1)
+    assert result_of(plain) == threading.get_ident()
+
+    monkeypatch.setattr("sys.platform", "emscripten")
+    assert "no threads" in result_of(timed)["error"]
+
+
+def test_an_async_generator_is_read_and_may_be_endless():
+    async def numbers():
+        for number in itertools.count():
+            yield number
+
+    assert result_of(numbers) == list(range(8000))
+
+
+def test_an_async_client_from_another_loop_gets_the_remedy():
+    ready = asyncio.Event()
+
+    async def wait():
+        await asyncio.wait_for(ready.wait(), 0.01)
+
+    with pytest.raises(TimeoutError):
+        asyncio.run(wait())
+    assert "new client inside the tool" in result_of(wait)["error"]
+
+
+def test_a_connection_from_another_thread_gets_the_remedy():
+    with closing(sqlite3.connect(":memory:")) as database:
+        count = Tool(lambda: database.execute("select 1"), {"name": "n"}, timeout=30)
+        assert "Open the connection inside the tool" in result_of(count)["error"]
+
+
+def test_a_task_group_fails_in_the_words_of_its_task():
+    async def fail():
+        raise ValueError("No such city.")
+
+    async def both():
+        async with asyncio.TaskGroup() as group:
+            group.create_task(fail())
+
+    assert result_of(both) == {"error": "No such city."}
 
 
 def test_the_first_parallel_async_calls_share_one_loop(monkeypatch):
@@ -115,9 +159,9 @@ def test_the_first_parallel_async_calls_share_one_loop(monkeypatch):
     async def loop():
         return asyncio.get_running_loop()
 
-    running.shared_loop.cache_clear()
+    threads.shared_loop.cache_clear()
     monkeypatch.setattr(asyncio, "new_event_loop", slow_to_start)
-    assert len(set(running.together(running.awaited, [loop(), loop()]))) == 1
+    assert len(set(threads.run_together(threads.wait_for, [loop(), loop()]))) == 1
 
 
 @pytest.mark.skipif(

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 import pytest
 from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
 
 from coursekit.calling import Tool, tool_schema, toolbox
 
@@ -256,6 +257,7 @@ def test_the_strict_form_refuses_what_it_cannot_say(hint):
         ("def bad(n: int = Field(3)): pass", "Annotated"),
         ("def bad(a: str): 'Do.\\n\\nArgs:\\n    a: A (choices: [x])'", "JSON list"),
         ("def bad(a: str): 'Do.\\n\\nArgs:\\n    just words'", "name: description"),
+        ("def bad(self): pass", "my_object.bad"),
         ("class bad: pass", "Write a function"),
     ],
 )
@@ -320,3 +322,30 @@ def test_no_schema_goes_out_that_openai_refuses():
     bare = {"name": "f", "description": None, "parameters": {"type": "object"}}
     sent = {"name": "f", "parameters": {"type": "object", "properties": {}}}
     assert Tool(lambda: 0, bare).schema["function"] == sent
+
+
+class Wait(BaseModel):
+    n: Annotated[int, "Minutes."]
+    why: Annotated[str, "The cause.", Field(alias="reason", description="Be brief.")]
+
+
+class Delay(TypedDict):
+    n: Annotated[int, "Minutes."]
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        Wait,
+        Delay,
+        dataclasses.make_dataclass("Pause", [("n", Annotated[int, "Minutes."])]),
+    ],
+)
+def test_annotated_text_on_a_field(hint):
+    item = parameters(taking(list[hint]))["properties"]["x"]["items"]
+    assert item["properties"]["n"] == {"type": "integer", "description": "Minutes."}
+
+
+def test_annotated_text_joins_a_fields_own_description_under_its_alias():
+    fields = parameters(taking(Wait))["properties"]["x"]["properties"]
+    assert fields["reason"]["description"] == "The cause. Be brief."

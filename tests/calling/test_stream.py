@@ -10,10 +10,10 @@ from coursekit.calling import merge_stream
 from tests.calling.server import chunk
 
 
-def part(index, arguments=None, name=None, id=None, **extras):
+def part(index, arguments=None, name=None, call_id=None, **extras):
     fragment = {
         "index": index,
-        "id": id,
+        "id": call_id,
         "function": {"name": name, "arguments": arguments},
     }
     return chunk(
@@ -70,7 +70,7 @@ ONE_CALL = {
         part(0, CLOSE, "", ""),
         END,
     ],
-    "id changes": [part(0, OPEN, "find", "a"), part(0, CLOSE, id="z"), END],
+    "id changes": [part(0, OPEN, "find", "a"), part(0, CLOSE, call_id="z"), END],
     "id comes late": [part(0, OPEN, "find"), part(0, CLOSE, "find", "a"), END],
     "name in pieces": [
         part(0, "", "fi", "a"),
@@ -111,7 +111,7 @@ TWO_CALLS = {
     "told apart by id": [
         part(0, OPEN, "find", "a"),
         part(0, TWO, "add", "b"),
-        part(0, CLOSE, id="a"),
+        part(0, CLOSE, call_id="a"),
     ],
 }
 
@@ -236,7 +236,7 @@ def test_any_cutting_and_interleaving_gives_the_same_calls(calls, data):
 def test_a_calls_id_and_signature_may_come_in_pieces(merged):
     first, second = ({"google": {"thought_signature": text}} for text in ("c2", "ln"))
     pieces = [
-        part(0, id="call_", extra_content=first),
+        part(0, call_id="call_", extra_content=first),
         part(0, "{}", "f", "7", extra_content=second),
     ]
     (call,) = merged(*pieces, END)[0]["tool_calls"]

@@ -1,11 +1,16 @@
 """What is sent of a schema of one's own, and what is checked against it."""
 
-from datetime import datetime
+import json
+from contextlib import nullcontext
+from datetime import date, datetime
 from functools import partial
+from typing import Annotated
 
 import pytest
+from pydantic import Field
 
 from coursekit.calling import Tool
+from coursekit.support import json_schema
 
 A, B = {"const": "a"}, {"const": "b"}
 PART = {"properties": {"kind": A}, "required": ["kind"]}
@@ -26,7 +31,7 @@ def sent(tool):
 @pytest.mark.parametrize(
     ("parameters", "shown"),
     [
-        ({"allOf": [PART]}, {"properties": PART["properties"]}),
+        ({"allOf": [PART]}, PART),
         ({"$ref": "#/$defs/P", "$defs": {"P": PART}}, PART | {"$defs": {"P": PART}}),
         (
             {"oneOf": [PART, PART | {"properties": {"kind": B}}]},
@@ -72,12 +77,103 @@ def test_the_draft_that_a_schema_names_counts():
         made.check('{"kind": "a"}')
 
 
-def test_a_year_is_not_read_as_seconds_since_1970():
-    def book(when: datetime):
-        return when
+def test_dependencies_count_though_no_draft_is_named():
+    rules = {"properties": {"kind": {}, "user": {}}, "dependencies": {"kind": ["user"]}}
+    with pytest.raises(ValueError, match="dependencies"):
+        tool(rules).check('{"kind": "a"}')
 
-    assert Tool(book).check('{"when": "2030-01-02T09:00"}') == {
-        "when": datetime(2030, 1, 2, 9)
+
+def book(when: datetime, days: list[date] | None = None):
+    return when
+
+
+def test_a_time_arrives_as_a_datetime():
+    checked = Tool(book).check('{"when": "2030-01-02T09:00"}')
+    assert checked == {"when": datetime(2030, 1, 2, 9)}
+
+
+@pytest.mark.parametrize("text", ["2030", "10.30", "31.12", "-5", "1e3", "0", "+86400"])
+def test_a_number_is_not_read_as_seconds_since_1970(text):
+    with pytest.raises(ValueError, match="when cannot be .*date-time"):
+        Tool(book).check(json.dumps({"when": text}))
+    with pytest.raises(ValueError, match=r"days\[0\] cannot be"):
+        Tool(book).check(json.dumps({"when": "2030-01-02T09:00", "days": [text]}))
+
+
+@pytest.mark.parametrize("text", ["", "null", " null\n", "{}"])
+def test_each_way_to_write_no_arguments(text):
+    assert tool({}).check(text) == {}
+
+
+def test_a_number_too_large_for_a_float_is_not_infinity():
+    with pytest.raises(ValueError, match="valid JSON"):
+        tool({"properties": {"kind": {}}}).check('{"kind": 1e999}')
+
+
+def test_a_default_inside_field_is_used_and_not_shown():
+    def top(
+        limit: Annotated[int, Field(default=37, ge=1)],
+        tags: Annotated[list[str], Field(default_factory=list)],
+    ):
+        pass
+
+    made = Tool(top)
+    assert "required" not in sent(made) and "37" not in json.dumps(made.schema)
+    assert (
+        made.check("{}") == made.check('{"limit": null}') == {"limit": 37, "tags": []}
+    )
+    assert made.check('{"limit": 2}')["limit"] == 2
+
+
+def filter_tool(combiner, **top):
+    """A filter is a word, or one of three operators with more filters inside."""
+    inside = {"type": "array", "items": {"$ref": "#/$defs/filter"}}
+    operators = [
+        {"type": "object", "properties": {"of": inside, "op": {"pattern": f"^{op}$"}}}
+        for op in ("and", "or", "not")
+    ]
+    parameters = {
+        "properties": {"kind": {"$ref": "#/$defs/filter"}},
+        "$defs": {"filter": {combiner: [*operators, {"type": "string"}]}},
     }
-    with pytest.raises(ValueError, match='when cannot be "2030"'):
-        Tool(book).check('{"when": "2030"}')
+    return tool(json.loads(json.dumps(parameters | top)))
+
+
+def nested(depth, innermost):
+    for _ in range(depth):
+        innermost = {"op": "not", "of": [innermost]}
+    return json.dumps({"kind": innermost})
+
+
+@pytest.mark.parametrize("combiner", ["anyOf", "oneOf"])
+@pytest.mark.parametrize("innermost", ["word", 5])
+def test_the_work_grows_in_step_with_the_nesting(monkeypatch, combiner, innermost):
+    tried = []
+    matches = json_schema.matches
+    monkeypatch.setattr(
+        json_schema, "matches", lambda *both: tried.append(both) or matches(*both)
+    )
+    made = filter_tool(combiner)
+
+    refusal = nullcontext() if innermost == "word" else pytest.raises(ValueError)
+    with refusal:
+        made.check(nested(8, innermost))
+    assert 8 <= len(tried) <= 8 * 9
+
+
+def test_nesting_has_a_limit_that_can_be_reached():
+    made = filter_tool("anyOf")
+    assert made.check(nested(31, "word"))
+    with pytest.raises(ValueError, match="at most 64 levels"):
+        made.check(nested(32, "word"))
+
+
+def test_a_method_with_no_object_is_refused():
+    class Shelf:
+        def find(self, title: str):
+            return title
+
+    for schema in (None, {"name": "find"}):
+        with pytest.raises(TypeError, match="pass my_object.find"):
+            Tool(Shelf.find, schema)
+    assert Tool(partial(Shelf.find, Shelf())).check('{"title": "a"}') == {"title": "a"}

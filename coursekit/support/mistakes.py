@@ -1,0 +1,59 @@
+"""Catch a wrong argument to an `Agent` before it changes anything."""
+
+from collections.abc import Mapping
+
+from coursekit.support.data import Json
+
+SET_BY_THE_AGENT = ("input", "messages", "model", "n", "stream", "tools")
+
+
+def check_client(client: object) -> None:
+    from openai import AsyncOpenAI
+
+    if isinstance(client, AsyncOpenAI):
+        raise TypeError(
+            "Pass OpenAI(), not AsyncOpenAI(). "
+            "From async code, use `await asyncio.to_thread(agent.ask, question)`."
+        )
+
+
+def check_api(api: object) -> None:
+    if api not in ("chat", "responses"):
+        raise ValueError('api must be "chat" or "responses".')
+
+
+def check_approve(approve: object) -> None:
+    if approve not in (None, "later") and not callable(approve):
+        raise ValueError('approve must be a function, "later" or None.')
+
+
+def check_limits(**limits: int) -> None:
+    for name, limit in limits.items():
+        if limit < 1:
+            raise ValueError(f"{name} must be 1 or more.")
+
+
+def check_options(options: Json) -> None:
+    for name in SET_BY_THE_AGENT:
+        if name in options:
+            raise ValueError(f"The agent sets {name} itself. Take it out of options.")
+
+
+def check_decisions(decisions: object) -> None:
+    """Raise unless each decision is an id with True or False.
+
+    Anything else would count as a no, and use up a call that was meant to be allowed.
+    """
+    if decisions is None:
+        return
+
+    if isinstance(decisions, Mapping):
+        has_ids = all(isinstance(key, str) for key in decisions)
+        has_answers = all(isinstance(value, bool) for value in decisions.values())
+        if has_ids and has_answers:
+            return
+
+    raise TypeError(
+        "decisions must be a dict with True or False for each call's id, "
+        "such as {call.id: True for call in agent.pending}."
+    )
