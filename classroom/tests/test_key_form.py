@@ -1,15 +1,14 @@
 """Lesson 00's form in a real JupyterLab, in Chromium."""
 
 import json
-import os
-import subprocess
-import sys
 import time
 
 import nbformat
 import pytest
 from dotenv import dotenv_values
 from playwright.sync_api import expect
+
+from classroom.tests.real_lab import jupyterlab
 
 CELL = "from coursekit.course.forms import KeyForm\n\nKeyForm()"
 ADDRESS = "http://127.0.0.1:9"  # It is only saved, and never asked.
@@ -33,22 +32,9 @@ def lab(folder, tmp_path_factory):
         file.parent.mkdir(parents=True)
         file.write_text(json.dumps(values))
 
-    env = os.environ | {
-        "JUPYTER_RUNTIME_DIR": str(own),
-        "JUPYTER_CONFIG_DIR": str(own),
-        "COURSEKIT_ENV_FILE": str(folder / ".env"),
-        "COURSEKIT_PROVIDER": "",
-    }
-    command = [sys.executable, "-m", "coursekit", "lab", "--dir", folder]
-    command += ["--no-browser", "--port=0"]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, env=env) as process:
-        try:
-            while not list(own.glob("jpserver-*-open.html")):
-                assert process.poll() is None
-                time.sleep(0.2)
-            yield json.loads(next(own.glob("jpserver-*.json")).read_bytes())
-        finally:
-            process.terminate()
+    settings = {"COURSEKIT_ENV_FILE": str(folder / ".env"), "COURSEKIT_PROVIDER": ""}
+    with jupyterlab(folder, own, **settings) as server:
+        yield server
 
 
 @pytest.fixture

@@ -7,5 +7,6 @@ Start at `connect()` in `client.py`.
 - `entra.py` signs in to Azure.
 - `explain.py` rewords the SDK's errors as a cause and a remedy.
 - `replay.py` answers from a recording or the local model. `recording.py` makes one.
+- `reading_ahead.py` has the local model read an agent's tools early.
 - `saving.py` writes what lesson 00's form was given.
 """

@@ -13,8 +13,8 @@ import ipywidgets as ui
 from coursekit import CoursekitError, settings
 from coursekit.connection import choosing, providers, saving
 from coursekit.connection.providers import Values
+from coursekit.course.controls import Panel, button, on_enter
 from coursekit.course.display import table
-from coursekit.course.widgets import Panel, button, on_enter
 from coursekit.folder import lessons, progress
 from coursekit.local import models
 

@@ -1,12 +1,16 @@
 import asyncio
 import json
+import os
+import sys
 import threading
 
 import ipywidgets
 import pytest
 
 from coursekit import connect, settings
+from coursekit.course import forms
 from coursekit.course.forms import InstallButton, KeyForm
+from coursekit.local import models
 
 KEY, URL = "a-secret", "http://127.0.0.1:9/v1"
 
@@ -148,3 +152,18 @@ def test_a_failed_install_says_why_and_can_be_tried_again(tmp_path, monkeypatch)
             thread.join()
     assert "Error:" in panel.status.value and "Traceback" not in panel.status.value
     assert not panel.button.disabled
+
+
+def test_an_install_runs_apart_and_shows_its_latest_bar(monkeypatch):
+    program = (
+        "import os\n"
+        r"print('Fetching\n 1%|#\r99%|####\n<done>', os.getppid(), end='.')"
+    )
+    monkeypatch.setattr(forms, "COURSEKIT", [sys.executable, "-c", program])
+    panel = InstallButton()
+    monkeypatch.setattr(models, "obstacle", lambda: None)
+    panel.install()
+
+    assert panel.status.value.startswith("<pre>99%|####\n&lt;done&gt; ")
+    assert f" {os.getpid()}." not in panel.status.value
+    assert panel.button.disabled
