@@ -10,6 +10,7 @@ from coursekit import CoursekitError, notices
 from coursekit.connection import choosing, entra, network
 from coursekit.connection.explain import explained
 from coursekit.connection.providers import KEY, OPENAI_URL, Provider, signs_in
+from coursekit.local import models
 from coursekit.support.call_ids import replayed_calls
 from coursekit.support.data import Json
 from coursekit.support.secrets import remember_secret
@@ -36,6 +37,10 @@ def connect(provider: str | None = None) -> tuple[openai.OpenAI, str]:
     client = make_client(chosen)
 
     print(introduction)
+    if chosen.kind in ("built-in", "local"):
+        news = models.news()
+        if news:
+            print(news)
     return client, choosing.model_name(chosen)
 
 

@@ -101,6 +101,13 @@ def test_local_with_no_model_fails_at_once(local):
         connect("local")
 
 
+@pytest.mark.parametrize("provider", ["built-in", "local", "recorded"])
+def test_news_of_the_model_comes_only_when_it_may_answer(provider, monkeypatch, capsys):
+    monkeypatch.setattr("coursekit.local.models.news", lambda: "There is news.")
+    connect(provider)
+    assert ("There is news." in capsys.readouterr().out) == (provider != "recorded")
+
+
 def test_the_recorded_line_is_constant(local, capsys):
     connect("recorded")
     local.obstacle, local.path = NOT_INSTALLED, local.path.with_stem("Qwen")
