@@ -1,6 +1,8 @@
 """What the agent costs: a turn, a long stream and the import. No model is involved.
 
-Run `python benchmarks/loop.py`. It also times openai-agents and pydantic-ai, if installed.
+python benchmarks/loop.py
+
+It also times openai-agents and pydantic-ai, if they are installed.
 """
 
 import asyncio
@@ -139,7 +141,7 @@ def another_tool(number):
 
 
 def bare_sdk(url, case):
-    """The turn's two requests, written out beforehand: no merging, checking or dispatch."""
+    """The turn's two requests, written out beforehand. Nothing is checked or run."""
     client = OpenAI(base_url=url, api_key="none")
     options = {"tools": [tool_schema(tool) for tool in case.tools()]}
     if case.stream:
@@ -190,7 +192,7 @@ def coursekit(url, case):
 def openai_agents(url, case):
     import agents
 
-    agents.set_tracing_disabled(True)  # or it would send its traces to OpenAI
+    agents.set_tracing_disabled(disabled=True)  # or it would send its traces to OpenAI
     model = agents.OpenAIChatCompletionsModel(
         "m", AsyncOpenAI(base_url=url, api_key="none")
     )
@@ -237,9 +239,8 @@ def race(jobs, rounds, clock):
     """Each job's times. They take turns, so that a busy moment slows them all."""
     times = {name: [] for name in jobs}
     for _ in range(rounds):
-        for name, job in random.sample(
-            list(jobs.items()), len(jobs)
-        ):  # Who goes next matters.
+        shuffled = random.sample(list(jobs.items()), len(jobs))  # The order matters.
+        for name, job in shuffled:
             start = clock()
             job()
             times[name].append(clock() - start)
@@ -258,9 +259,8 @@ def time_turns(url, case):
         assert turn() == ANSWER, f"{name} did not finish the turn"
     waited = race(turns, case.rounds, time.perf_counter)
     worked = race(turns, case.rounds, time.process_time)
-    print(
-        f"{case.name}: {case.rounds} turns. Median time, its ratio, and that of processor time"
-    )
+    print(f"{case.name}: {case.rounds} turns.", end=" ")
+    print("Median time, its ratio, and that of processor time")
     for name in turns:
         seconds = statistics.median(waited[name])
         ratio = seconds / statistics.median(waited["bare_sdk"])
@@ -282,9 +282,8 @@ def time_merging():
     )
     print("Merging fragments (processor time, least of 5)")
     for size, seconds in times.items():
-        print(
-            f"  {size:<10,} {min(seconds) * 1000:7.1f} ms  {min(seconds) / min(times[10_000]):.1f}x"
-        )
+        ratio = min(seconds) / min(times[10_000])
+        print(f"  {size:<10,} {min(seconds) * 1000:7.1f} ms  {ratio:.1f}x")
 
 
 def time_import():

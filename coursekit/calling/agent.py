@@ -4,7 +4,8 @@
 that follows from it. A turn can stop half way, and `resume` goes on with it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from coursekit.support import mistakes, quirks
@@ -13,7 +14,7 @@ from coursekit.support.given_history import as_chat_messages
 from coursekit.support.secrets import hiding_secrets
 
 from . import chat, dispatch, history, responses
-from .dispatch import Approve, Call
+from .dispatch import Approve, Call, OnCall
 from .reply import Reply, Usage
 from .stream import OnText
 from .tool import Tool, toolbox
@@ -21,8 +22,16 @@ from .tool import Tool, toolbox
 if TYPE_CHECKING:  # The SDK is slow to import, and a tool's file does not need it.
     from openai import OpenAI
 
-OnCall = Callable[[Call], object]
 Policy = Approve | Literal["later"] | None
+
+
+@dataclass(frozen=True)
+class Listeners:
+    """The caller's functions that hear of a turn while it happens."""
+
+    on_text: OnText | None
+    on_call_start: OnCall | None
+    on_call: OnCall | None
 
 
 class Agent:
@@ -91,12 +100,13 @@ class Agent:
         question: str,
         *,
         on_text: OnText | None = None,
+        on_call_start: OnCall | None = None,
         on_call: OnCall | None = None,
     ) -> Reply:
         """Start a turn, and give its reply.
 
-        `on_text` gets the model's text as it arrives. `on_call` gets each call once it
-        has its result.
+        `on_text` gets the model's text as it arrives. `on_call_start` gets each call
+        just before it runs, and `on_call` gets it once it has its result.
         """
         self._close_last_turn()
 
@@ -104,13 +114,16 @@ class Agent:
         self.messages.append(self._last_question)
         self._usage = Usage()
 
-        return self.resume(on_text=on_text, on_call=on_call)
+        return self.resume(
+            on_text=on_text, on_call_start=on_call_start, on_call=on_call
+        )
 
     def resume(
         self,
         decisions: dict[str, bool] | None = None,
         *,
         on_text: OnText | None = None,
+        on_call_start: OnCall | None = None,
         on_call: OnCall | None = None,
     ) -> Reply:
         """Go on from where the turn stopped, and give its reply.
@@ -121,13 +134,14 @@ class Agent:
         if history.is_finished(self.messages):
             return Reply(text="", calls=[], stop_reason="stop")
 
+        listeners = Listeners(on_text, on_call_start, on_call)
         try:
             with hiding_secrets(self.client):
                 # First come any calls that were still to run when the turn stopped.
-                calls = self._run_calls(self._policy_for(decisions), on_call)
+                calls = self._run_calls(self._policy_for(decisions), listeners)
                 if self.pending:
                     return self._reply("", calls, "approval")
-                return self._loop(calls, on_text, on_call)
+                return self._loop(calls, listeners)
         except BaseException as error:  # Ctrl-C too
             so_far = history.progress(self.messages)
             if so_far:
@@ -135,12 +149,10 @@ class Agent:
                 error.add_note(note)
             raise
 
-    def _loop(
-        self, calls: list[Call], on_text: OnText | None, on_call: OnCall | None
-    ) -> Reply:
+    def _loop(self, calls: list[Call], listeners: Listeners) -> Reply:
         """Ask the model and run its calls, until it answers or the turn must stop."""
         for _ in range(self.max_steps):
-            message, stop_reason = self._request(on_text)
+            message, stop_reason = self._request(listeners.on_text)
             text = message.get("content", "")
 
             if stop_reason != "tool_calls":
@@ -150,7 +162,7 @@ class Agent:
                 return self._reply(text, calls, stop_reason)
 
             self.messages.append(message)
-            calls += self._run_calls(self.approve, on_call)
+            calls += self._run_calls(self.approve, listeners)
             if self.pending:
                 return self._reply(text, calls, "approval")
 
@@ -184,19 +196,47 @@ class Agent:
             on_text(message["content"])
         return message, stop_reason
 
-    def _run_calls(self, policy: Policy, on_call: OnCall | None) -> list[Call]:
+    def _run_calls(self, policy: Policy, listeners: Listeners) -> list[Call]:
         """Run the last reply's calls in order, up to one that waits for a person."""
         waiting = history.unanswered(self.messages)
         approve = policy if callable(policy) else None
 
         calls = []
         for batch in dispatch.batches(waiting, self.tools, parallel=self.parallel):
-            if policy == "later" and dispatch.needs_approval(batch[0], self.tools):
+            # A call that acts is alone in its batch, so only the first can need a yes.
+            first = batch[0]
+            if policy == "later" and dispatch.needs_approval(first, self.tools):
                 break
-            for call in dispatch.run_batch(batch, self.tools, approve, self.messages):
-                calls.append(call)
-                if on_call:
-                    on_call(call)
+
+            refused = dispatch.seek_approval(first, self.tools, approve)
+            if refused:
+                self.messages.append(refused.message())
+                finished = [refused]
+            else:
+                finished = self._run_batch(batch, listeners.on_call_start)
+
+            calls += finished
+            if listeners.on_call:
+                for call in finished:
+                    listeners.on_call(call)
+        return calls
+
+    def _run_batch(self, batch: list[Json], on_call_start: OnCall | None) -> list[Call]:
+        """Run calls together, add their results to `messages`, and give them."""
+        # Each call gets the result "interrupted" before it starts. If Ctrl-C stops it,
+        # that result stays, and so `resume` does not run the call a second time.
+        position = len(self.messages)
+        for tool_call in batch:
+            interrupted = dispatch.failed(tool_call, history.INTERRUPTED)
+            self.messages.append(interrupted.message())
+            if on_call_start:
+                on_call_start(dispatch.as_call(tool_call))
+
+        calls = []
+        for call in dispatch.run_together(batch, self.tools):
+            self.messages[position] = call.message()
+            position += 1
+            calls.append(call)
         return calls
 
     def _policy_for(self, decisions: dict[str, bool] | None) -> Policy:

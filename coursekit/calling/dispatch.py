@@ -8,8 +8,9 @@ One that acts is marked with `@acts`, and runs only with approval (lesson 10).
 """
 
 import json
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from coursekit.support import threads
@@ -20,7 +21,6 @@ from coursekit.support.failures import explain, log_failure
 from coursekit.support.results import prepare_result
 from coursekit.support.sdk import as_dict
 
-from .history import INTERRUPTED
 from .tool import Tool
 
 NOBODY_TO_ASK = (
@@ -37,7 +37,7 @@ class Call:
     """A call and its outcome.
 
     `result` is what the tool returned, or `{"error": "..."}`. `content` is that result
-    as the text that the model reads.
+    as the text that the model reads. `seconds` is how long the call took.
     """
 
     id: str
@@ -45,6 +45,7 @@ class Call:
     arguments: Json
     result: Any
     content: str = field(default="", repr=False)
+    seconds: float = field(default=0.0, repr=False, compare=False)
 
     def message(self) -> Json:
         """Give the message that takes this result back to the model."""
@@ -52,6 +53,7 @@ class Call:
 
 
 Approve = Callable[[Call], bool | Awaitable[bool] | None]
+OnCall = Callable[[Call], object]
 Tools = dict[str, Tool]
 
 
@@ -67,15 +69,18 @@ def run_call(call: Any, tools: Tools, approve: Approve | None = None) -> Call:
 
 def run(tool_call: Json, tools: Tools) -> Call:
     """Run a call that only reads, or that has its approval. Give it with its result."""
+    started = time.perf_counter()
     try:
         tool = find_tool(tool_call, tools)
         arguments = tool.check(tool_call["function"]["arguments"])
         with running_call(tool_call["id"], may_act=tool.acts):
             result = threads.run_to_end(tool.function, arguments, tool.timeout)
-            return as_call(tool_call, result)
+            call = as_call(tool_call, result)
     except Exception as error:
         log_failure(tool_call["function"]["name"], error)
-        return failed(tool_call, explain(error))
+        call = failed(tool_call, explain(error))
+
+    return replace(call, seconds=time.perf_counter() - started)
 
 
 def seek_approval(
@@ -164,25 +169,6 @@ def batches(
     return groups
 
 
-def run_batch(
-    batch: list[Json], tools: Tools, approve: Approve | None, messages: list[Json]
-) -> list[Call]:
-    """Run one group from `batches`, add its results to `messages`, and give them."""
-    # A call that acts is alone in its group, so only the first can need approval.
-    refused = seek_approval(batch[0], tools, approve)
-    if refused:
-        messages.append(refused.message())
-        return [refused]
-
-    # Each call gets the result "interrupted" before it starts. If Ctrl-C stops it,
-    # that result stays, and so `resume` does not run the call a second time.
-    position = len(messages)
-    for tool_call in batch:
-        messages.append(failed(tool_call, INTERRUPTED).message())
-
-    calls = []
-    for call in threads.run_together(lambda tool_call: run(tool_call, tools), batch):
-        messages[position] = call.message()
-        position += 1
-        calls.append(call)
-    return calls
+def run_together(batch: list[Json], tools: Tools) -> Iterable[Call]:
+    """Run one group from `batches` at the same time. Give the calls in their order."""
+    return threads.run_together(lambda tool_call: run(tool_call, tools), batch)

@@ -2,6 +2,7 @@ import datetime
 import enum
 import functools
 import json
+from types import SimpleNamespace
 from typing import Annotated
 
 import pytest
@@ -327,3 +328,16 @@ def test_a_reference_to_a_file_or_an_address_is_not_followed(tmp_path):
         "Unresolvable"
         in run_call(call("f", {}), {"f": Tool(dict_of, schema)}).result["error"]
     )
+
+
+@pytest.mark.parametrize("divisor", [1, 0])
+def test_a_call_has_its_seconds_also_when_it_fails(monkeypatch, divisor):
+    clock = SimpleNamespace(now=100.0)
+    clock.perf_counter = lambda: clock.now
+    monkeypatch.setattr("coursekit.calling.dispatch.time", clock)
+
+    def slow():
+        clock.now += 2.5
+        return 1 / divisor
+
+    assert outcome(slow).seconds == 2.5

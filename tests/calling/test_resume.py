@@ -176,7 +176,7 @@ class World:
         """Take a turn to its end, on a new agent after each stop."""
         saved, decisions, question = "[]", None, "Go"
         options["approve"] = "later" if later else self.approve
-        hooks = {"on_text": self.point, "on_call": self.point}
+        hooks = dict.fromkeys(["on_text", "on_call_start", "on_call"], self.point)
         for _ in range(len(self.plan) + 3):
             tools = [self.look, self.pay]
             agent = Agent(
@@ -235,3 +235,17 @@ def test_broken_at_any_point_every_request_is_well_formed_and_nothing_acts_twice
         ]:  # Only an action that Ctrl-C caught may be missing.
             missing = calm.actions - world.actions
             assert missing.total() <= sum("Interrupted" in result for result in results)
+
+
+def test_a_call_is_announced_once_it_is_approved_and_saved_as_started(make, ran):
+    agent = make(pays(1, 2, 3), says("Done."))
+    agent.ask("Pay")
+    seen = []
+
+    def on_call_start(call):
+        seen.append(
+            (call.id, list(ran), "Interrupted" in agent.messages[-1]["content"])
+        )
+
+    agent.resume({"p1": True, "p2": False, "p3": True}, on_call_start=on_call_start)
+    assert seen == [("p1", [], True), ("p3", [1], True)]
