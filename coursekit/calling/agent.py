@@ -227,8 +227,7 @@ class Agent:
         # that result stays, and so `resume` does not run the call a second time.
         position = len(self.messages)
         for tool_call in batch:
-            interrupted = dispatch.failed(tool_call, history.INTERRUPTED)
-            self.messages.append(interrupted.message())
+            self.messages.append(history.no_result(tool_call, history.INTERRUPTED))
             if on_call_start:
                 on_call_start(dispatch.as_call(tool_call))
 
@@ -255,7 +254,7 @@ class Agent:
         """Make room for a new question, even if the last turn stopped half way."""
         # Every call needs a result, or the server refuses the next request.
         for tool_call in history.unanswered(self.messages):
-            self.messages.append(dispatch.failed(tool_call, history.MOVED_ON).message())
+            self.messages.append(history.no_result(tool_call, history.MOVED_ON))
 
         # Our last question got no reply, and may be the very thing a server refuses.
         if self.messages and self.messages[-1] is self._last_question:

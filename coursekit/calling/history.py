@@ -3,7 +3,7 @@
 The list also tells where a turn stands, so an agent can go on from a saved copy of it.
 """
 
-from collections import deque
+import json
 from collections.abc import Iterator
 
 from coursekit.support import quirks
@@ -30,31 +30,40 @@ def trim(messages: list[Json], max_messages: int, min_turns: int = 1) -> list[Js
     if len(messages) <= max_messages:
         return list(messages)
 
-    opening, turns = split_turns(messages)
+    system = system_messages(messages)
+    size = len(system)
+    turns: list[list[Json]] = []
+    # Lesson 08 dropped the oldest turns. Keeping the newest gives the same result,
+    # and never has to look at the rest of a long conversation.
+    for turn in newest_turns(messages):
+        size += len(turn)
+        if size > max_messages and len(turns) >= max(min_turns, 1):
+            break
+        turns.append(turn)
+
     if not turns:
         return list(messages)
-
-    system = [message for message in opening if role_of(message) in SYSTEM_ROLES]
-    size = len(system) + sum(map(len, turns))
-    while len(turns) > max(min_turns, 1) and size > max_messages:
-        oldest = turns.popleft()
-        size -= len(oldest)
-
-    return system + [message for turn in turns for message in turn]
+    return system + [message for turn in reversed(turns) for message in turn]
 
 
-def split_turns(messages: list[Json]) -> tuple[list[Json], deque[list[Json]]]:
-    """Give the messages before the first question, and then a list for each turn."""
-    opening: list[Json] = []
-    turns: deque[list[Json]] = deque()
+def system_messages(messages: list[Json]) -> list[Json]:
+    """Give the system messages that stand before the first question."""
+    system = []
     for message in messages:
         if role_of(message) == "user":
-            turns.append([message])
-        elif turns:
-            turns[-1].append(message)
-        else:
-            opening.append(message)
-    return opening, turns
+            break
+        if role_of(message) in SYSTEM_ROLES:
+            system.append(message)
+    return system
+
+
+def newest_turns(messages: list[Json]) -> Iterator[list[Json]]:
+    """Give each turn, the newest first. As in `split_turns`, a question starts one."""
+    end = len(messages)
+    for start in reversed(range(len(messages))):
+        if role_of(messages[start]) == "user":
+            yield messages[start:end]
+            end = start
 
 
 def messages_to_send(messages: list[Json], max_messages: int) -> list[Json]:
@@ -96,6 +105,12 @@ def unanswered(messages: list[Json]) -> list[Json]:
             calls = message.get("tool_calls") or []
             return [call for call in calls if call["id"] not in answered_ids]
     return []
+
+
+def no_result(tool_call: Json, reason: str) -> Json:
+    """Give the message that tells the model why a call has no result."""
+    content = json.dumps({"error": reason})
+    return {"role": "tool", "tool_call_id": tool_call["id"], "content": content}
 
 
 def is_finished(messages: list[Json]) -> bool:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, MappingView
 from dataclasses import fields, is_dataclass
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
@@ -59,8 +60,11 @@ class Converter:
 
     def __init__(self) -> None:
         self.items_left = MAX_RESULT
-        self.secrets = known_secrets()
         self.found_secret = False
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        return known_secrets()
 
     def convert(self, value: Any) -> Any:
         if isinstance(value, str):

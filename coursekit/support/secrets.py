@@ -1,11 +1,13 @@
 """Keep the values that we know to be secret out of results and errors."""
 
+import io
 import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -105,38 +107,49 @@ def mask(text: str, secrets: list[str]) -> str:
 
 def known_secrets() -> list[str]:
     """List each secret in each spelling, longest first, as one may hold another."""
-    spellings = set()
-    for value in [*_remembered, *secret_settings()]:
-        # A failed request to a webhook may quote only the path of its secret address.
-        secret = ADDRESS_START.sub("", value.strip())
-        if len(secret) < SHORTEST_SECRET or secret in PLACEHOLDERS:
-            continue
-        spellings.add(secret)
-        spellings.add(quote(secret, errors="replace"))
-        spellings.add(quote_plus(secret, errors="replace"))
-        spellings.add(repr(secret)[1:-1])
-        spellings.add(json.dumps(secret)[1:-1])
+    values = {*_remembered, *secrets_in_environment()}
+    for path in (Path(".env"), settings.own_file()):
+        with suppress(OSError):
+            values.update(
+                secrets_in_file(path.read_text("utf-8-sig", errors="replace"))
+            )
+
+    spellings = {spelling for value in values for spelling in spellings_of(value)}
     return sorted(spellings, key=len, reverse=True)
 
 
-def secret_settings() -> Iterator[str]:
-    """Give the value of each setting whose name says that it is a secret."""
-    for name in os.environ:
-        if is_secret_name(name):
-            yield os.environ[name]
-
-    for path in {settings.env_file(), settings.own_file()}:
-        try:
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                in_file = dotenv_values(stream=file)
-        except OSError:
-            continue
-        for name, value in in_file.items():
-            if value and is_secret_name(name):
-                yield value
+def secrets_in_environment() -> list[str]:
+    return [os.environ[name] for name in os.environ if is_secret_name(name)]
 
 
-@lru_cache(maxsize=4096)  # Every result asks this of every variable's name.
+# These three are asked the same things for every result, so they keep their answers.
+
+
+@lru_cache(maxsize=4)
+def secrets_in_file(text: str) -> list[str]:
+    """Give the values in a `.env` file whose names say that they are secret."""
+    values = dotenv_values(stream=io.StringIO(text))
+    return [value for name, value in values.items() if value and is_secret_name(name)]
+
+
+@lru_cache(maxsize=1024)
+def spellings_of(value: str) -> list[str]:
+    """Give a secret as it is, and as it would stand in a URL, in Python or in JSON."""
+    # A failed request to a webhook may quote only the path of its secret address.
+    secret = ADDRESS_START.sub("", value.strip())
+    if len(secret) < SHORTEST_SECRET or secret in PLACEHOLDERS:
+        return []
+
+    return [
+        secret,
+        quote(secret, errors="replace"),
+        quote_plus(secret, errors="replace"),
+        repr(secret)[1:-1],
+        json.dumps(secret)[1:-1],
+    ]
+
+
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     name = name.upper()
     return bool(SECRET_NAME.search(name)) and not ABOUT_A_SECRET.search(name)
