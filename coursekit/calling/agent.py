@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from coursekit.support import mistakes, quirks
+from coursekit.support import caller_errors, quirks
 from coursekit.support.data import Function, Json
 from coursekit.support.given_history import as_chat_messages
 from coursekit.support.secrets import hiding_secrets
@@ -22,6 +22,7 @@ from .tool import Tool, toolbox
 if TYPE_CHECKING:  # The SDK is slow to import, and a tool's file does not need it.
     from openai import OpenAI
 
+# Who allows a call that acts: a function, a person who answers later, or nobody.
 Policy = Approve | Literal["later"] | None
 
 
@@ -71,11 +72,11 @@ class Agent:
         parallel: bool = False,
     ):
         """Check the settings, and start the conversation. Nothing is sent yet."""
-        mistakes.check_client(client)
-        mistakes.check_api(api)
-        mistakes.check_approve(approve)
-        mistakes.check_limits(max_steps=max_steps, max_messages=max_messages)
-        mistakes.check_options(options or {})
+        caller_errors.check_client(client)
+        caller_errors.check_api(api)
+        caller_errors.check_approve(approve)
+        caller_errors.check_limits(max_steps=max_steps, max_messages=max_messages)
+        caller_errors.check_options(options or {})
 
         self.client = client
         self.model = model
@@ -114,6 +115,7 @@ class Agent:
         self.messages.append(self._last_question)
         self._usage = Usage()
 
+        # A new turn is the same as one that stopped just after its question.
         return self.resume(
             on_text=on_text, on_call_start=on_call_start, on_call=on_call
         )
@@ -130,7 +132,7 @@ class Agent:
 
         `decisions` answers the calls in `pending`, as in `{"call_1": True}`.
         """
-        mistakes.check_decisions(decisions)
+        caller_errors.check_decisions(decisions)
         if history.is_finished(self.messages):
             return Reply(text="", calls=[], stop_reason="stop")
 
@@ -155,14 +157,14 @@ class Agent:
             message, stop_reason = self._request(listeners.on_text)
             text = message.get("content", "")
 
-            if stop_reason != "tool_calls":
+            if "tool_calls" not in message:
                 # A reply that broke off is not kept, so `resume` can ask for it again.
                 if text and stop_reason != "cut_off":
                     self.messages.append(message)
                 return self._reply(text, calls, stop_reason)
 
             self.messages.append(message)
-            calls += self._run_calls(self.approve, listeners)
+            calls += self._run_calls(self.approve, listeners)  # It adds the results.
             if self.pending:
                 return self._reply(text, calls, "approval")
 
@@ -177,8 +179,10 @@ class Agent:
             body["tools"] = [tool.schema for tool in self.tools.values()]
         if self.stream:
             body["stream"] = True
-        if history.this_turn(self.messages):
-            # A model that is forced to call at every step can never answer.
+
+        # `tool_choice` may force a call only at first, or the model could never answer.
+        is_first_request = self.messages[-1]["role"] == "user"
+        if not is_first_request:
             body = quirks.without_forced_call(body)
 
         if self.api == "chat":
@@ -205,13 +209,13 @@ class Agent:
         for batch in dispatch.batches(waiting, self.tools, parallel=self.parallel):
             # A call that acts is alone in its batch, so only the first can need a yes.
             first = batch[0]
-            if policy == "later" and dispatch.needs_approval(first, self.tools):
+            if policy == "later" and dispatch.is_ready_for_approval(first, self.tools):
                 break
 
-            refused = dispatch.seek_approval(first, self.tools, approve)
-            if refused:
-                self.messages.append(refused.message())
-                finished = [refused]
+            refusal = dispatch.refusal_for(first, self.tools, approve)
+            if refusal is not None:
+                self.messages.append(refusal.message())
+                finished = [refusal]
             else:
                 finished = self._run_batch(batch, listeners.on_call_start)
 
@@ -243,11 +247,12 @@ class Agent:
         if decisions is None:
             return self.approve
 
-        # A second click on an older approval says nothing of the calls that wait now.
+        # Ignore decisions that are all about earlier calls: a form sent twice, say.
         waiting_ids = {call["id"] for call in history.unanswered(self.messages)}
         if decisions and waiting_ids.isdisjoint(decisions):
             return self.approve
 
+        # A waiting call that the decisions leave out is refused.
         return lambda call: decisions.get(call.id, False)
 
     def _close_last_turn(self) -> None:
@@ -256,7 +261,8 @@ class Agent:
         for tool_call in history.unanswered(self.messages):
             self.messages.append(history.no_result(tool_call, history.MOVED_ON))
 
-        # Our last question got no reply, and may be the very thing a server refuses.
+        # If the last `ask` got no reply, drop its question: that may be why the request
+        # failed (too long, say). `is` keeps a message that the caller put there.
         if self.messages and self.messages[-1] is self._last_question:
             self.messages.pop()
 
@@ -272,7 +278,7 @@ class Agent:
         return [
             dispatch.as_call(tool_call)
             for tool_call in history.unanswered(self.messages)
-            if dispatch.needs_approval(tool_call, self.tools)
+            if dispatch.is_ready_for_approval(tool_call, self.tools)
         ]
 
     @property

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from coursekit.support import threads
-from coursekit.support.arguments import brief, parse_arguments
+from coursekit.support.arguments import parse_arguments, short_json
 from coursekit.support.call_ids import running_call
 from coursekit.support.data import Json
 from coursekit.support.failures import explain, log_failure
@@ -61,9 +61,9 @@ def run_call(call: Any, tools: Tools, approve: Approve | None = None) -> Call:
     """Check one of a message's `tool_calls`, get any approval it needs, and run it."""
     tool_call = as_dict(call)
 
-    refused = seek_approval(tool_call, tools, approve)
-    if refused:
-        return refused
+    refusal = refusal_for(tool_call, tools, approve)
+    if refusal is not None:
+        return refusal
     return run(tool_call, tools)
 
 
@@ -73,7 +73,9 @@ def run(tool_call: Json, tools: Tools) -> Call:
     try:
         tool = find_tool(tool_call, tools)
         arguments = tool.check(tool_call["function"]["arguments"])
+        # If this tool has no mark, any `@acts` function that it calls refuses to run.
         with running_call(tool_call["id"], may_act=tool.acts):
+            # For a plain function, this is just `tool.function(**arguments)`.
             result = threads.run_to_end(tool.function, arguments, tool.timeout)
             call = as_call(tool_call, result)
     except Exception as error:
@@ -83,10 +85,8 @@ def run(tool_call: Json, tools: Tools) -> Call:
     return replace(call, seconds=time.perf_counter() - started)
 
 
-def seek_approval(
-    tool_call: Json, tools: Tools, approve: Approve | None
-) -> Call | None:
-    """Give None if the call may run. If it may not, give it with the reason."""
+def refusal_for(tool_call: Json, tools: Tools, approve: Approve | None) -> Call | None:
+    """Ask for any approval that a call needs. Give its refusal, or None for a yes."""
     if not is_action(tool_call, tools):
         return None
 
@@ -114,7 +114,7 @@ def find_tool(tool_call: Json, tools: Tools) -> Tool:
     name = tool_call["function"]["name"]
     if name not in tools:
         names = json.dumps(list(tools))
-        raise ValueError(f"There is no tool {brief(name)}. The tools: {names}.")
+        raise ValueError(f"There is no tool {short_json(name)}. The tools: {names}.")
     return tools[name]
 
 
@@ -124,7 +124,7 @@ def is_action(tool_call: Json, tools: Tools) -> bool:
     return name in tools and tools[name].acts
 
 
-def needs_approval(tool_call: Json, tools: Tools) -> bool:
+def is_ready_for_approval(tool_call: Json, tools: Tools) -> bool:
     """Tell whether a call would act on the world if somebody said yes."""
     if not is_action(tool_call, tools):
         return False

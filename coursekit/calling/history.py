@@ -71,12 +71,14 @@ def messages_to_send(messages: list[Json], max_messages: int) -> list[Json]:
 
     Two turns always go, so that "and in Lima?" comes with the question before it.
     """
-    # Some models sign their thinking, and refuse it if what came before has changed.
-    # So once this turn holds such thinking, its growth pushes out no older turn.
+    # Some models, such as Claude, send their reasoning with a signature that covers all
+    # the messages before it. Dropping one of those would break the signature. So once
+    # this turn has such reasoning, we raise the limit as the turn grows...
     turn = this_turn(messages)
     limit = max_messages + quirks.count_since_signed_thinking(turn)
-
     recent = trim(messages, limit, min_turns=2)
+
+    # ...and if anything was dropped, the earlier turns go without their reasoning.
     if len(recent) < len(messages):
         earlier = recent[: len(recent) - len(turn)]
         recent = quirks.without_signed_thinking(earlier) + turn
@@ -85,7 +87,7 @@ def messages_to_send(messages: list[Json], max_messages: int) -> list[Json]:
 
 
 def this_turn(messages: list[Json]) -> list[Json]:
-    """Give the messages that have come since the last question."""
+    """Give the messages after the last question: the model's, and the results."""
     turn = []
     for message in reversed(messages):
         if message["role"] == "user":

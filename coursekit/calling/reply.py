@@ -31,7 +31,10 @@ def add_counts(first: int | None, second: int | None) -> int | None:
 
 @dataclass(frozen=True)
 class Completion:
-    """What one request gave, in the server's own form."""
+    """What one request gave, in the server's own form.
+
+    Servers have many words for `finish_reason`. Each becomes one of our stop reasons.
+    """
 
     message: Json
     finish_reason: str
@@ -44,8 +47,8 @@ class Reply:
 
     `stop_reason` is "stop" when the model has answered, "approval" when the calls in
     `pending` wait for a person, and "max_steps" when it was still calling tools. For
-    a reply that did not finish, it is "length", "content_filter", "refusal" or
-    "cut_off".
+    a reply that did not finish, it is "length" (the token limit), "content_filter",
+    "refusal", or "cut_off" (the connection ended early).
     """
 
     text: str

@@ -74,8 +74,9 @@ def as_items(message: Json) -> list[Json]:
         item = {"type": "function_call", "call_id": call["id"], **call["function"]}
         calls.append(item)
 
-    # A reply from this API goes back as it came, with its reasoning in its place.
-    if quirks.can_go_back(message.get("output")):
+    # `as_message` kept a reply's own items under "output". Those are sent again as they
+    # came, so that the model's reasoning stays in its place.
+    if quirks.can_be_resent(message.get("output")):
         return with_calls(message["output"], calls)
 
     if message.get("content"):
@@ -84,7 +85,7 @@ def as_items(message: Json) -> list[Json]:
 
 
 def with_calls(items: list[Json], calls: list[Json]) -> list[Json]:
-    """Give a reply's items with our copy of each call, whose id we may have mended."""
+    """Give a reply's items with our copy of each call, which has a unique id."""
     remaining = iter(calls)
     merged = []
     for item in items:

@@ -1,4 +1,7 @@
-"""From a function to the JSON that describes it. This is lesson 05's `my_schema`."""
+"""From a function to the JSON that describes it.
+
+`describe_function` is lesson 05's `my_schema`, grown up.
+"""
 
 import json
 import re
@@ -9,7 +12,11 @@ from coursekit.support.data import Function, Json, drop_empty
 from coursekit.support.docstrings import read_docstring
 from coursekit.support.hints import schema_for, with_description
 from coursekit.support.schema_forms import as_tools_entry, types_of
-from coursekit.support.signatures import name_of, open_parameters, whole_signature
+from coursekit.support.signatures import (
+    all_parameters,
+    name_of,
+    parameters_for_the_model,
+)
 
 # The end of a parameter's words, as in: The day. (choices: ["Monday", "Thursday"])
 CHOICES = re.compile(r"\s*\(choices:\s*(\[.*\])\s*\)\.?$", re.IGNORECASE)
@@ -33,7 +40,7 @@ def describe_function(function: Function) -> Json:
     """Give the "description" and the "parameters" of a function's schema."""
     properties = {}
     required = []
-    parameters = open_parameters(function)  # They leave out `self`.
+    parameters = parameters_for_the_model(function)  # They leave out `self`.
     description, words = read_docstring(function)
 
     for name, parameter in parameters.items():
@@ -42,7 +49,7 @@ def describe_function(function: Function) -> Json:
             required.append(name)
 
     for name in words:
-        if name not in whole_signature(function):
+        if name not in all_parameters(function):
             warning = f"{name_of(function)} has no parameter `{name}`."
             warnings.warn(f"{warning} Mend its docstring.", stacklevel=3)
 
@@ -63,10 +70,12 @@ def describe_parameter(name: str, hint: Any, words: str) -> Json:
 
 def limit_to(choices: list[Any], schema: Json) -> None:
     """Make a schema allow only these values. For a list, they limit its items."""
-    if "array" in types_of(schema):
-        schema = schema.setdefault("items", {})
-
-    if "null" in types_of(schema):
+    if "anyOf" in schema:  # a union, such as `str | list[str]`
+        for option in schema["anyOf"]:
+            limit_to(choices, option)
+    elif "array" in types_of(schema):
+        limit_to(choices, schema.setdefault("items", {}))
+    elif "null" in types_of(schema):
         schema["enum"] = [*choices, None]
     else:
         schema["enum"] = choices

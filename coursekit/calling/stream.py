@@ -9,8 +9,8 @@ from coursekit.support.fragments import (
     Fragment,
     PartialCall,
     continued_call,
-    extend,
     join_pieces,
+    join_unless_repeated,
     read_fragments,
     repeats_arguments,
 )
@@ -94,13 +94,17 @@ def merge_by_index(deltas: list[Json]) -> list[Json]:
 
 
 def add_fragment(call: PartialCall, fragment: Fragment) -> None:
-    """Add a fragment to its call. `extend` adds a new piece, and ignores a repeat."""
-    # Some servers give each fragment a new id. Once the arguments begin, ours stays.
-    if not call.id or not call.arguments:
-        call.id = extend(call.id, fragment.id)
+    """Add a fragment to its call.
 
-    call.name = extend(call.name, fragment.name)
-    call.extras = extend(call.extras, fragment.extras)
+    Lesson 07 keeps the first id and name. A few servers send even those in pieces, so
+    we join them, unless a piece only repeats what we have.
+    """
+    # Other servers give each fragment a new id. Ignore that once the arguments begin.
+    if not call.id or not call.arguments:
+        call.id = join_unless_repeated(call.id, fragment.id)
+
+    call.name = join_unless_repeated(call.name, fragment.name)
+    call.extras = join_unless_repeated(call.extras, fragment.extras)
 
     if fragment.arguments and not repeats_arguments(fragment, call):
         call.arguments.append(fragment.arguments)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from coursekit.support.arguments import brief, parse_arguments
+from coursekit.support.arguments import parse_arguments, short_json
 from coursekit.support.data import Function, Json
 from coursekit.support.marks import is_marked
 from coursekit.support.schema_forms import as_tools_entry, function_part
@@ -33,14 +33,16 @@ class Tool:
         timeout: float | None = None,
     ):
         """Make the schema, or raise an error that says why this cannot be a tool."""
-        about = function_part(schema or tool_schema(function))
+        entry = schema or tool_schema(function)
+        about = function_part(entry)  # the name, the description and the parameters
         refuse_unbound_method(function, about)
 
         self.function = function
         self.acts = acts or is_marked(function)
         self.timeout = timeout
 
-        # In `partial(my_orders, user="ann")`, the model must not see or set `user`.
+        # `partial(my_orders, user="ann")` fills in an argument beforehand. The model
+        # must not see or set that one.
         hidden = bound_names(function)
         self.schema = as_tools_entry(about, strict=strict, without=hidden)
         self.name: str = about["name"]
@@ -55,7 +57,7 @@ class Tool:
         arguments = parse_arguments(text)
         if arguments is None:
             rule = "The arguments must be one valid JSON object"
-            raise ValueError(f"{rule}, not {brief(text)}.")
+            raise ValueError(f"{rule}, not {short_json(text)}.")
 
         # Models often send null where they mean "leave it out".
         arguments = self._checker.drop_unwanted_nulls(arguments)

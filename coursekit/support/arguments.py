@@ -32,7 +32,19 @@ def parse_arguments(text: str) -> Json | None:
     return arguments if isinstance(arguments, dict) else None
 
 
-def brief(value: object) -> str:
+def is_number_text(value: object) -> bool:
+    """Tell whether a value is a text that spells a number, such as "10.30"."""
+    if not isinstance(value, str):
+        return False
+
+    try:
+        float(value)
+    except ValueError:
+        return False
+    return True
+
+
+def short_json(value: object) -> str:
     """Give a value as JSON, cut to a length that suits an error's message."""
     text = json.dumps(value, ensure_ascii=False)
     if len(text) > LONGEST_QUOTE:

@@ -93,7 +93,7 @@ def opens_after_close(fragment: Fragment, call: PartialCall) -> bool:
     return last_pieces.rstrip().endswith("}")
 
 
-def extend(old: Any, new: Any) -> Any:
+def join_unless_repeated(old: Any, new: Any) -> Any:
     """Give a field with its next value added: a piece, or the whole again."""
     if isinstance(old, str) and isinstance(new, str):
         return new if new.startswith(old) else old + new
@@ -101,7 +101,7 @@ def extend(old: Any, new: Any) -> Any:
     if isinstance(old, dict) and isinstance(new, dict):
         extended = dict(old)
         for name, value in without_blanks(new).items():
-            extended[name] = extend(old.get(name), value)
+            extended[name] = join_unless_repeated(old.get(name), value)
         return extended
 
     return new

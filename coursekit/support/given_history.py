@@ -12,6 +12,9 @@ def as_chat_messages(history: Iterable[Any]) -> list[Json]:
     """Give plain dicts for messages or Responses items, be they dicts or objects."""
     messages: list[Json] = []
     for entry in history:
+        if isinstance(entry, str):
+            example = '[{"role": "user", "content": "Hello"}]'
+            raise TypeError(f"`messages` must be a list such as {example}.")
         fields = without_nulls(as_dict(entry))
 
         if fields.get("type") == "function_call_output":
@@ -66,11 +69,18 @@ def add_reply_item(item: Json, messages: list[Json]) -> None:
     reply["output"] = [*reply["output"], item]
 
     if item["type"] == "message":
-        text = quirks.text_of(item.get("content"))
-        reply["content"] = reply.get("content", "") + text
+        reply["content"] = reply.get("content", "") + words_of(item)
     elif item["type"] == "function_call":
         call = quirks.normalize_call({"id": item["call_id"], "function": item})
         reply["tool_calls"] = [*reply.get("tool_calls", []), call]
+
+
+def words_of(item: Json) -> str:
+    """Give the text of a message item, or of the refusal in it."""
+    content = item.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text") or part.get("refusal", "") for part in content)
 
 
 def without_nulls(fields: Json) -> Json:

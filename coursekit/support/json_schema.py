@@ -13,6 +13,7 @@ import pydantic_core
 from jsonschema import ValidationError, validators
 from referencing import Registry
 
+from coursekit.support.arguments import is_number_text
 from coursekit.support.data import Json
 
 SchemaError = ValidationError
@@ -87,11 +88,7 @@ def check_reference(validator: Any, reference: str, value: Any, schema: Json) ->
 
 def check_format(_validator: Any, name: str, value: Any, _schema: Json) -> Errors:
     """Refuse a number as a date. Pydantic would read "10.30" as seconds since 1970."""
-    if name not in ("date", "date-time") or not isinstance(value, str):
-        return
-
-    with suppress(ValueError):
-        float(value)
+    if name in ("date", "date-time") and is_number_text(value):
         yield SchemaError("a number is not a date")
 
 

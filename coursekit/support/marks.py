@@ -2,6 +2,7 @@
 
 Where a wrapper shows what it wraps, we find the mark and ask for approval. Where it
 does not, the marked function itself refuses to run for a call that nobody approved.
+That second guard does not reach into a thread or process that the tool starts itself.
 """
 
 import inspect

@@ -166,10 +166,16 @@ def make_call_sendable(call: Json) -> Json:
 
 def without_responses_items(messages: list[Json]) -> list[Json]:
     """Give messages for Chat Completions, though some came from the Responses API."""
-    return [without(message, "output") for message in messages]
+    chat_messages = []
+    for message in messages:
+        if "output" not in message:
+            chat_messages.append(message)
+        elif "content" in message or "tool_calls" in message:  # not reasoning alone
+            chat_messages.append(without(message, "output"))
+    return chat_messages
 
 
-def can_go_back(items: list[Json] | None) -> bool:
+def can_be_resent(items: list[Json] | None) -> bool:
     """Tell whether a Responses reply's items can be sent again as they are.
 
     Reasoning that came with only an id cannot be, since the provider stored nothing.

@@ -78,7 +78,8 @@ class Converter:
         if rows is not None:
             return [self.convert_pairs(row) for row in self.limited(rows)]
 
-        pairs = named_parts(value)
+        # A database's cursor has `keys` too, but they are its columns.
+        pairs = None if isinstance(value, Iterator) else named_parts(value)
         if pairs is not None:
             return self.convert_pairs(pairs)
 
@@ -142,9 +143,9 @@ def rows_of_frame(value: Any) -> Iterable[Iterable[tuple[Any, Any]]] | None:
         return (row.items() for row in value.iter_rows(named=True))
 
     if hasattr(value, "itertuples"):  # pandas, whose index may be data too
-        index = value.index
-        is_row_numbers = index.names == [None] and index.dtype.kind == "i"
         frame = value.head(MAX_RESULT)
+        counts_rows = list(frame.index) == list(range(len(frame)))
+        is_row_numbers = counts_rows and frame.index.names == [None]
         frame = frame.reset_index(drop=is_row_numbers, allow_duplicates=True)
         rows = frame.itertuples(index=False, name=None)
         return (zip(frame.columns, row, strict=True) for row in rows)
@@ -172,12 +173,18 @@ def simplify(value: Any) -> Any:
         return str(value) or type(value).__name__
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
+    if type(value).__name__ in ("Period", "Interval"):  # pandas, as in "2030-01"
+        return str(value)
+    if hasattr(value, "to_list") and hasattr(value, "head"):  # a polars Series
+        return value.head(MAX_RESULT).to_list()
 
     if hasattr(value, "dtype") and hasattr(value, "tolist"):  # NumPy
         if value.shape:
             value = value[:MAX_RESULT]
         if value.dtype.kind in "mM":  # `tolist` would give these times as numbers.
             value = value.astype(str)
+        if value.dtype.char == "g":  # Python has no long double.
+            value = value.astype(float)
         return value.tolist()
 
     try:

@@ -22,20 +22,26 @@ PLACEHOLDERS = {"no-key", "not-needed", "ollama", "lm-studio", "scripted"}
 
 SECRET_NAME = re.compile(
     r"""
-    (KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|WEBHOOK|APP_?ID)(_|\d|$)
-    | (^|_)(AUTH|AUTHORIZATION|PASS|PAT|DSN)$
+    (KEYS?|TOKENS?|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE)(_|\d|$)
+    | (CREDENTIALS?|WEBHOOK|APP_?ID|(^|_)PASS)(_|\d|$)
+    | (^|_)(AUTH|AUTHORIZATION|PAT|DSN)$
     | _PWD$
     """,
     re.VERBOSE,
 )
 # TOKEN_LIMIT and KEY_FILE say something about a secret, and are not one.
 ABOUT_A_SECRET = re.compile(
-    r"_(LIMIT|LENGTH|SECONDS|DATE|NAME|FILE|PATH|DIR|ENDPOINT)$|(?<!WEBHOOK)_URL$"
+    r"""
+    (^|_)(MAX|MIN|SORT)_
+    | _(LIMIT|LENGTH|SECONDS|DATE|MARK|TYPE|NAME|FILE|PATH|DIR|ENDPOINT)$
+    | (?<!WEBHOOK)_URL$
+    """,
+    re.VERBOSE,
 )
 ADDRESS_START = re.compile(r"^https://[^/@]+/(?=.{16})")
 # urllib takes a password for a port, and complains of that.
 URL_LOGIN = re.compile(r"(://|nonnumeric port: ')[^\s/]+(?=@)")
-URL_QUERY_VALUE = re.compile(r"([?&#][\w.%\[\]-]+=)[^\s&\"'<>]+")
+URL_QUERY_VALUE = re.compile(r"([?&#][\w.%$\[\]-]+=)[^\s&\"'<>]+")
 
 _remembered: set[str] = set()
 
@@ -93,6 +99,8 @@ def hide_in_exception(error: BaseException | None, seen: set[int]) -> None:
 
     error.args = clean(error.args)
     vars(error).update(clean(vars(error)))  # The SDK's `message` and `body` are here.
+    if isinstance(error, OSError) and error.strerror:  # It shows this, and not `args`.
+        error.strerror = clean(error.strerror)
     hide_in_exception(error.__cause__, seen)
     hide_in_exception(error.__context__, seen)
 

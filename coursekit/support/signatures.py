@@ -44,7 +44,7 @@ def bound_names(function: Function) -> set[str]:
         return set()
 
     bound = bound_names(outer.func)
-    free = [name for name in whole_signature(outer) if name not in bound]
+    free = [name for name in all_parameters(outer) if name not in bound]
     by_position = free[: len(outer.args)]
     return {*bound, *by_position, *outer.keywords}
 
@@ -57,12 +57,12 @@ def name_of(function: Function) -> str:
     return "This"
 
 
-def whole_signature(function: Function) -> Mapping[str, inspect.Parameter]:
+def all_parameters(function: Function) -> Mapping[str, inspect.Parameter]:
     """Give all of a function's parameters, bound or not."""
     return inspect.signature(inner_function(function)).parameters
 
 
-def open_parameters(function: Function) -> dict[str, Parameter]:
+def parameters_for_the_model(function: Function) -> dict[str, Parameter]:
     """Give the parameters that are for a model to set, or a TypeError with a remedy."""
     inner = inner_function(function)
     if not inspect.isroutine(inspect.unwrap(inner)):
@@ -73,7 +73,7 @@ def open_parameters(function: Function) -> dict[str, Parameter]:
     bound = bound_names(function)
 
     parameters = {}
-    for position, (name, parameter) in enumerate(whole_signature(inner).items()):
+    for position, (name, parameter) in enumerate(all_parameters(inner).items()):
         is_self = position == 0 and name in SELF
         if not is_self and name not in bound:
             parameters[name] = read_parameter(parameter, hints)
@@ -103,7 +103,7 @@ def read_parameter(parameter: inspect.Parameter, hints: Json) -> Parameter:
 
 def refuse_unbound_method(function: Function, about: Json) -> None:
     """Raise a TypeError for `Shelf.find`, which no call could give its `self`."""
-    first = next(iter(whole_signature(function)), None)
+    first = next(iter(all_parameters(function)), None)
     properties = about.get("parameters", {}).get("properties") or {}
     if first in SELF and first not in bound_names(function) and first not in properties:
         name = name_of(function)

@@ -6,10 +6,10 @@ import sys
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from itertools import islice
-from threading import Lock, Thread, current_thread
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from coursekit.support.data import Function, Json
@@ -18,7 +18,7 @@ from coursekit.support.results import MAX_RESULT
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-LOOP_THREAD = "coursekit's async tools"
+_inside_async_tool = ContextVar("inside_async_tool", default=False)
 _starting_loop = Lock()  # `cache` alone would let two threads make a loop each.
 
 
@@ -43,11 +43,20 @@ def read_items(result: Any) -> Any:
 
     It may never end, so we stop where no more could be shown to the model.
     """
-    if isinstance(result, Iterator):
-        return list(islice(result, MAX_RESULT))
     if isinstance(result, AsyncIterator):
         return wait_for(read_async_items(result))
-    return result
+    if not isinstance(result, Iterator):
+        return result
+
+    try:
+        return list(islice(result, MAX_RESULT))
+    except Exception as error:
+        if inspect.isgenerator(result):
+            raise  # That is the tool's own code.
+        # Such as the cursor of an INSERT. The model must not think that nothing ran.
+        raise TypeError(
+            f"The tool ran, but its result is unreadable: {error}"
+        ) from error
 
 
 async def read_async_items(iterator: AsyncIterator[Item]) -> list[Item]:
@@ -97,15 +106,17 @@ def wait_for(value: Any) -> Any:
 
         return run_sync(value)
 
-    coroutine = asyncio.wait_for(value, timeout=None)  # Any awaitable, as a coroutine.
+    async def job() -> Any:
+        _inside_async_tool.set(True)
+        return await value
 
-    # An async tool has asked an agent of its own, and so the shared loop is busy.
-    if current_thread().name == LOOP_THREAD:
-        return start_thread(lambda: asyncio.run(coroutine)).result()
+    # An async tool has asked an agent of its own, and the shared loop may wait for it.
+    if _inside_async_tool.get():
+        return start_thread(lambda: asyncio.run(job())).result()
 
     with _starting_loop:
         loop = shared_loop()
-    future = asyncio.run_coroutine_threadsafe(coroutine, loop)
+    future = asyncio.run_coroutine_threadsafe(job(), loop)
     try:
         return future.result()
     finally:
@@ -127,5 +138,5 @@ def shared_loop() -> asyncio.AbstractEventLoop:
             with suppress(SystemExit, KeyboardInterrupt):
                 loop.run_forever()
 
-    Thread(target=serve, name=LOOP_THREAD, daemon=True).start()
+    Thread(target=serve, daemon=True).start()
     return loop

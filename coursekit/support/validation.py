@@ -5,15 +5,20 @@ A library's own words change with its version, and a recording's request cannot.
 
 import json
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from coursekit.support.arguments import brief
+from coursekit.support.arguments import is_number_text, short_json
 from coursekit.support.data import Function, Json, without_blanks
 from coursekit.support.schema_forms import as_one_object, map_children
-from coursekit.support.signatures import bound_names, open_parameters, whole_signature
+from coursekit.support.signatures import (
+    all_parameters,
+    bound_names,
+    parameters_for_the_model,
+)
 
 if TYPE_CHECKING:
     from coursekit.support.json_schema import SchemaError, Validator
@@ -29,9 +34,9 @@ class Checker:
     """
 
     def __init__(self, function: Function, about: Json, *, use_hints: bool) -> None:
-        self.signature = whole_signature(function)
+        self.signature = all_parameters(function)
         self.bound = bound_names(function)
-        self.hinted = open_parameters(function) if use_hints else {}
+        self.hinted = parameters_for_the_model(function) if use_hints else {}
         self.adapters = {
             name: TypeAdapter(parameter.hint) for name, parameter in self.hinted.items()
         }
@@ -104,6 +109,11 @@ class Checker:
         return converted
 
     def convert_one(self, name: str, value: Any) -> Any:
+        # For `datetime | str`, pydantic would take "10.30" as seconds since 1970.
+        if is_number_text(value):
+            with suppress(ValidationError):
+                return self.adapters[name].validate_python(value, strict=True)
+
         try:
             return self.adapters[name].validate_json(json.dumps(value))
         except ValidationError as error:
@@ -175,8 +185,8 @@ def path_text(steps: Iterable[str | int]) -> str:
 
 def unknown(path: str, known: Collection[str]) -> str:
     if not known:
-        return f"{brief(path)} is unknown: leave it out."
-    return f"{brief(path)} is unknown: use only [{', '.join(known)}]."
+        return f"{short_json(path)} is unknown: leave it out."
+    return f"{short_json(path)} is unknown: use only [{', '.join(known)}]."
 
 
 def mismatch(path: str, value: Any, schema: Json) -> str:
@@ -185,4 +195,4 @@ def mismatch(path: str, value: Any, schema: Json) -> str:
     else:
         rule = {key: item for key, item in schema.items() if key != "description"}
         need = "match " + json.dumps(rule, ensure_ascii=False)
-    return f"{path or 'The arguments'} cannot be {brief(value)}: it must {need}."
+    return f"{path or 'The arguments'} cannot be {short_json(value)}: it must {need}."

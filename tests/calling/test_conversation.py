@@ -168,3 +168,21 @@ def test_thinking_that_is_only_in_the_total_counts_as_output(server):
     counts = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 50}
     server.script.append(says("Hi.") | {"usage": counts})
     assert Agent(server.client, "m").ask("Hi").usage == Usage(10, 40)
+
+
+def test_a_reply_of_only_reasoning_or_a_refusal_can_be_given(server):
+    thought = {"type": "reasoning", "id": "r", "summary": []}
+    part = {"type": "refusal", "refusal": "No."}
+    refuses = {"type": "message", "role": "assistant", "content": [part]}
+    server.script.append(says("Yes."))
+
+    given = [QUESTION, thought, QUESTION, refuses]
+    Agent(server.client, "m", messages=given).ask("Sure?")
+    sent = [message["content"] for message in server.requests[0]["messages"]]
+    assert sent == ["Double 1.", "Double 1.", "No.", "Sure?"]
+
+
+@pytest.mark.parametrize("given", ["Hello", ["Hello"], QUESTION])
+def test_what_is_not_a_list_of_messages_gets_an_example(server, given):
+    with pytest.raises(TypeError, match="must be a list such as"):
+        Agent(server.client, "m", messages=given)

@@ -54,6 +54,7 @@ class Score:
             [{"n": 1}.keys(), {"n": 1}.values(), {"n": 1}.items()],
             '[["n"], [1], [["n", 1]]]',
         ),
+        (numpy.longdouble(1.5), "1.5"),
         (Score(numpy.int64(3)), '{"points": 3}'),
         (Text('A "quote"\n'), 'A "quote"\n'),
     ],
@@ -73,7 +74,9 @@ def test_sqlite_rows():
 def test_data_frames_keep_an_index_that_is_data():
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({"city": ["Oslo", "Lima"], "n": [1, None]})
-    assert outcome(lambda: frame[1:]).content == '[{"city": "Lima", "n": null}]'
+    assert outcome(lambda: frame[:1]).content == '[{"city": "Oslo", "n": 1.0}]'
+    years = pandas.DataFrame({"n": [None]}, index=[2030])
+    assert outcome(lambda: years).content == '[{"index": 2030, "n": null}]'
     assert (
         outcome(lambda: frame[:1].groupby("city").sum()).content
         == '[{"city": "Oslo", "n": 1.0}]'
@@ -174,3 +177,28 @@ def test_a_generator_fails_in_its_own_words():
         raise ValueError("No such city.")
 
     assert outcome(rows).result == {"error": "No such city."}
+
+
+class Cursor:
+    """Like SQLAlchemy's result: an iterator of rows, whose `keys` are its columns."""
+
+    def __init__(self, rows):
+        self.rows = rows
+
+    def keys(self):
+        return ["name", "age"]
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        return next(self.rows)
+
+
+def test_a_cursor_inside_a_result_gives_its_rows():
+    cursor = Cursor(iter([["Ann", 30], ["Bo", 40]]))
+    assert outcome(lambda: [cursor]).content == '[[["Ann", 30], ["Bo", 40]]]'
+
+
+def test_a_cursor_that_cannot_be_read_still_says_that_the_tool_ran():
+    assert outcome(lambda: Cursor(None)).result["error"].startswith("The tool ran, but")

@@ -184,3 +184,11 @@ def test_ctrl_c_cancels_an_async_tool_and_the_error_says_so(server):
         Agent(server.client, "m", [pay]).ask("Go")
     signal.signal(signal.SIGUSR1, before)
     assert cancelled.wait(30) and "pay (interrupted)" in caught.value.__notes__[0]
+
+
+def test_an_async_tool_may_wait_for_another_that_runs_in_a_thread():
+    async def outer():
+        return result_of(Tool(who, timeout=30))
+
+    user.set("ann")
+    assert result_of(outer) == ["ann", "call_a"]

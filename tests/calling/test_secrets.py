@@ -140,3 +140,20 @@ def test_the_clients_key_is_hidden_in_a_tools_result(server):
     server.script += [says(None, call("look", {})), says("Sorry.")]
     Agent(client, "m", [look]).ask("Go")
     assert server.requests[1]["messages"][-1]["content"] == '"Error: *** was refused"'
+
+
+@pytest.mark.parametrize(
+    "name", ["API_KEYS", "DB_PASS_PROD", "PGPASSWORD", "OLD_OPENAI_API_KEY", "GH_PAT"]
+)
+def test_names_that_say_secret(monkeypatch, name):
+    monkeypatch.setenv(name, "hunter2")
+    assert outcome(lambda: "hunter2").content == '"***"'
+
+
+def test_an_os_error_that_ask_raises_holds_no_key(server):
+    def on_text(text):
+        raise OSError(5, f"No room for {KEY}")
+
+    server.script.append(says("Hi."))
+    with pytest.raises(OSError, match=r"No room for \*\*\*"):
+        Agent(server.client, "m").ask("Hi", on_text=on_text)

@@ -177,3 +177,25 @@ def test_a_method_with_no_object_is_refused():
         with pytest.raises(TypeError, match="pass my_object.find"):
             Tool(Shelf.find, schema)
     assert Tool(partial(Shelf.find, Shelf())).check('{"title": "a"}') == {"title": "a"}
+
+
+def test_a_number_stays_text_where_a_date_or_a_text_is_allowed():
+    def remind(when: datetime | str):
+        pass
+
+    assert Tool(remind).check('{"when": "10.30"}') == {"when": "10.30"}
+    assert Tool(remind).check('{"when": "2030-01-02T09:00"}')["when"].hour == 9
+
+
+def test_choices_limit_each_side_of_a_union():
+    def order(drink: str | list[str]):
+        """Order.
+
+        Args:
+            drink: (choices: ["tea"])
+        """
+
+    for drink in ("tea", ["tea"]):
+        assert Tool(order).check(json.dumps({"drink": drink})) == {"drink": drink}
+    with pytest.raises(ValueError, match="cannot be"):
+        Tool(order).check('{"drink": ["rum"]}')
