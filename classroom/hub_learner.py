@@ -9,8 +9,8 @@ from coursekit.folder.lessons import hand_out
 
 os.umask(0o077)
 folder = Path.home() / "my-lessons"
-hand_out(folder)
 os.environ.update(COURSEKIT_PROJECT=str(Path.home()), COURSEKIT_LESSONS=str(folder))
+hand_out(folder)
 
 # On TCP, any account on this machine could listen to a kernel's output. These sockets
 # are files, in a folder whose name is short enough for them.

@@ -11,7 +11,14 @@ from typing import Literal
 import click
 
 from coursekit.errors import CoursekitError
-from coursekit.folder.originals import IS_CLONE, PROJECT, lesson_named, number_of
+from coursekit.folder.originals import (
+    DEFAULT_FOLDER,
+    IS_CLONE,
+    PROJECT,
+    lesson_files,
+    lesson_named,
+    number_of,
+)
 from coursekit.local.commands import model, serve
 
 # For a command that hands its options to another program.
@@ -22,7 +29,7 @@ folder_option = click.option(
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
     envvar="COURSEKIT_LESSONS",
-    default=PROJECT / "my-lessons",
+    default=DEFAULT_FOLDER,
     callback=lambda _context, _option, folder: folder.expanduser().resolve(),
     help="Where your lessons are. [default: my-lessons]",
 )
@@ -55,6 +62,21 @@ def lab(folder: Path, jupyter_options: tuple[str, ...]) -> None:
     from coursekit.folder.lab import open_lab
 
     open_lab(folder, list(jupyter_options))
+
+
+@main.command()
+@click.argument("lessons", nargs=-1)
+@folder_option
+def update(lessons: tuple[str, ...], folder: Path) -> None:
+    """Get the newest LESSONS, with your answers in them. Your old copies are kept.
+
+    Name a lesson by its number, such as 03. With none, it updates them all.
+    """
+    from coursekit.folder.update import update
+
+    originals = [lesson_named(lesson) for lesson in lessons] or lesson_files()
+    is_done = update(originals, folder, say=click.echo)
+    sys.exit(0 if is_done else 1)
 
 
 @main.command()

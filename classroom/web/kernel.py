@@ -134,20 +134,53 @@ def is_private(path: str) -> bool:
     return bool(hidden - {LEDGER}) or path.endswith((".env", ".zip"))
 
 
-def print_updates(files_as_json: str) -> None:
-    """Print what `hand_out` would replace, as each file's name and new text."""
-    from coursekit.folder.ledger import LEDGER
-    from coursekit.folder.lessons import hand_out
+def print_refreshed(files_as_json: str) -> None:
+    """Print what `hand_out` would change, and which files it leaves outdated."""
+    from coursekit.folder.ledger import read_ledger
+    from coursekit.folder.lessons import hand_out, lesson_files
+    from coursekit.folder.outdated import outdated_files
 
     with learners_folder(json.loads(files_as_json)) as folder:
-        files = [file for file in folder.rglob("*") if file.is_file()]
-        before = {file: file.read_bytes() for file in files}
+        before = snapshot(folder)
         hand_out(folder)
 
-        changed = [file for file in files if file.read_bytes() != before[file]]
-        changed.sort(key=lambda file: file.name == LEDGER)  # It is written last.
-        texts = {str(file.relative_to(folder)): file.read_text() for file in changed}
-        print(json.dumps(texts))
+        ledger = read_ledger(folder)
+        outdated = []
+        for lesson in lesson_files():
+            outdated += outdated_files(lesson, folder, ledger)
+        print(json.dumps({"changes": changes_to(folder, before), "lines": outdated}))
+
+
+def print_updated(files_as_json: str) -> None:
+    """Print what `coursekit update` would change, and what it would say."""
+    from coursekit.folder.lessons import lesson_files
+    from coursekit.folder.update import update
+
+    with learners_folder(json.loads(files_as_json)) as folder:
+        before = snapshot(folder)
+        lines: list[str] = []
+        update(lesson_files(), folder, say=lines.append)
+        print(json.dumps({"changes": changes_to(folder, before), "lines": lines}))
+
+
+def snapshot(folder: Path) -> dict[str, bytes]:
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def changes_to(folder: Path, before: dict[str, bytes]) -> list[tuple[str, str | None]]:
+    """Give each changed file's name and new text, which is None if it was deleted.
+
+    They come in the order that loses nothing if the page is closed half way: the old
+    copies, then other files, which may take answers from a notebook, then the
+    notebooks, and the ledger last.
+    """
+    from coursekit.folder.ledger import LEDGER
+
+    after = snapshot(folder)
+    names = [name for name in before | after if before.get(name) != after.get(name)]
+    names.sort(key=lambda name: (name == LEDGER, name in before, ".ipynb" in name))
+    return [(name, after[name].decode() if name in after else None) for name in names]
 
 
 def content_of(file: dict[str, Any]) -> bytes:

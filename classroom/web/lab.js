@@ -6,9 +6,12 @@ const NEWEST = new URL("handed-out.json", location); // in this build
 const LAST_SEEN = ".last-seen.json"; // in the build of the learner's last visit
 const LEDGER = `${LESSONS}/.handed-out.json`; // in the versions that the learner has
 const WORKER_PLUGIN = "@jupyterlite/application-extension:service-worker-manager";
+const MENU_PLUGIN = "@jupyterlab/mainmenu-extension:plugin";
+const UPDATE = "Update My Lessons";
 const NEWER =
-  "These files have a newer version. Your copies have your work in them, so they stay. To get " +
-  "a new one, close yours and rename it in the file list. Then reload the page.";
+  "These files have a newer version, and your copies have your work in them. An update gives " +
+  "you the new ones with your answers, and keeps the old copies. You can also do it later, with " +
+  `File ▸ ${UPDATE}.`;
 const NOT_KEPT =
   "This page cannot keep all your work, because it is on plain HTTP or the browser has no " +
   "service worker. The lessons run, and your notebooks are kept. Passed exercises, a key and " +
@@ -88,28 +91,71 @@ function write(app, path, text) {
   return app.serviceManager.contents.save(path, file);
 }
 
+async function makeFolder(app, path) {
+  const { contents } = app.serviceManager;
+  await contents.get(path, { content: false }).catch(() => contents.save(path, { type: "directory" }));
+}
+
+// Have a function of kernel.py work on a copy of the learner's files, and then make its changes
+// here. Returns its lines for the learner. The dialog keeps them from typing in the meantime.
+async function changeFiles(app, name, news) {
+  const notice = showDialog(app, news);
+  try {
+    const { changes, lines } = JSON.parse(await printedBy(app, name));
+    for (const [file, text] of changes) await changeFile(app, `${LESSONS}/${file}`, text);
+    return lines;
+  } finally {
+    notice.close();
+  }
+}
+
+async function changeFile(app, path, text) {
+  const tabs = [...app.shell.widgets("main")].filter((tab) => tab.context?.path === path);
+  if (text === null) {
+    tabs.forEach((tab) => tab.dispose());
+    return app.serviceManager.contents.delete(path);
+  }
+  await makeFolder(app, path.slice(0, path.lastIndexOf("/")));
+  await write(app, path, text);
+  for (const tab of tabs) await tab.context.revert();
+}
+
 // The browser keeps each lesson that was opened, and it would hide the one in a new build.
 async function catchUp(app, newest) {
   const seen = await read(app, LAST_SEEN).catch(() => null);
   if (JSON.stringify(seen) === JSON.stringify(newest)) return;
   if (seen) {
-    const notice = showDialog(app, "The course has changed. Updating your lessons…");
-    await refreshUntouched(app).finally(() => notice.close());
-    const ledger = await read(app, LEDGER);
-    const older = Object.keys(newest).filter((name) => ledger[name] !== newest[name]);
-    if (older.length) await tell(app, `${NEWER}\n\n${older.sort().join("\n")}`);
+    const news = "The course has changed. Updating your lessons…";
+    const outdated = await changeFiles(app, "print_refreshed", news);
+    if (outdated.length) {
+      const choice = await tell(app, `${NEWER}\n\n${outdated.join("\n")}`, [UPDATE, "Later"]);
+      if (choice === UPDATE) await updateLessons(app);
+    }
   } else {
     await write(app, LEDGER, JSON.stringify(newest));
   }
   await write(app, LAST_SEEN, JSON.stringify(newest));
 }
 
-async function refreshUntouched(app) {
-  for (const [name, text] of Object.entries(JSON.parse(await printedBy(app, "print_updates")))) {
-    const path = `${LESSONS}/${name}`;
-    await write(app, path, text);
-    await [...app.shell.widgets("main")].find((tab) => tab.context?.path === path)?.context.revert();
+async function updateLessons(app) {
+  try {
+    const lines = await changeFiles(app, "print_updated", "Updating your lessons…");
+    await tell(app, lines.join("\n\n"));
+  } catch (error) {
+    await tell(app, `The update stopped, and nothing is lost. Try File ▸ ${UPDATE} again. (${error})`);
   }
+}
+
+function serviceOf(app, pluginId) {
+  const plugin = app.info.availablePlugins.find(({ id }) => id === pluginId);
+  return app.resolveRequiredService(plugin.provides);
+}
+
+async function addUpdateCommand(app) {
+  const command = "course:update";
+  app.commands.addCommand(command, { label: UPDATE, execute: () => updateLessons(app) });
+  const menus = await serviceOf(app, MENU_PLUGIN);
+  menus.fileMenu.addGroup([{ command }], 0);
 }
 
 // When a learner renames or deletes their copy, the site's own file shows in its place.
@@ -155,11 +201,13 @@ function showDialog(app, text) {
   return dialog;
 }
 
-function tell(app, text) {
+// Resolves to the label of the button that was pressed.
+function tell(app, text, labels = ["Go on"]) {
   const dialog = showDialog(app, `${text}\n\n`);
-  dialog.insertAdjacentHTML("beforeend", `<form method="dialog"><button>Go on</button></form>`);
-  dialog.querySelector("button").focus();
-  return new Promise((resolve) => dialog.addEventListener("close", resolve));
+  const buttons = labels.map((label) => `<button value="${label}">${label}</button>`);
+  dialog.insertAdjacentHTML("beforeend", `<form method="dialog">${buttons.join(" ")}</form>`);
+  dialog.querySelector("button").focus({ preventScroll: true });
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue)));
 }
 
 // A kernel that starts before the service worker cannot reach the files, and would keep nothing.
@@ -167,8 +215,7 @@ function holdKernels(app) {
   const { sessions } = app.serviceManager;
   const startNew = sessions.startNew.bind(sessions);
   sessions.startNew = async (...options) => {
-    const plugin = app.info.availablePlugins.find(({ id }) => id === WORKER_PLUGIN);
-    const worker = await app.resolveRequiredService(plugin.provides);
+    const worker = await serviceOf(app, WORKER_PLUGIN);
     await worker.ready.then(
       () => navigator.serviceWorker.ready,
       () => tell(app, NOT_KEPT), // the browser refused it
@@ -205,6 +252,7 @@ startedApp().then(async (app) => {
     tell(app, `Your lessons could not be updated. Reload the page to try again. (${error})`);
   }
   keepSaving(app);
+  await addUpdateCommand(app);
   addDownloadButton(app);
   if (!navigator.serviceWorker) tell(app, NOT_KEPT);
 });

@@ -3,6 +3,9 @@
 originals.py   the course's own lessons, and the files that go with them
 lessons.py     hand them out, and refresh the copies that hold no work
 ledger.py      what was handed out, which shows where a learner has worked
+outdated.py    tell that a copy is outdated, and say what to run
+update.py      give the new lesson, with the learner's answers in it
+merge.py       how it does that, with cells.py and needs.py
 reset.py       start a lesson again
 lab.py         open JupyterLab on the folder
 tabs.py        ask JupyterLab whether a lesson is open

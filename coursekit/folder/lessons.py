@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from coursekit import advice
 from coursekit.errors import CoursekitError
 from coursekit.folder import originals
 from coursekit.folder.files import content_of, write_whole
-from coursekit.folder.ledger import fingerprint, read_ledger, write_ledger
+from coursekit.folder.ledger import Ledger, fingerprint, read_ledger, write_ledger
 from coursekit.folder.originals import NOTEBOOKS, PROJECT, lesson_files, lesson_named
+from coursekit.folder.outdated import how_to_update, outdated_files
 
 __all__ = ["NOTEBOOKS", "PROJECT", "hand_out", "lesson_files", "lesson_named"]
 
@@ -18,7 +18,7 @@ NOTICE = "There is a newer"
 def hand_out(folder: Path) -> list[str]:
     """Copy what `folder` lacks, and refresh each copy that has no work in it.
 
-    Gives a notice for each other copy that is outdated. They also go in UPDATES.txt.
+    Gives a notice for each lesson that is still outdated. They also go in UPDATES.txt.
     """
     if folder.resolve().is_relative_to(originals.NOTEBOOKS.resolve()):
         raise CoursekitError(
@@ -26,36 +26,43 @@ def hand_out(folder: Path) -> list[str]:
         )
 
     names = originals.companions() + [lesson.name for lesson in lesson_files()]
-    newest = {name: fingerprint(originals.fresh(name)) for name in names}
-    # If the ledger is lost, assume that the course has not changed since.
-    ledger = read_ledger(folder) or newest.copy()
+    ledger = read_ledger(folder)
+    if not ledger.fingerprints:
+        # It is new or lost. Assume that the course has not changed since.
+        for name in names:
+            ledger.note_newest(name)
 
     for name in names:
-        copy = folder / name
-        theirs = fingerprint(content_of(copy))
-        is_untouched = theirs == ledger.get(name)
-        if not copy.exists() or (is_untouched and theirs != newest[name]):
-            write_whole(copy, originals.fresh(name))
-            ledger[name] = newest[name]
-        elif theirs == newest[name]:
-            ledger[name] = newest[name]
+        refresh(name, folder, ledger)
     write_ledger(folder, ledger)
 
-    owners = {
-        name: lesson for lesson in lesson_files() for name in originals.files_of(lesson)
-    }
-    outdated = [name for name in owners if ledger.get(name) != newest[name]]
-    notices = [notice_for(name, owners[name]) for name in outdated]
+    notices = []
+    for lesson in lesson_files():
+        outdated = " and ".join(outdated_files(lesson, folder, ledger))
+        if outdated:
+            notices.append(f"{NOTICE} {outdated}.\n{how_to_update(lesson, folder)}")
     write_updates(folder, notices)
     return notices
 
 
-def notice_for(name: str, lesson: Path) -> str:
-    command = advice.command(f"reset {originals.number_of(lesson)}")
-    return (
-        f"{NOTICE} {name}. Your copy has your work in it. "
-        f"`{command}` gives you the new one, and keeps yours."
-    )
+def require_lessons(folder: Path) -> None:
+    if not folder.is_dir():
+        raise CoursekitError(
+            f"There are no lessons in {folder}. Name their folder with --dir."
+        )
+
+
+def refresh(name: str, folder: Path, ledger: Ledger) -> None:
+    """Write today's version of a file, unless the learner's copy has work in it."""
+    copy = folder / name
+    original = originals.fresh(name)
+    theirs = fingerprint(content_of(copy))
+
+    if copy.exists() and theirs == fingerprint(original):
+        ledger.note_newest(name)  # It stays, with the outputs of their last run.
+    elif not copy.exists() or theirs == ledger.fingerprints.get(name):
+        write_whole(copy, original)
+        ledger.note_newest(name)
 
 
 def write_updates(folder: Path, notices: list[str]) -> None:

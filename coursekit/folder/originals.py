@@ -15,6 +15,7 @@ NOTEBOOKS = (PACKAGE.parent if IS_CLONE else PACKAGE) / "notebooks"
 
 # Where `my-lessons` and `.env` belong.
 PROJECT = PACKAGE.parent if IS_CLONE else Path.cwd()
+DEFAULT_FOLDER = PROJECT / "my-lessons"
 
 # The kinds of file that lessons open, without what running a lesson leaves behind.
 COMPANION = re.compile(
@@ -58,8 +59,10 @@ def files_of(lesson: Path) -> list[str]:
     """Give `parts_of(lesson)`, with each folder's files in place of the folder."""
     names = []
     for part in parts_of(lesson):
-        inside = [name for name in companions() if name.startswith(f"{part}/")]
-        names += inside or [part]
+        if (NOTEBOOKS / part).is_dir():
+            names += [name for name in companions() if name.startswith(f"{part}/")]
+        else:
+            names.append(part)
     return names
 
 

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from coursekit.errors import CoursekitError
 from coursekit.folder import originals
 from coursekit.folder.files import content_of, name_for_old, visible_files
-from coursekit.folder.lessons import hand_out
+from coursekit.folder.lessons import hand_out, require_lessons
 from coursekit.folder.tabs import refuse_if_open
 
 
@@ -23,13 +22,6 @@ def reset(lesson: Path, folder: Path) -> list[Path]:
 
     hand_out(folder)
     return kept
-
-
-def require_lessons(folder: Path) -> None:
-    if not folder.is_dir():
-        raise CoursekitError(
-            f"There are no lessons in {folder}. Name their folder with --dir."
-        )
 
 
 def is_fresh(folder: Path, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Ask JupyterLab whether a lesson is open, before its file is replaced."""
 
 import json
+import sys
 from contextlib import suppress
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -10,7 +11,10 @@ from coursekit.errors import CoursekitError
 
 def refuse_if_open(notebook: Path) -> None:
     """Raise if the notebook has a tab, which would save the old copy over the new."""
-    from jupyter_core.paths import jupyter_runtime_dir  # A browser lacks it.
+    if sys.platform == "emscripten":
+        return  # In a browser, the page itself saves and reloads the tabs.
+
+    from jupyter_core.paths import jupyter_runtime_dir
 
     for server_file in Path(jupyter_runtime_dir()).glob("jpserver-*.json"):
         if notebook.resolve() in open_notebooks(server_file, notebook.parent):

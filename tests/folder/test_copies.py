@@ -83,7 +83,7 @@ def test_work_stays_and_the_notice_stands_until_a_reset(course, mine, work):
     change(mine / SECOND, **work)
     change(course / SECOND, "updated")
     (notice,) = hand_out(mine)
-    assert SECOND in notice and "reset 01" in notice and text(mine / UPDATES) == notice
+    assert SECOND in notice and "update 01" in notice and text(mine / UPDATES) == notice
     assert "my work" in text(mine / SECOND)
     cli("reset", "01", "--dir", mine)
     assert not (mine / UPDATES).exists()
