@@ -111,10 +111,8 @@ def test_a_folder_from_the_first_release_is_brought_up_to_date(course):
     }
     for name in (FIRST, SECOND, THIRD):
         change(course / name, "updated")
-    assert sorted(notice.split()[4] for notice in hand_out(old)) == [
-        f"{THIRD}.",
-        "assistant.py.",
-    ]
+    outdated = {notice.split()[4] for notice in hand_out(old)}
+    assert outdated == {f"{THIRD}.", "assistant.py."}
     assert all((old / name).read_bytes() == fresh(name) for name in (FIRST, SECOND))
     assert {name: (old / name).read_bytes() for name in work} == work
     progress = read_progress(old)

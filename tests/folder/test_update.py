@@ -1,6 +1,5 @@
 """`coursekit update`, on the folders that the two earlier releases handed out."""
 
-import json
 import re
 import zipfile
 from pathlib import Path
@@ -9,7 +8,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from classroom.recorder import CHECK_LINE, exercises_of
+from classroom.recorder import CHECK_LINE
 from coursekit.folder import ledger, update
 from coursekit.folder.files import write_whole
 from coursekit.folder.ledger import LEDGER
@@ -19,17 +18,10 @@ from coursekit.folder.originals import fresh, lesson_files, lesson_named
 from coursekit.folder.progress import read_progress
 from tests.course.running import run
 from tests.folder.conftest import FIRST, THIRD, cli, text
+from tests.folder.old_copies import RELEASES, Copy, handed_out_by, solution
 
-RELEASES = ["1993c1e", "18cd743"]
 LESSON = lesson_named("03")
 CAPSTONE = lesson_named("13")
-
-
-def handed_out_by(release, folder="old"):
-    """The zips hold all that each release's `hand_out` wrote, but for the figures."""
-    archive = Path(__file__).with_name(f"handed-out-by-{release}.zip")
-    zipfile.ZipFile(archive).extractall(folder)
-    return Path(folder).resolve()
 
 
 @pytest.fixture(autouse=True)
@@ -40,40 +32,6 @@ def no_jupyter(tmp_path, monkeypatch):
 @pytest.fixture(params=RELEASES)
 def old(request):
     return handed_out_by(request.param)
-
-
-class Copy:
-    """A notebook that is saved at the end of the `with` block."""
-
-    def __init__(self, file):
-        self.file = file
-        self.notebook = nbformat.read(file, 4)
-        self.cells = self.notebook.cells
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *error):
-        self.file.write_text(json.dumps(self.notebook), "utf-8")
-
-    def place(self, number):
-        check = f"exercise_{number}.check("
-        return next(n for n, cell in enumerate(self.cells) if check in cell.source)
-
-    def exercise(self, number):
-        return self.cells[self.place(number)]
-
-    def answer(self, number, code=None):
-        lesson = lesson_named(self.file.name)
-        cell = self.exercise(number)
-        check = CHECK_LINE.search(cell.source)[0]
-        cell.source = f"{code or solution(lesson, number)}\n\n{check}"
-        return cell.source
-
-
-def solution(lesson, number):
-    exercise = getattr(exercises_of(lesson), f"exercise_{number}")
-    return f"{exercise.solution_code.strip()}\n# mine"
 
 
 def sources(file):
