@@ -16,8 +16,8 @@ ROOMS = [
     "tools",
     "mcp",
     "local",
-    "connection",
     "folder",
+    "connection",
     "course",
 ]
 

@@ -506,9 +506,7 @@ def test_the_last_releases_storage_is_updated_from_the_menu(browser, site, tmp_p
         lab.reload()
         lab.run(lesson)
         expect(lab.output("# mine")).to_contain_text("Correct")
-        assert all(
-            cell["execution_count"] for cell in lab.code_cells() if cell["source"]
-        )
+        assert "has no recording" not in str(lab.code_cells())
         shutil.unpack_archive(lab.download(tmp_path / "work.zip"), tmp_path)
 
     folder = tmp_path / "my-lessons"

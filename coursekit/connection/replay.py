@@ -19,10 +19,10 @@ PACKAGED = Path(__file__).with_name("recordings")
 
 REPLAYED = "Replayed from a recording of the built-in model."
 WORKING = "The local model answers this live, which can take a minute."
+NO_RECORDING = "This request has no recording."
 ONLY_REPLAYS = (
-    'This request has no recording, and the provider "recorded" only replays the '
-    "lessons' own. Undo your change, or use connect() with no "
-    'provider="recorded", here or in your settings.'
+    'The provider "recorded" only replays the lessons\' own. Undo your change, or '
+    'use connect() with no provider="recorded", here or in your settings.'
 )
 
 
@@ -45,9 +45,11 @@ class BuiltInTransport(httpx2.BaseTransport):
             record(file, request)
         if file.is_file():
             return self.replay(file)
-        if self.kind == "recorded":
-            raise NoModelError(ONLY_REPLAYS)
-        return answer_live(request, why="This request has no recording. ")
+
+        remedy = ONLY_REPLAYS if self.kind == "recorded" else how_to_get_a_model()
+        if remedy:
+            raise no_recording(remedy)
+        return answer_live(request)
 
     def may_replay(self) -> bool:
         """Whether recordings may answer. They never do in another model's name."""
@@ -120,12 +122,29 @@ def call_ids(part: object) -> Iterator[str]:
                 yield from call_ids(item)
 
 
-def answer_live(request: httpx2.Request, why: str = "") -> httpx2.Response:
-    """Give the local model's reply. If there is no model, `why` opens the error."""
+def no_recording(remedy: str) -> NoModelError:
+    """Give the error. In a lesson's outdated copy, the first remedy is an update."""
+    from coursekit.folder.outdated import explain_missing_recording
+
+    outdated = explain_missing_recording()
+    if outdated:
+        return NoModelError(f"{NO_RECORDING} {outdated}\n\n{remedy}")
+    return NoModelError(f"{NO_RECORDING} {remedy}")
+
+
+def how_to_get_a_model() -> str:
+    """Say what keeps the local model from answering, or give "" if nothing does."""
     obstacle = models.obstacle()
-    if obstacle:
-        other_way = "To use a hosted model, add a key in lesson 00."
-        raise NoModelError(f"{why}{obstacle} {other_way} {RECONNECT}")
+    if not obstacle:
+        return ""
+    return f"{obstacle} To use a hosted model, add a key in lesson 00. {RECONNECT}"
+
+
+def answer_live(request: httpx2.Request) -> httpx2.Response:
+    """Give the local model's reply."""
+    remedy = how_to_get_a_model()
+    if remedy:
+        raise NoModelError(remedy)
 
     notices.notify(WORKING)
     try:

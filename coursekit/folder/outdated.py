@@ -74,7 +74,13 @@ def how_to_reset(lesson: Path, folder: Path) -> str:
 
 def explain_missing_recording() -> str:
     """Say what to do if the lesson that is running is outdated. Otherwise give ""."""
-    folder = Path.cwd()
+    try:
+        return explain_in(Path.cwd())
+    except OSError:  # A folder that cannot be read must not hide the real error.
+        return ""
+
+
+def explain_in(folder: Path) -> str:
     ledger = read_ledger(folder)
     ran = digests_of_cells_run()
     lesson = running_lesson(ran, ledger)
