@@ -13,14 +13,15 @@ import random
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from openai import AsyncOpenAI, OpenAI
 
 from coursekit.calling import Agent, merge_stream, tool_schema
+from tests.loopback import as_events, serving
 
 QUESTION = "How warm is it in Oslo?"
 ANSWER = "It is 4 degrees in Oslo now, so take a warm coat with you."
@@ -59,49 +60,31 @@ def envelope(kind, finish=None, **choice):
 chunk = partial(envelope, "chat.completion.chunk")
 
 
-class ScriptedModel(BaseHTTPRequestHandler):
-    """Calls the tool, then answers once it has the tool's result."""
+def scripted_model(handler):
+    """Call the tool, and then answer once its result has come."""
+    request = handler.body
+    if "degrees" in str(request["messages"][-1]):
+        finish = "stop"
+        message = {"content": ANSWER}
+        deltas = [{"content": piece} for piece in pieces(ANSWER)]
+    else:
+        finish = "tool_calls"
+        message = {"tool_calls": [call(ARGUMENTS)]}
+        deltas = [{"tool_calls": [call("")]}, *map(more, pieces(ARGUMENTS))]
 
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def read_request(self):
-        return json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-
-    def do_POST(self):
-        request = self.read_request()
-        if "degrees" in str(request["messages"][-1]):
-            message, finish = {"content": ANSWER}, "stop"
-            deltas = [{"content": piece} for piece in pieces(ANSWER)]
-        else:
-            message, finish = {"tool_calls": [call(ARGUMENTS)]}, "tool_calls"
-            deltas = [{"tool_calls": [call("")]}, *map(more, pieces(ARGUMENTS))]
-        if request.get("stream"):
-            chunks = [chunk(delta=delta) for delta in [{"role": "assistant"}, *deltas]]
-            events = [*map(json.dumps, [*chunks, chunk(finish, delta={})]), "[DONE]"]
-            kind, body = (
-                "text/event-stream",
-                "".join(f"data: {event}\n\n" for event in events),
-            )
-        else:
-            reply = envelope(
-                "chat.completion", finish, message={"role": "assistant", **message}
-            )
-            kind, body = "application/json", json.dumps(reply)
-        self.send_response(200)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    def log_message(self, *args):
-        pass
+    if request.get("stream"):
+        chunks = [chunk(delta=delta) for delta in [{"role": "assistant"}, *deltas]]
+        events = as_events([*chunks, chunk(finish, delta={}), "[DONE]"])
+        handler.reply(200, events, "text/event-stream")
+    else:
+        message = {"role": "assistant", **message}
+        handler.reply(200, envelope("chat.completion", finish, message=message))
 
 
-def serve(ports):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), ScriptedModel)
-    ports.put(server.server_port)
-    server.serve_forever()
+def serve(urls):
+    with serving(scripted_model, keep_alive=True) as server:
+        urls.put(f"{server.url}/v1")
+        threading.Event().wait()
 
 
 @dataclass
@@ -301,9 +284,9 @@ def time_import():
 
 
 if __name__ == "__main__":
-    ports = multiprocessing.Queue()
-    multiprocessing.Process(target=serve, args=[ports], daemon=True).start()
-    url = f"http://127.0.0.1:{ports.get(timeout=60)}/v1"
+    urls = multiprocessing.Queue()
+    multiprocessing.Process(target=serve, args=[urls], daemon=True).start()
+    url = urls.get(timeout=60)
     for case in CASES:
         time_turns(url, case)
     time_merging()

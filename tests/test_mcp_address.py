@@ -1,14 +1,11 @@
 """A server at an address: its statuses, its sessions, and what is never sent twice."""
 
-import json
 import os
 import socket
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
 import pytest
@@ -16,82 +13,15 @@ import pytest
 from coursekit import CoursekitError
 from coursekit.mcp import McpClient, transports
 from tests import odd_mcp_server
+from tests.loopback import as_events, serving
 
 TOKEN = "made-up-77aa31c0e5f4"
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.keys.append(self.headers["Authorization"])
-        session = self.headers["Mcp-Session-Id"]
-
-        if self.server.refusal:
-            self.reply(*self.server.refusal)
-        elif message["method"] == "initialize":
-            self.start_session(message)
-        elif session not in self.server.sessions:
-            self.reply(self.server.status_when_expired if session else 400)
-        elif "id" not in message:
-            self.reply(202)
-        elif message["method"] == "tools/list":
-            tool = {"name": "renew", "inputSchema": {"type": "object"}}
-            self.answer(message, {"tools": [tool]})
-        else:
-            self.run_tool(message)
-
-    def do_DELETE(self):
-        self.server.sessions.discard(self.headers["Mcp-Session-Id"])
-        self.reply(200)
-
-    def do_GET(self):
-        self.reply(405)
-
-    def start_session(self, message):
-        session = uuid4().hex
-        self.server.sessions.add(session)
-        about = {
-            "protocolVersion": "2025-06-18",
-            "capabilities": {"tools": {}},
-            "serverInfo": {"name": "library", "version": "1"},
-        }
-        self.answer(message, about, session)
-
-    def run_tool(self, message):
-        self.server.runs.append(message["params"]["name"])
-        status = self.server.while_running()
-        if status:
-            self.reply(status)
-        else:
-            self.answer(
-                message, {"content": [{"type": "text", "text": self.server.text}]}
-            )
-
-    def answer(self, message, result, session=None):
-        event = json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result})
-        self.reply(200, f"data: {event}\n\n", "text/event-stream", session)
-
-    def reply(self, status, body="", kind="text/plain", session=None):
-        self.send_response(status)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        if session:
-            self.send_header("Mcp-Session-Id", session)
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    def log_message(self, *args):
-        pass
-
-
-class Library(ThreadingHTTPServer):
+class Library:
     """A small MCP server that keeps sessions, and notes each tool that it runs."""
 
-    request_queue_size = 64
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/mcp"
         self.sessions = set()
         self.runs = []
         self.keys = []
@@ -100,13 +30,68 @@ class Library(ThreadingHTTPServer):
         self.while_running = lambda: None
         self.text = "Renewed."
 
+    def answer(self, handler):
+        if handler.command == "POST":
+            self.take_message(handler)
+        elif handler.command == "DELETE":
+            self.sessions.discard(handler.headers["Mcp-Session-Id"])
+            send_status(handler, 200)
+        else:
+            send_status(handler, 405)
+
+    def take_message(self, handler):
+        message = handler.body
+        self.keys.append(handler.headers["Authorization"])
+        session = handler.headers["Mcp-Session-Id"]
+
+        if self.refusal:
+            send_status(handler, *self.refusal)
+        elif message["method"] == "initialize":
+            self.start_session(handler)
+        elif session not in self.sessions:
+            send_status(handler, self.status_when_expired if session else 400)
+        elif "id" not in message:
+            send_status(handler, 202)
+        elif message["method"] == "tools/list":
+            tool = {"name": "renew", "inputSchema": {"type": "object"}}
+            send_result(handler, {"tools": [tool]})
+        else:
+            self.run_tool(handler)
+
+    def start_session(self, handler):
+        session = uuid4().hex
+        self.sessions.add(session)
+        about = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "library", "version": "1"},
+        }
+        send_result(handler, about, {"Mcp-Session-Id": session})
+
+    def run_tool(self, handler):
+        self.runs.append(handler.body["params"]["name"])
+        status = self.while_running()
+        if status:
+            send_status(handler, status)
+        else:
+            send_result(handler, {"content": [{"type": "text", "text": self.text}]})
+
+
+def send_result(handler, result, headers=()):
+    event = {"jsonrpc": "2.0", "id": handler.body["id"], "result": result}
+    handler.reply(200, as_events([event]), "text/event-stream", headers)
+
+
+def send_status(handler, status, words="", content_type="text/plain"):
+    handler.reply(status, words, content_type)
+
 
 @pytest.fixture
 def library():
-    with Library() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
+    library = Library()
+    with serving(library.answer) as server:
+        library.url = f"{server.url}/mcp"
+        yield library
 
 
 @pytest.fixture
@@ -200,16 +185,15 @@ def test_only_a_server_elsewhere_is_reached_through_the_proxy(library, monkeypat
         if name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
 
-    with Library() as proxy:
-        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/mcp"))
+    proxy = Library()
+    with serving(proxy.answer) as proxy_server:
+        monkeypatch.setenv("HTTP_PROXY", proxy_server.url)
         McpClient(library.url).close()
         assert not proxy.keys
 
         monkeypatch.setattr(transports, "is_loopback", lambda host: False)
         McpClient(library.url).close()
         assert proxy.keys
-        proxy.shutdown()
 
 
 def test_what_counts_as_this_computer():

@@ -2,12 +2,12 @@
 
 import json
 import re
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
 import openai
+
+from tests.loopback import as_events, serving
 
 
 def call(name, arguments, call_id="call_a", **extras):
@@ -67,68 +67,48 @@ def history_fault(messages):
     return "a call without its result" if waiting else None
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request)
-        if fault := history_fault(request["messages"]):
-            return self.send(
-                400, "application/json", json.dumps({"error": {"message": fault}})
-            )
-        step = self.server.script.pop(0)
-        if isinstance(step, int | tuple):
-            status, words = (step, "scripted") if isinstance(step, int) else step
-            return self.send(
-                status, "application/json", json.dumps({"error": {"message": words}})
-            )
-        if isinstance(step, str):
-            return self.send(200, "text/html", step)
-        if not request.get("stream"):
-            return self.send(200, "application/json", json.dumps(step))
-        if isinstance(step, dict):
-            message, reason = (
-                step["choices"][0]["message"],
-                step["choices"][0]["finish_reason"],
-            )
-            calls = [
-                item | {"index": i}
-                for i, item in enumerate(message["tool_calls"] or [])
-            ]
-            counted = "usage" in step and request.get("stream_options")
-            last = [{"choices": [], "usage": step["usage"]}] if counted else []
-            step = [
-                chunk(**message | {"tool_calls": None}),
-                chunk(*calls),
-                chunk(finish=reason),
-            ]
-            step += last
-        events = [*map(json.dumps, step), "[DONE]"]
-        return self.send(
-            200, "text/event-stream", "".join(f"data: {e}\n\n" for e in events)
-        )
+def as_chunks(reply, request):
+    """The stream that says the same as a whole reply."""
+    choice = reply["choices"][0]
+    message = choice["message"]
+    calls = [item | {"index": i} for i, item in enumerate(message["tool_calls"] or [])]
+    chunks = [
+        chunk(**message | {"tool_calls": None}),
+        chunk(*calls),
+        chunk(finish=choice["finish_reason"]),
+    ]
+    if "usage" in reply and request.get("stream_options"):
+        chunks.append({"choices": [], "usage": reply["usage"]})
+    return chunks
 
-    def send(self, status, content_type, text):
-        self.send_response(status)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(text.encode())))
-        self.end_headers()
-        self.wfile.write(text.encode())
 
-    def log_message(self, *args):
-        pass
+def answer(handler):
+    request = handler.body
+    handler.server.requests.append(request)
+    if fault := history_fault(request["messages"]):
+        return handler.reply(400, {"error": {"message": fault}})
+
+    step = handler.server.script.pop(0)
+    if isinstance(step, int | tuple):
+        status, words = (step, "scripted") if isinstance(step, int) else step
+        return handler.reply(status, {"error": {"message": words}})
+    if isinstance(step, str):
+        return handler.reply(200, step, "text/html")
+    if not request.get("stream"):
+        return handler.reply(200, step)
+
+    chunks = as_chunks(step, request) if isinstance(step, dict) else step
+    return handler.reply(200, as_events([*chunks, "[DONE]"]), "text/event-stream")
 
 
 @contextmanager
 def scripted_server():
     """`.script` takes `says(...)`, a list of chunks, a status (and words) or a page."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.script, server.requests = [], []
-        url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            with openai.OpenAI(
-                base_url=url, api_key="test", max_retries=0
-            ) as server.client:
-                yield server
-        finally:
-            server.shutdown()
+    with serving(answer) as server:
+        server.script = []
+        server.requests = []
+        url = f"{server.url}/v1"
+        with openai.OpenAI(
+            base_url=url, api_key="test", max_retries=0
+        ) as server.client:
+            yield server

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import openai
@@ -10,6 +9,7 @@ import pytest
 
 from coursekit.connection import replay
 from coursekit.local import launch, models
+from tests.loopback import serving
 
 KEY = "secret-0123456789abcdef"
 BUILT_IN = "SmolLM3-3B"
@@ -25,21 +25,9 @@ def ask(client, model, **options):
 
 def send(status, body, content_type="application/json", **headers):
     """A scripted reply: a function that answers one request."""
-    data = (body if isinstance(body, str) else json.dumps(body)).encode()
-
-    def reply(handler):
-        handler.send_response(status)
-        fixed = {
-            "content_type": content_type,
-            "content_length": len(data),
-            "retry_after_ms": 1,
-        }
-        for name, value in {**fixed, **headers}.items():
-            handler.send_header(name.replace("_", "-"), str(value))
-        handler.end_headers()
-        handler.wfile.write(data)
-
-    return reply
+    named = {name.replace("_", "-"): value for name, value in headers.items()}
+    named = {"retry-after-ms": 1, **named}
+    return lambda handler: handler.reply(status, body, content_type, named)
 
 
 def completion(text="Hi", finish="stop", calls=None, **extra):
@@ -81,35 +69,23 @@ def wait_for_hang_up(handler):
         handler.server.client_left.set()
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(
-            self.rfile.read(int(self.headers.get("content-length", 0))) or "null"
-        )
-        self.server.seen.append(
-            SimpleNamespace(path=self.path, headers=self.headers, body=body)
-        )
-        replies = self.server.replies  # The last one repeats.
-        (replies.pop(0) if len(replies) > 1 else replies[0])(self)
+def answer(handler):
+    seen = SimpleNamespace(
+        path=handler.path, headers=handler.headers, body=handler.body
+    )
+    handler.server.seen.append(seen)
 
-    do_GET = do_POST
-
-    def log_message(self, *arguments):
-        pass
+    replies = handler.server.replies  # The last one repeats.
+    reply = replies.pop(0) if len(replies) > 1 else replies[0]
+    reply(handler)
 
 
 def serve():
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.seen, server.replies, server.client_left = (
-        [],
-        [completion()],
-        threading.Event(),
-    )
-    server.url = f"http://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+    with serving(answer) as server:
+        server.seen = []
+        server.replies = [completion()]
+        server.client_left = threading.Event()
+        yield server
 
 
 server = pytest.fixture(serve, name="server")

@@ -1,6 +1,4 @@
-import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -8,6 +6,7 @@ import pytest
 from requests.adapters import HTTPAdapter
 
 from coursekit.tools import catalog, samples, services
+from tests.loopback import serving
 
 
 @pytest.fixture
@@ -20,33 +19,19 @@ def service(monkeypatch, tmp_path):
     state = SimpleNamespace(reply=lambda path, query: samples.catalog(query), seen=[])
     state.done = threading.Event()
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            url = urlsplit(self.path)
-            query = dict(parse_qsl(url.query))
-            state.seen.append(
-                SimpleNamespace(path=url.path, query=query, headers=self.headers)
-            )
-            if (reply := state.reply(url.path, query)) is None:
-                state.done.wait()  # Silence, until the test ends.
-                return
-            status, body, *headers = reply
-            content = (body if isinstance(body, str) else json.dumps(body)).encode()
-            self.send_response(status)
-            for name, value in {
-                "Content-Length": len(content),
-                **dict(*headers),
-            }.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(content)
+    def answer(handler):
+        url = urlsplit(handler.path)
+        query = dict(parse_qsl(url.query))
+        seen = SimpleNamespace(path=url.path, query=query, headers=handler.headers)
+        state.seen.append(seen)
 
-        def log_message(self, *args):
-            pass
+        reply = state.reply(url.path, query)
+        if reply is None:
+            state.done.wait()  # Silence, until the test ends.
+            return
+        status, body, *headers = reply
+        handler.reply(status, body, headers=dict(*headers))
 
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    state.url = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.delenv("COURSEKIT_OFFLINE")
     monkeypatch.setenv("COURSEKIT_HOME", str(tmp_path / "home"))
     really_send = HTTPAdapter.send
@@ -59,8 +44,8 @@ def service(monkeypatch, tmp_path):
         return really_send(adapter, request, **options)
 
     monkeypatch.setattr(HTTPAdapter, "send", send)
-    yield state
-    state.done.set()
-    server.shutdown()
-    server.server_close()
+    with serving(answer) as server:
+        state.url = server.url
+        yield state
+        state.done.set()
     catalog.live.cache_clear()
