@@ -14,9 +14,6 @@ USERS = {  # made up
     "Maya": {"number": 42, "address": "maya@example.com"},
 }
 SYSTEM = "You help a student with their courses. Answer briefly."
-UNSURE = json.dumps(
-    {"error": "The server stopped while this ran. It may have taken effect."}
-)
 
 
 def tools_for(user):
@@ -88,44 +85,27 @@ class Conversations:
         if agent.messages and agent.messages[-1]["role"] == "user":
             # That question got no reply, and may be what the model's server refused.
             agent.messages.pop()
+        return self.run_and_save(user, agent, partial(agent.ask, question))
+
+    def resume(self, user, allowed=None):
+        """Go on after a failure or, with True or False, answer the calls that wait."""
+        agent, _ = self.load(user)
+        decisions = None
+        if allowed is not None and agent.pending:
+            decisions = {call.id: allowed for call in agent.pending}
+        return self.run_and_save(user, agent, partial(agent.resume, decisions))
+
+    def run_and_save(self, user, agent, step):
+        """Run the agent's `ask` or `resume`, and save before and after each call.
+
+        While a call runs, its result in the messages says that it may have taken
+        effect. So if the power fails then, it does not run again after the restart.
+        """
 
         def save_progress(call):
             self.save(user, agent.messages)
 
         try:
-            return agent.ask(question, on_call=save_progress)
+            return step(on_call_start=save_progress, on_call=save_progress)
         finally:  # also when a request to the model fails
             self.save(user, agent.messages)
-
-    def resume(self, user, allowed=None):
-        """Go on after a failure or, with True or False, answer the calls that wait."""
-        agent, _ = self.load(user)
-        decisions = {}
-        if allowed is not None:
-            decisions = {call.id: allowed for call in agent.pending}
-
-        def save_progress(call=None):
-            # If the power fails inside an approved call, it must not be waiting after
-            # the restart. So it is saved with a result just before it starts.
-            messages = list(agent.messages)
-            call_id = next_call_id(messages)
-            if decisions.get(call_id):
-                unsure = {"role": "tool", "tool_call_id": call_id, "content": UNSURE}
-                messages.append(unsure)
-            self.save(user, messages)
-
-        save_progress()
-        try:
-            return agent.resume(decisions or None, on_call=save_progress)
-        finally:
-            self.save(user, agent.messages)
-
-
-def next_call_id(messages):
-    """Give the id of the first call that has no result yet, or None."""
-    answered = {message.get("tool_call_id") for message in messages}
-    for message in messages:
-        for call in message.get("tool_calls") or []:
-            if call["id"] not in answered:
-                return call["id"]
-    return None

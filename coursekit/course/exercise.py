@@ -111,7 +111,8 @@ def verdict(label: str, text: str, colour: str) -> Drawing:
 def has_blank(answer: object) -> bool:
     """Tell whether a `...` still stands in a value, a function or its docstring."""
     if inspect.isfunction(answer):
-        return answer.__doc__ == "..." or has_blank(answer.__code__)
+        written = inspect.unwrap(answer)  # the function under any decorator
+        return answer.__doc__ == "..." or has_blank(getattr(written, "__code__", None))
     if isinstance(answer, CodeType):
         return has_blank(answer.co_consts)
     if isinstance(answer, dict):

@@ -23,8 +23,6 @@ from coursekit.course.display import AMBER, RED, card, code, show, spelled_out
 from coursekit.course.markup import addresses_in, links_in, plain
 from coursekit.course.trouble import attempt, can_go_on
 
-__all__ = ["Chat", "Finder", "Panel", "button", "on_enter", "progress"]
-
 Item = TypeVar("Item")
 
 WENT_ON_ELSEWHERE = "The conversation went on elsewhere, so this click did nothing."

@@ -8,8 +8,9 @@ from functools import partial
 
 import pytest
 
+from coursekit.calling import acts
 from coursekit.course import exercise
-from coursekit.course.exercise import Mistake, is_unchanged
+from coursekit.course.exercise import Mistake, has_blank, is_unchanged
 from coursekit.course.exercises import lesson06
 from coursekit.course.scripted import scripted_client
 from tests.course.running import run
@@ -140,6 +141,11 @@ def test_layout_and_comments_are_no_change():
     )
     assert is_unchanged(answer_with(reflowed), GIVEN)
     assert not is_unchanged(answer_with(reflowed.replace("role", "name")), GIVEN)
+
+
+def test_a_blank_is_found_under_a_decorator():
+    assert has_blank(acts(answer_with("return ...")))
+    assert not has_blank(acts(answer_with("return []")))
 
 
 def test_a_function_with_no_whole_source_is_a_change():

@@ -72,7 +72,7 @@ def test_a_ticket_works_once_on_an_sqlite_with_no_returning(monkeypatch):
     assert statements and "RETURNING" not in str(statements).upper()  # new in 3.35
 
 
-def test_only_the_action_that_has_started_is_saved_as_perhaps_done(monkeypatch):
+def test_only_the_call_that_has_started_is_saved_as_perhaps_done(monkeypatch):
     after_a_crash = {}
 
     def look(seat: str):
@@ -96,7 +96,7 @@ def test_only_the_action_that_has_started_is_saved_as_perhaps_done(monkeypatch):
     chats.ask("Noah", "Book two seats.")
     chats.resume("Noah", allowed=True)
 
-    assert after_a_crash == {"a": (["a"], ["c"]), "b": ([], ["c"]), "c": (["c"], [])}
+    assert after_a_crash == {"a": (["a"], ["c"]), "b": (["b"], ["c"]), "c": (["c"], [])}
     assert "may have" not in str(chats.load("Noah")[0].messages)
 
 
