@@ -116,11 +116,10 @@ def minor_version(typed: str) -> str:
 
 def copy_model(folder: Path) -> str:
     """Copy the built-in model, and give the setting that points at the copy."""
+    model = models.built_in()
     (folder / "model").mkdir()
-    shutil.copyfile(
-        models.folder() / models.BUILT_IN_FILE, folder / "model" / models.BUILT_IN_FILE
-    )
-    return f"COURSEKIT_LOCAL_MODEL=model/{models.BUILT_IN_FILE}\n"
+    shutil.copyfile(model, folder / "model" / model.name)
+    return f"COURSEKIT_LOCAL_MODEL=model/{model.name}\n"
 
 
 def read_options() -> argparse.Namespace:
@@ -137,7 +136,7 @@ def read_options() -> argparse.Namespace:
 
     if options.folder.exists():
         parser.error(f"{options.folder} exists already. Name a new folder.")
-    fault = models.file_fault(models.folder() / models.BUILT_IN_FILE)
+    fault = models.file_fault(models.built_in())
     if options.model and fault:
         parser.error(fault)
     return options

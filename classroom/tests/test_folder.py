@@ -86,7 +86,7 @@ def test_the_error_in_an_outdated_copy_names_a_command_that_updates_it(page, hom
 
     # The added request came along. The kernel is the one that ran the old copy.
     open_lesson(page)
-    assert "update" not in run_to_the_error(page)
+    assert "lesson 03" not in run_to_the_error(page)
     added = page.locator(".jp-CodeCell", has_text=NOT_RECORDED.splitlines()[-1])
     added.locator(".cm-content").fill("")
     choose(page, "Run", "Run All Cells")

@@ -46,7 +46,8 @@ def hand_out(folder: Path) -> list[str]:
 
 
 def require_lessons(folder: Path) -> None:
-    if not folder.is_dir():
+    """Raise unless lessons were handed out there, so that a typo gets no copies."""
+    if not any(folder.glob("[0-9][0-9]-*.ipynb")):
         raise CoursekitError(
             f"There are no lessons in {folder}. Name their folder with --dir."
         )

@@ -91,33 +91,47 @@ def explain_in(folder: Path) -> str:
     how = how_to_update(lesson, folder)
     if outdated_files(lesson, folder, ledger):
         return f"Your copy of lesson {number} is outdated. {how}"
+    if not runs_old_cells(lesson, ran, ledger):
+        return ""
 
     # The folder's own copy is new, so this is the kept one, or a tab from before.
-    if any(trace.digest in ran for trace in old_traces(lesson.name, ledger)):
-        return (
-            f"This notebook has run cells of an older lesson {number}. Open "
-            f"{lesson.name} again, and restart its kernel."
-        )
-    return ""
+    # But in a browser, a kernel may see a fresh folder in place of the learner's.
+    older = f"This is an older copy of lesson {number}. Open {lesson.name} again."
+    return f"{older} If that is old too: {how}" if IN_BROWSER else older
 
 
-def digests_of_cells_run() -> set[str]:
+def digests_of_cells_run() -> list[str]:
     """Give the digest of each cell that this notebook has run. A script has none."""
     ipython = sys.modules.get("IPython")
     shell = ipython.get_ipython() if ipython else None
     if shell is None:
-        return set()
-    return {digest(source) for source in shell.history_manager.input_hist_raw}
+        return []
+    return [digest(source) for source in shell.history_manager.input_hist_raw]
 
 
-def running_lesson(ran: set[str], ledger: Ledger) -> Path | None:
+def runs_old_cells(lesson: Path, ran: list[str], ledger: Ledger) -> bool:
+    """Go by the last cell that shows a version, since a kernel outlasts an update."""
+    old = old_traces(lesson.name, ledger)
+    changed_ids = {trace.id for trace in old}
+    is_old = {trace.digest: True for trace in old}
+    for trace in traces_of(lesson.name, fresh(lesson.name)):
+        if trace.id in changed_ids:
+            is_old[trace.digest] = False
+
+    for cell in reversed(ran):
+        if cell in is_old:
+            return is_old[cell]
+    return False
+
+
+def running_lesson(ran: list[str], ledger: Ledger) -> Path | None:
     """Find the lesson by the cells that have run, as a kernel has no file's name."""
     matches: Counter[Path] = Counter()
     for lesson in lesson_files():
         if Path(sys.argv[0]).name in files_of(lesson):  # such as `python web_app.py`
             return lesson
         digests = {trace.digest for trace in ledger.all_traces(lesson.name)}
-        matches[lesson] = len(ran & digests)
+        matches[lesson] = len(digests.intersection(ran))
 
     (best, most), (_, second_most) = matches.most_common(2)
     return best if most > second_most else None

@@ -20,11 +20,11 @@ def error_in(request, monkeypatch):
     """Give the error in a kernel that has run a notebook as far as `connect()`."""
     monkeypatch.setenv("COURSEKIT_PROVIDER", request.param)
 
-    def error_in(file):
+    def error_in(file, ran_before=()):
         copy = Copy(file)
         copy.ask_something_else()
         code = [cell.source for cell in copy.cells if cell.cell_type == "code"]
-        ran = code[: code.index(NOT_RECORDED) + 1]
+        ran = [*ran_before, *code[: code.index(NOT_RECORDED) + 1]]
         shell = SimpleNamespace(history_manager=SimpleNamespace(input_hist_raw=ran))
         with monkeypatch.context() as patch, pytest.raises(CoursekitError) as raised:
             patch.setattr("IPython.get_ipython", lambda: shell)
@@ -78,7 +78,11 @@ def test_the_kept_copy_points_to_the_new_one(error_in):
     with Copy(old / lesson.name) as copy:
         copy.answer(1)
     cli("update", "--dir", old)
-    assert f"Open {lesson.name} again" in error_in(old / f"{lesson.stem}.old-1.ipynb")
+    kept = old / f"{lesson.stem}.old-1.ipynb"
+    assert f"Open {lesson.name} again" in error_in(kept)
+
+    same_kernel = [cell.source for cell in Copy(kept).cells]
+    assert "older" not in error_in(old / lesson.name, ran_before=same_kernel)
 
 
 def test_a_lessons_script_names_the_update_too(monkeypatch):

@@ -350,6 +350,8 @@ def test_a_damaged_lesson_is_left_alone_and_holds_up_no_other(old, damage):
     assert text(old / FIRST) == damage
 
 
-def test_it_names_a_missing_folder_and_makes_none():
-    assert "There are no lessons in" in cli("update", "--dir", "typo").output
-    assert not Path("typo").exists()
+@pytest.mark.parametrize("command", [["update"], ["reset", "03"]])
+@pytest.mark.parametrize("folder", ["typo", "."])
+def test_a_folder_with_no_lessons_gets_none(command, folder):
+    assert "There are no lessons in" in cli(*command, "--dir", folder).output
+    assert list(Path().iterdir()) == []
