@@ -77,6 +77,7 @@ PAGES = {
         {"A": "Wifi", "A > B": "x", "": "End"},
     ),
     "no words in it": ("# A\nx\n##\ny", {"A": "x ## y"}),
+    "a no-break space": ("#\u00a0A\nx", {"A": "x"}),
     "underlined": ("A\n===\nx", {"A": "x"}),
     "a rule under a paragraph": ("# A\nx\ny\n---\nz", {"A": "x y --- z"}),
     "a rule under a long line": (f"# A\n{LONG}\n---", {"A": f"{LONG} ---"}),
@@ -184,7 +185,8 @@ def test_a_damaged_page_or_form_does_not_cost_the_rest(capsys):
         add_form(pdf, damaged=True)
         content = StreamObject()
         content.set_data(b"BT (never closed")
-        page = pdf.add_page(pdf.pages[0])
+        page = pdf.add_blank_page()
+        page[NameObject("/Resources")] = pdf.pages[0]["/Resources"]
         page[NameObject("/Contents")] = pdf._add_object(content)
 
     assert list(sections_of("a.pdf", changed_pdf(damage))) == ["Page 1"]

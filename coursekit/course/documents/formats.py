@@ -107,8 +107,8 @@ def read_pdf(file: Path) -> Document:
         cause = "It is locked with a password. Save a copy that has none."
         raise Unreadable(cause) from error
     except pypdf.errors.DependencyError as error:  # as in a browser
-        cause = f"It needs a package that is not installed here: {error}."
-        raise Unreadable(cause) from error
+        cause = f"It needs a package that is not installed here ({error})."
+        raise Unreadable(f"{cause} Print it to a new PDF, and use that.") from error
 
     markdown = ""
     blank = []

@@ -29,6 +29,7 @@ def sections(page: str) -> dict[str, str]:
     their texts are joined.
     """
     page = re.sub(r"\r\n?", "\n", page)
+    page = page.replace("\u00a0", " ")  # After a #, a no-break space spoils a heading.
     page = PICTURE.sub("", page.removeprefix(MADE_UP))
     parts = split_at_headings(page)
     next_levels = [part.level for part in parts[1:]] + [0]
