@@ -46,7 +46,7 @@ def gigabytes(megabytes: float) -> str:
 
 
 DEFAULT = Build(
-    f"{BUILT_IN}-coursekit-Q8_0.gguf", file_mb=3275, disk_mb=7800, memory_mb=4100
+    f"{BUILT_IN}-coursekit-Q8_0.gguf", file_mb=3276, disk_mb=7800, memory_mb=4100
 )
 SMALL = Build(f"{BUILT_IN}-coursekit.gguf", file_mb=1869, disk_mb=6700, memory_mb=2700)
 BUILDS = {DEFAULT.file: DEFAULT, SMALL.file: SMALL}
@@ -185,6 +185,3 @@ def mark_as_told() -> bool:
         (folder() / "told.txt").touch(exist_ok=False)
         return True
     return False
-
-
-INSTALL = how_to_install()
