@@ -87,12 +87,26 @@ class Engine:
         params.cache_idle_slots = False
 
         if self.is_smollm3:
-            # Its own template forgets earlier calls, and prints the date.
-            params.chat_template = models.TEMPLATE.read_text("utf-8")
-            params.slot_save_path = f"{self.slots_folder}{os.sep}"
-            # Without the folder, it only reads more.
-            with suppress(OSError):
-                self.slots_folder.mkdir(parents=True, exist_ok=True)
+            self.configure_smollm3(params)
+
+    def configure_smollm3(self, params: Any) -> None:
+        """Add the settings that have been tried only on the built-in model."""
+        from xllamacpp import common_speculative_type as Drafts
+
+        # Its own template forgets earlier calls, and prints the date.
+        params.chat_template = models.TEMPLATE.read_text("utf-8")
+
+        # An answer copies much from a tool's result. So when its last three tokens have
+        # come before, the three that followed are tried in one step, and those that the
+        # model agrees with are kept. A longer guess costs more than it wins.
+        params.speculative.types = [Drafts.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+        params.speculative.ngram_simple.size_n = 3
+        params.speculative.ngram_simple.size_m = 3
+
+        params.slot_save_path = f"{self.slots_folder}{os.sep}"
+        # Without the folder, the model only has more to read.
+        with suppress(OSError):
+            self.slots_folder.mkdir(parents=True, exist_ok=True)
 
     @contextmanager
     def send(

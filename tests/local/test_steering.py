@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from coursekit.local.engine import Engine
-from tests.local.test_server import ASKS, RESULT, TOOLS, USER, create, named
+from tests.local.test_server import ASKS, RESULT, TOOLS, USER, calls_in, create, named
 from tests.local.tiny import make_model
 
 
@@ -86,6 +86,24 @@ def test_each_prompt_goes_on_from_the_last_so_that_it_stays_cached(serving, engi
             )
     first, second, third = (prompt_of(engine, body) for body in list(engine.asked))
     assert third.startswith(second) and second.startswith(first)
+
+
+def test_a_reply_is_the_same_with_and_without_guessing_ahead(serving, engine, tmp_path):
+    class Unguessing(Engine):
+        def configure(self, params, model):
+            no_drafts = list(params.speculative.types)
+            super().configure(params, model)
+            params.speculative.types = no_drafts
+
+    replies = []
+    for each in (engine, Unguessing(make_model(tmp_path / "a.gguf"))):
+        with serving(each) as client:
+            replies.append(create(client, tools=TOOLS, tool_choice=named("dye")))
+
+    guessed, plain = replies
+    assert guessed.timings["draft_n_accepted"] and "draft_n" not in plain.timings
+    assert calls_in(guessed) == calls_in(plain)
+    assert guessed.usage.completion_tokens == plain.usage.completion_tokens
 
 
 @pytest.mark.parametrize("marker", ["<|im_end|>", "</tool_response>", "<tool_call>"])
