@@ -6,6 +6,7 @@ step before its reply: see `call_or_words.jinja`.
 
 import re
 from enum import Enum, IntEnum
+from string import ascii_letters, digits
 
 from jinja2 import Template
 
@@ -27,6 +28,10 @@ THINKING_AND_RESULT_TAGS = [
 ]
 CALL_TAGS = ["<tool_call>", "</tool_call>"]
 END_OF_REPLY = "<|im_end|>"
+
+# A verdict's values are not used. So it can stop as soon as it starts on a real one.
+START_OF_VALUE = [f"({character}" for character in ascii_letters + digits]
+END_OF_VERDICT = [")", "\n", *START_OF_VALUE]
 
 
 class Slot(IntEnum):
@@ -105,8 +110,8 @@ def decide(body: Json, cache: SlotCache, ask: Ask) -> Verdict:
 
 
 def write_verdict(body: Json, cache: SlotCache, ask: Ask) -> str:
-    """Have the model write its verdict, such as " call get_price(vase" or " chat"."""
-    step: Json = {"temperature": 0, "stop": [")", "\n"]}
+    """Have the model write its verdict, such as " call get_price" or " chat"."""
+    step: Json = {"temperature": 0, "stop": END_OF_VERDICT}
     if follows_result(body):
         slot = Slot.VERDICT_ON_RESULT
         blank = fixed_prompts.RESULT

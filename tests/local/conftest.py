@@ -72,11 +72,13 @@ class Watched(Engine):
 
     def fetch(self, client, path, body=None):
         reply = super().fetch(client, path, body)
-        return (
-            {"content": self.verdict}
-            if path == "/completion" and self.verdict
-            else reply
-        )
+        if path != "/completion" or not self.verdict:
+            return reply
+
+        written = self.verdict
+        for stop in body.get("stop", []):
+            written = written.partition(stop)[0]
+        return {"content": written}
 
 
 @pytest.fixture(scope="session")

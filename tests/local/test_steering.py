@@ -25,6 +25,8 @@ def prompt_of(engine, body):
         (" call paint(?, red", True),
         (" call paint(?", False),
         (" call paint(? , ?", False),
+        (" call paint(?), dye(red)", False),
+        (" call paint(red), dye(?)", True),
         (" unrelated", False),
         (" answer", False),
     ],
