@@ -11,7 +11,6 @@ import pytest
 
 from classroom.recorder import solve
 from coursekit import CoursekitError
-from coursekit.course.exercises.learners_file import FILE
 from coursekit.course.exercises.lesson13 import (
     SOLUTIONS,
     exercise_1,
@@ -20,6 +19,7 @@ from coursekit.course.exercises.lesson13 import (
     load,
     starter_with,
 )
+from coursekit.course.learners_file import FILE
 from coursekit.course.scripted import tool_call
 from coursekit.folder.lessons import hand_out, lesson_named
 from coursekit.support.protocol import checked

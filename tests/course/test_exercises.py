@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from classroom.recorder import CHECK_LINE, exercises_of
-from coursekit.course.exercises import learners_file, lesson13
+from coursekit.course import learners_file
+from coursekit.course.exercises import lesson13
 from coursekit.folder.lessons import lesson_files
 from tests.course.running import code_cells, run, run_lesson
 

@@ -12,14 +12,14 @@ from unittest.mock import Mock, patch
 from openai.types.chat import ChatCompletionMessageFunctionToolCall as ToolCall
 
 from coursekit.course.exercise import Mistake, require, run
-from coursekit.course.exercises.learners_file import (
+from coursekit.course.exercises.turns import QUESTION
+from coursekit.course.learners_file import (
     FILE,
     FileExercise,
     load,
     module_from,
     starter_with,
 )
-from coursekit.course.exercises.turns import QUESTION
 from coursekit.course.scripted import asks_for, says, scripted_client, tool_call
 from coursekit.support.data import Function, Json
 
