@@ -579,8 +579,8 @@ def test_each_lesson_reads_whole_with_nothing_from_elsewhere(profile, site, widt
 def test_a_reader_finds_the_lessons_files_and_the_start(profile, site):
     with profile.new_page() as page:
         page.goto(f"{site}notebooks/{lesson_named('13').stem}.html")
-        expect(page.locator("details.file pre")).to_be_visible()
-        expect(page.locator("details.file pre")).to_contain_text("def run_tool(")
+        expect(page.locator("details.file[open] pre")).to_be_visible()
+        expect(page.locator("details.file[open] pre")).to_contain_text("def run_tool(")
         for number, name in [("12", "my_server.py"), ("16", "web_app.py")]:
             page.goto(f"{site}notebooks/{lesson_named(number).stem}.html")
             with page.expect_download() as download:

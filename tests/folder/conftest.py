@@ -14,13 +14,13 @@ FIRST, SECOND, THIRD = (file.name for file in originals.lesson_files()[:3])
 
 @pytest.fixture
 def course(tmp_path, monkeypatch):
-    """A course that a test may update. Lesson 00 lists assistant.py and handbook."""
+    """A course that a test may update. Lesson 00 lists assistant.py as its own."""
     monkeypatch.setenv("JUPYTER_RUNTIME_DIR", str(tmp_path / "runtime"))
     copy = shutil.copytree(originals.NOTEBOOKS, tmp_path / "course")
     monkeypatch.setattr(originals, "NOTEBOOKS", copy)
     (copy / "assistant.py").write_text("starter")
     notebook = nbformat.read(copy / FIRST, 4)
-    notebook.metadata.coursekit = {"files": ["assistant.py", "handbook"]}
+    notebook.metadata.coursekit = {"files": ["assistant.py"]}
     nbformat.write(notebook, copy / FIRST)
     return copy
 

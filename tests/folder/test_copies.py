@@ -50,6 +50,13 @@ def test_every_tracked_companion_is_handed_out():
     assert names and names <= set(visible_files(folder))
 
 
+def test_every_companion_but_a_figure_has_a_lesson_that_resets_and_updates_it():
+    lessons = originals.lesson_files()
+    listed = {name for lesson in lessons for name in originals.files_of(lesson)}
+    others = set(originals.companions()) - listed
+    assert {Path(name).parent.name for name in others} == {"figures"}
+
+
 def test_companions_go_out_and_litter_does_not(course):
     for name in [*LITTER, "handbook/new.md"]:
         (course / name).parent.mkdir(exist_ok=True)
@@ -142,13 +149,13 @@ def test_reset_keeps_every_old_copy_of_a_lesson_and_of_its_files(mine, name):
 @pytest.mark.parametrize("page", ["fees.md", "added.md"])
 def test_reset_sets_a_changed_folder_of_pages_aside_as_a_whole(course, mine, page):
     (mine / "handbook" / page).write_text("my page")
-    assert "handbook.old-1" in cli("reset", "00", "--dir", mine).output
+    assert "handbook.old-1" in cli("reset", "14", "--dir", mine).output
     assert text(mine / "handbook.old-1" / page) == "my page"
 
     pages = visible_files(mine / "handbook")
     assert pages == visible_files(course / "handbook")
     assert text(mine / "handbook/fees.md") == text(course / "handbook/fees.md")
-    assert cli("reset", "00", "--dir", mine).output == "Lesson 00 is fresh.\n"
+    assert cli("reset", "14", "--dir", mine).output == "Lesson 14 is fresh.\n"
 
 
 @pytest.mark.parametrize("name", ["99", "", " ", ".", "/", "x/-"])
