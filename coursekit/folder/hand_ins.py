@@ -87,9 +87,10 @@ def split_class(given: HandIn) -> list[HandIn]:
     if len(entries) == 1:
         # Zipping a folder wraps it, be it a class's or one learner's.
         only = entries[0]
-        if is_zip(given.path.name) and only.holds_the_course():
+        is_wrapped = is_zip(given.path.name) and not is_zip(only.path.name)
+        if is_wrapped and only.holds_the_course():
             return [given]
-        if len(only.found()) > 1:
+        if len(only.found()) > 1 or (is_wrapped and len(only.entries()) > 1):
             return split_class(only)
 
     if any(stem_of(entry.path.name) for entry in entries):

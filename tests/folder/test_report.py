@@ -229,6 +229,11 @@ def test_a_name_in_a_zip_that_does_not_give_its_encoding(encoding):
     assert passes("all.zip") == {"Zoë": "1", "ben": "2"}
 
 
+def test_a_zipped_class_in_which_only_one_has_progress():
+    Path("all.zip").write_bytes(packed({f"class/ann/{FILE}": ONE, "class/ben/": ""}))
+    assert passes("all.zip") == {"ann": "1", "ben": "?"}
+
+
 def test_a_learners_own_zip_of_the_course_has_their_name():
     files = {"llm/start.py": "", f"llm/my-lessons/{FILE}": ONE, "llm/docs/a.md": ""}
     Path("ann.zip").write_bytes(packed(files))
