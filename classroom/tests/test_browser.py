@@ -156,10 +156,10 @@ def test_the_chat_asks_before_it_sends(run, folder):
         ("Refuse", "not approved", 0),
         ("Allow", "saved in the outbox", 1),
     ]:
-        chat.get_by_role("button", name="New conversation").click()
         press(chat, "Email me")
         expect(chat).to_contain_text('to = "offers@spam.example"')
-        picture(chat, "10-1-approval")
+        if choice == "Refuse":
+            picture(chat, "10-1-approval")
         press(chat, choice)
         expect(chat).to_contain_text(result)
         expect(chat).to_contain_text("Replayed")

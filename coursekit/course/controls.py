@@ -1,17 +1,12 @@
 """The parts that the course's widgets are made of."""
 
 import asyncio
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from time import monotonic
 
 import ipywidgets as ui
 
-# It lets a control of the class "fit" wrap its text, as it must on a phone.
-FIT_STYLE = "<style>.fit {white-space: normal; height: auto; max-width: 97%}</style>"
 DOUBLE_CLICK_SECONDS = 0.5
 TEXT_ARRIVES_SECONDS = 0.3
 
@@ -55,17 +50,3 @@ def on_enter(box: ui.Text, action: Callable[[], object]) -> None:
 
     box.continuous_update = False
     box.on_msg(on_message)
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """Let the Interrupt button stop this block. A kernel ignores it inside a timer."""
-    if threading.current_thread() is not threading.main_thread():
-        yield  # Only the main thread can hear it.
-        return
-
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)

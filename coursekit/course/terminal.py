@@ -46,11 +46,11 @@ def chat(provider: str | None, api: Literal["chat", "responses"]) -> None:
 
 def answer(agent: Agent, step: Callable[..., Reply]) -> None:
     """Run the agent's `ask` or `resume`, and print what happens as it happens."""
-    _, trouble = attempt(agent, partial(step, on_text=write, on_call=write_call))
+    outcome = attempt(agent, partial(step, on_text=write, on_call=write_call))
     write("\n")
-    if trouble:
-        write(f"{trouble}\n", "red")
-        if can_go_on(agent):
+    if outcome.trouble:
+        write(f"{outcome.trouble}\n", "red")
+        if outcome.can_retry:
             write("Type /retry to try again.\n", "red")
 
 

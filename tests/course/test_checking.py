@@ -153,3 +153,8 @@ def test_a_function_with_no_whole_source_is_a_change():
     run("pair = (1,\n    lambda messages: [])", namespace)
     assert not is_unchanged(namespace["pair"][1], GIVEN)
     assert not is_unchanged(eval("lambda messages: []"), GIVEN)
+
+
+def test_a_stub_that_acts_is_not_tried_yet():
+    stub = acts(answer_with("return ..."))
+    assert "Not tried yet" in repr(lesson06.exercise_2.check(stub))

@@ -1,4 +1,3 @@
-import asyncio
 import re
 import threading
 from itertools import count
@@ -29,13 +28,9 @@ def unhurried(monkeypatch):
     monkeypatch.setattr(controls, "monotonic", count().__next__)
 
 
-def type_and_press_enter(widget, text):
-    async def in_the_browsers_order():
-        widget.box._handle_custom_msg({"event": "submit"}, [])
-        widget.box.value = text
-        await asyncio.sleep(0.35)
-
-    asyncio.run(in_the_browsers_order())
+def type_and_press_enter(widget, text, *, is_queued=False):
+    message = {"id": "1", "text": text, "is_queued": is_queued}
+    widget.box._handle_custom_msg(message, [])
 
 
 def parts(widget):
@@ -191,7 +186,7 @@ def test_a_double_click_asks_once_even_if_the_next_question_is_already_there(
 def test_an_error_is_shown_and_the_next_question_takes_its_place():
     chat = Chat(Agent(*connect()))
     chat.ask("Nobody recorded this.")
-    assert "no recording" in on_screen(chat) and "Try again" in buttons(chat)
+    assert "no recording" in on_screen(chat) and "Try again" not in buttons(chat)
     chat.ask("Nor this.")
     assert questions_in(vars(chat.agent)) == ["Nor this."]
 
