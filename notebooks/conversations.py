@@ -6,6 +6,8 @@ import sqlite3
 from contextlib import closing
 from functools import partial
 
+from turns import Turn
+
 from coursekit import Agent
 from coursekit.tools import get_completed, send_email
 
@@ -80,32 +82,9 @@ class Conversations:
             return cursor.rowcount == 1
 
     def ask(self, user, question):
-        """Start a turn, and give the agent's reply."""
-        agent, _ = self.load(user)
-        if agent.messages and agent.messages[-1]["role"] == "user":
-            # That question got no reply, and may be what the model's server refused.
-            agent.messages.pop()
-        return self.run_and_save(user, agent, partial(agent.ask, question))
+        """Ask a question with no page that watches, and give the agent's reply."""
+        return Turn(self, user).ask(question)
 
     def resume(self, user, allowed=None):
-        """Go on after a failure or, with True or False, answer the calls that wait."""
-        agent, _ = self.load(user)
-        decisions = None
-        if allowed is not None and agent.pending:
-            decisions = {call.id: allowed for call in agent.pending}
-        return self.run_and_save(user, agent, partial(agent.resume, decisions))
-
-    def run_and_save(self, user, agent, step):
-        """Run the agent's `ask` or `resume`, and save before and after each call.
-
-        While a call runs, its result in the messages says that it may have taken
-        effect. So if the power fails then, it does not run again after the restart.
-        """
-
-        def save_progress(call):
-            self.save(user, agent.messages)
-
-        try:
-            return step(on_call_start=save_progress, on_call=save_progress)
-        finally:  # also when a request to the model fails
-            self.save(user, agent.messages)
+        """Go on with a turn in the same way. `allowed` answers the calls that wait."""
+        return Turn(self, user).resume(allowed)

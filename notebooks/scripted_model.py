@@ -11,8 +11,7 @@ from coursekit.course.stand_in import connect_with_stand_in
 from coursekit.notices import notify
 
 NOTICE = (
-    "A scripted model answers, since you have no live one. "
-    "It does not read descriptions."
+    "A scripted model answers, in place of a live one. It does not read descriptions."
 )
 
 

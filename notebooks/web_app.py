@@ -1,84 +1,63 @@
 """Lesson 16: the assistant as a web app.
 
 Run `python web_app.py`, and open the link that it prints. Start reading at `chat`.
+
+A form's request does the work, and holds the user's lock until the turn ends.
+Meanwhile `static/chat.js` keeps fetching the page, which shows how far the turn is.
 """
 
-import errno
 import secrets
-import socket
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import click
+import web_words as words
 from conversations import USERS, Conversations
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from flask import Flask, abort, flash, redirect, render_template, request, session
-from openai import OpenAIError
-from werkzeug.serving import make_server
+from turns import TIME_LIMIT, Turn
+from web_server import as_command, check_tools, protect
 
 from coursekit import connect
-from coursekit.connection.replay import NoModelError
-from coursekit.course.display import spelled_out
 from coursekit.notices import collect
 
-HOST = "127.0.0.1"  # Only this computer can reach it.
+FOLDER = Path(__file__).with_name(".web_app")
 MAX_QUESTION = 2_000  # characters
 RECORDED = ["My number is 42. Which courses have I finished?", "Email me that list."]
 
-# No scripts and no images, and no other site may show the page in a frame.
-POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; "
-    "frame-ancestors 'none'"
-)
 
-OLD_LINK = "This link is old or wrong. Open the one that the terminal printed last."
-NOT_SIGNED_IN = "You are not signed in. Open the link that the terminal printed."
-TOO_LONG = f"That was not sent. A question can have {MAX_QUESTION:,} characters."
-OLD_TICKET = "That was a second click, or an old page, so nothing more was done."
-NO_RECORDING = (
-    "That has no recording, and there is no live model. Click a suggested question, "
-    "or Start again. For your own questions, add a model (lesson 00) and restart the "
-    "app."
-)
-NO_ANSWER = (
-    "The model did not answer. Everything so far is saved. "
-    "Wait a moment, then try again."
-)
+@dataclass
+class Latest:
+    """What came of a user's latest form. Each of their tabs shows it."""
+
+    turn: Turn | None = None
+    notices: list[str] = field(default_factory=list)
+    trouble: words.Trouble | None = None
 
 
 def create_app(client, model, folder):
-    """Give the Flask app. It keeps its conversations and its secret in `folder`."""
+    """Give the lesson's app. It keeps its conversations and its secret in `folder`."""
     folder.mkdir(mode=0o700, exist_ok=True)
     chats = Conversations(client, model, folder / "chats.db")
+    return app_for(chats, suggest=next_recorded)
+
+
+def app_for(chats, suggest):
+    """Give a Flask app. `suggest` gets the answered questions, and gives some more."""
+    check_tools(chats, USERS)
+    latest = {user: Latest() for user in USERS}
+
     app = Flask(__name__)
-    app.config.update(
-        # It signs the cookie that names the user.
-        SECRET_KEY=lasting_secret(folder / "secret"),
-        SESSION_COOKIE_NAME="course_assistant",
-        SESSION_COOKIE_SAMESITE="Lax",
-        TRUSTED_HOSTS=[HOST, "localhost"],
-        MAX_CONTENT_LENGTH=100_000,
-        # Other accounts on this computer cannot guess it.
-        SIGN_IN=f"/sign-in/{secrets.token_urlsafe()}",
-    )
-
-    @app.before_request
-    def refuse_other_sites():
-        own_site = request.host_url.rstrip("/")
-        if request.method == "POST" and request.origin != own_site:
-            abort(403, "This form did not come from the app's own page.")
-
-    @app.after_request
-    def add_headers(response):
-        response.headers["Content-Security-Policy"] = POLICY
-        response.headers["Cache-Control"] = "no-store"
-        return response
+    protect(app, secret_file=chats.file.with_name("secret"))
+    app.config["TIME_LIMIT"] = TIME_LIMIT
+    # Other accounts on this computer cannot guess it.
+    app.config["SIGN_IN"] = f"/sign-in/{secrets.token_urlsafe()}"
 
     @app.route("/sign-in/<code>", methods=["GET", "POST"])
     def sign_in(code):
         """A STAND-IN that believes whoever has the link. Replace it for real users."""
         right_path = app.config["SIGN_IN"]
         if not secrets.compare_digest(request.path.encode(), right_path.encode()):
-            abort(403, OLD_LINK)
+            abort(403, words.OLD_LINK)
 
         if request.form.get("user") not in USERS:
             return render_template("sign_in.html", users=USERS)
@@ -90,76 +69,94 @@ def create_app(client, model, folder):
         """Show the user's conversation, or act on a form that they sent."""
         user = session.get("user")  # never from the form, or from the model
         if user not in USERS:
-            abort(403, NOT_SIGNED_IN)
+            abort(403, words.NOT_SIGNED_IN)
 
-        # Each user's requests take turns.
-        with FileLock(folder / f"{USERS[user]['number']}.lock"):
-            if request.method != "POST":
-                return page(chats, user)
+        is_form = request.method == "POST"
+        question = request.form.get("question", "").strip()
+        lock = FileLock(f"{chats.file}.{USERS[user]['number']}.lock")
+        try:
+            with lock.acquire(timeout=1 if is_form else 0.1):
+                return take_form(user, question) if is_form else page(user)
+        except Timeout:  # Another request of this user's is at work.
+            if not is_form:
+                return page(user, busy=True)
+            flash(words.BUSY)
+            return page(user, draft=question, busy=True), 409
 
-            question = request.form.get("question", "").strip()
-            if len(question) > MAX_QUESTION:
-                flash(TOO_LONG)
-                return page(chats, user, draft=question), 413
-            if not chats.claim(user, request.form.get("ticket", "")):
-                flash(OLD_TICKET)
-                return page(chats, user, draft=question), 409
+    def take_form(user, question):
+        """Do what the user's button says, if the form brings the right ticket."""
+        if len(question) > MAX_QUESTION:
+            flash(words.TOO_LONG.format(MAX_QUESTION))
+            return page(user, draft=question), 413
+        if not chats.claim(user, request.form.get("ticket", "")):
+            flash(words.OLD_TICKET)
+            return page(user, draft=question), 409
 
-            try:
-                act(chats, user, request.form.get("action"), question)
-            except OpenAIError as error:
-                # The details are for you, and not for users.
-                app.logger.warning("%s", error)
-                flash(NO_RECORDING if isinstance(error, NoModelError) else NO_ANSWER)
+        action = request.form.get("action")
+        latest[user] = Latest()
+        if action == "forget":
+            chats.save(user, [])
+        elif question or action in ("allow", "refuse", "retry"):
+            run_turn(user, action, question)
 
         # A reload then asks for the page, and sends no form.
         return redirect("/", 303)
 
+    def run_turn(user, action, question):
+        now = latest[user]
+        now.turn = Turn(chats, user, app.config["TIME_LIMIT"])
+        try:
+            with collect(now.notices.append):  # such as "Replayed from a recording"
+                if action in ("allow", "refuse"):
+                    reply = now.turn.resume(allowed=action == "allow")
+                elif action == "retry":
+                    reply = now.turn.resume()
+                else:
+                    reply = now.turn.ask(question)
+            now.trouble = words.trouble_with(reply)
+        except Exception as error:
+            # The details are for you, and not for students.
+            app.logger.warning("%s: %s", type(error).__name__, error)
+            now.trouble = words.trouble_from(error)
+        now.turn = None
+
+    def page(user, draft="", *, busy=False):
+        """Give the user's page. `draft` is a question to put back in the box."""
+        now = latest[user]
+        turn = now.turn if busy else None
+        agent, ticket = chats.load(user)
+
+        asked = [m["content"] for m in agent.messages if m["role"] == "user"]
+        if asked and asked[-1] == draft:
+            draft = ""  # The first half of a double click has sent it.
+        is_unanswered = bool(asked) and agent.messages[-1]["role"] == "user"
+        answered = asked[:-1] if is_unanswered else asked
+
+        if not busy:
+            for notice in words.still_true(now.notices):
+                flash(notice)
+            if now.trouble:
+                flash(now.trouble.words)
+
+        html = render_template(
+            "chat.html",
+            user=user,
+            busy=busy,
+            turn=turn,
+            # This ticket would approve a call that the page does not show yet.
+            ticket="" if busy else ticket,
+            messages=words.cards(agent.messages, turn),
+            pending=[] if busy else [words.proposal(call) for call in agent.pending],
+            hopeless=now.trouble and not now.trouble.may_pass,
+            offered=[] if busy else suggest(answered),
+            draft=draft,
+        )
+        return html.encode(errors="replace")  # A model can write half an emoji.
+
     return app
 
 
-def act(chats, user, action, question):
-    """Do what the user's button says."""
-    reply = None
-    with collect() as notices:  # such as "Replayed from a recording"
-        if action == "forget":
-            chats.save(user, [])
-        elif action in ("allow", "refuse"):
-            reply = chats.resume(user, allowed=action == "allow")
-        elif action == "retry":
-            reply = chats.resume(user)
-        elif question:
-            reply = chats.ask(user, question)
-
-    if reply and reply.stop_reason not in ("stop", "approval"):
-        flash(f"The reply stopped early ({reply.stop_reason}).")
-    for notice in notices:
-        flash(notice)
-
-
-def page(chats, user, draft=""):
-    """Give the user's page. `draft` is a question to put back in the box."""
-    agent, ticket = chats.load(user)
-    messages = agent.messages[1:]  # all but the system message
-    asked = [message["content"] for message in messages if message["role"] == "user"]
-    if asked and asked[-1] == draft:
-        draft = ""  # The first half of a double click has sent it.
-
-    last_is_unanswered = agent.messages[-1]["role"] == "user"
-    answered = asked[:-1] if last_is_unanswered else asked
-    html = render_template(
-        "chat.html",
-        user=user,
-        ticket=ticket,
-        messages=messages,
-        pending=[spelled_out(call) for call in agent.pending],
-        offered=suggestions(answered),
-        draft=draft,
-    )
-    return html.encode(errors="replace")  # A model can write half an emoji.
-
-
-def suggestions(answered):
+def next_recorded(answered):
     """Give a list of the next recorded question, while the user follows them."""
     count = len(answered)
     if answered != RECORDED[:count]:
@@ -167,37 +164,11 @@ def suggestions(answered):
     return RECORDED[count : count + 1]
 
 
-def lasting_secret(file):
-    """Give the random bytes in the file. The first start writes them."""
-    with FileLock(f"{file}.lock"):
-        if not file.exists():
-            file.write_bytes(secrets.token_bytes())
-        return file.read_bytes()
-
-
-def listen_on(port):
-    """Take a port. On Windows, Werkzeug alone would share one that is in use."""
-    try:
-        return socket.create_server((HOST, port))
-    except OSError as error:
-        cause = "is in use" if error.errno == errno.EADDRINUSE else "is not allowed"
-        raise click.ClickException(
-            f"Port {port} {cause}. Choose another with --port."
-        ) from error
-
-
-@click.command()
-@click.option("--port", default=8016, type=click.IntRange(0, 65535))
-def main(port):
-    """Serve the assistant, to this computer only."""
-    with listen_on(port) as listener:
-        client, model = connect()
-        app = create_app(client, model, Path(__file__).with_name(".web_app"))
-        server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
-
-        link = f"http://{HOST}:{server.port}{app.config['SIGN_IN']}"
-        click.echo(f"Ctrl+C stops the app. Open {link}")
-        server.serve_forever()
+@as_command
+def main():
+    """Serve the lesson's assistant, to this computer only."""
+    client, model = connect()
+    return create_app(client, model, FOLDER)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from classroom.tests.real_lab import choose, jupyterlab, tab
-from coursekit.course.exercises.learners_file import FILE, starter_with
 from coursekit.course.exercises.lesson13 import SOLUTIONS
+from coursekit.course.learners_file import FILE, starter_with
 from coursekit.folder.lessons import lesson_named
 from coursekit.folder.progress import read_progress
 

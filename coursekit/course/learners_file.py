@@ -18,7 +18,8 @@ from coursekit.errors import CoursekitError
 from coursekit.folder.lessons import NOTEBOOKS
 
 FILE = "assistant.py"
-SAVE = "save the file (Ctrl+S, or Cmd+S on a Mac), and run this cell again."
+SAVE = "save the file (Ctrl+S, or Cmd+S on a Mac)"
+RUN_AGAIN = "run this cell again"
 
 
 class FileExercise(Exercise):
@@ -35,19 +36,24 @@ class FileExercise(Exercise):
     def not_tried(self, task: str) -> Drawing:
         if not self.loaded_text:  # The answer came from a cell.
             return super().not_tried(task)
-        return verdict("Not tried yet", f"{task} in {FILE}, {SAVE}", GREY)
+        return verdict(
+            "Not tried yet", f"{task} in {FILE}, {SAVE}, and {RUN_AGAIN}.", GREY
+        )
 
     def not_yet(self, mistake: str) -> Drawing:
         if self.checked_text and self.checked_text == self.loaded_text:
             mistake += (
                 f"\n{FILE} is the same as at the last check. "
-                f"If you have changed it, {SAVE}"
+                f"If you have changed it, {SAVE}, and {RUN_AGAIN}."
             )
         return super().not_yet(mistake)
 
 
-def load(name: str) -> ModuleType:
-    """Import a file as it is saved now. A plain `import` would keep an old copy."""
+def load(name: str, *, then: str = RUN_AGAIN) -> ModuleType:
+    """Import a file as it is saved now. A plain `import` would keep an old copy.
+
+    If the file has a fault, the error's last words are `then`.
+    """
     path = Path(name).resolve()
     if not path.is_file():
         raise CoursekitError(
@@ -65,7 +71,7 @@ def load(name: str) -> ModuleType:
         module = module_from(source, str(path))
     except (Exception, SystemExit) as error:
         fault = describe_fault(name, path, error)
-        raise CoursekitError(f"{fault}\nMend it, {SAVE}") from None
+        raise CoursekitError(f"{fault}\nMend it, {SAVE}, and {then}.") from None
 
     FileExercise.loaded_text = source
     return module
