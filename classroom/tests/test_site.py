@@ -466,7 +466,7 @@ def test_a_new_build_refreshes_what_was_only_run_and_keeps_work(lab, builds, tmp
 
 
 def test_the_last_releases_storage_is_updated_from_the_menu(browser, site, tmp_path):
-    lesson = lesson_named("03")
+    lesson = lesson_named("06")  # It is the same in both builds.
     old = handed_out_by("18cd743", tmp_path / "old")
     with Copy(old / lesson.name) as copy:
         copy.answer(2)
@@ -495,7 +495,7 @@ def test_the_last_releases_storage_is_updated_from_the_menu(browser, site, tmp_p
         lab = Lab(page)
         lab.run(lesson)
         error = lab.output("Is this recorded?")
-        expect(error).to_contain_text("lesson 03 is outdated. Choose File ▸ Update My")
+        expect(error).to_contain_text("lesson 06 is outdated. Choose File ▸ Update My")
         assert "Choose File ▸ Update My Lessons" in lab.file("UPDATES.txt")
 
         choose(page, "File", "Update My Lessons")
