@@ -9,6 +9,7 @@ chat.py       One request to the Chat Completions API
 stream.py     A streamed reply, put back together (07)
 history.py    What to send of a long conversation (08), and where a turn stands
 responses.py  One request to the Responses API (12)
+typed.py      An answer as an object for other code (02)
 
 What these import from `coursekit.support` deals with odd servers and odd Python. You
 can take each such function at its name.

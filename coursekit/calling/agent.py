@@ -4,16 +4,19 @@
 that follows from it. A turn can stop half way, and `resume` goes on with it.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel
 
 from coursekit.support import caller_errors, quirks
 from coursekit.support.data import Function, Json
 from coursekit.support.given_history import as_chat_messages
 from coursekit.support.secrets import hiding_secrets
 
-from . import chat, dispatch, history, responses
+from . import chat, dispatch, history, responses, typed
 from .dispatch import Approve, Call, OnCall
 from .reply import Reply, Usage
 from .stream import OnText
@@ -22,6 +25,7 @@ from .tool import Tool, toolbox
 if TYPE_CHECKING:  # The SDK is slow to import, and a tool's file does not need it.
     from openai import OpenAI
 
+Prepare = Callable[[list[Json]], list[Json]]
 # Who allows a call that acts: a function, a person who answers later, or nobody.
 Policy = Approve | Literal["later"] | None
 
@@ -53,6 +57,8 @@ class Agent:
         messages: A saved conversation to go on with.
         options: More arguments for every request, such as `{"temperature": 0}`.
         parallel: Whether calls that only read may run at the same time (lesson 15).
+        prepare: A function that gets the messages that are about to be sent, and
+            returns those to send. `messages` itself stays whole.
     """
 
     def __init__(
@@ -70,6 +76,7 @@ class Agent:
         messages: Iterable[Any] = (),
         options: Json | None = None,
         parallel: bool = False,
+        prepare: Prepare | None = None,
     ):
         """Check the settings, and start the conversation. Nothing is sent yet."""
         caller_errors.check_client(client)
@@ -88,18 +95,21 @@ class Agent:
         self.api = api
         self.options = dict(options or {})
         self.parallel = parallel
+        self.prepare = prepare
 
         self.messages = as_chat_messages(messages or ())
         if system is not None:
             self.system = system
 
         self._last_question: Json | None = None
+        self._wanted_output: type[BaseModel] | None = None  # until it has been given
         self._usage = Usage()  # The tokens used since the last `Reply`.
 
     def ask(
         self,
         question: str,
         *,
+        output: type[BaseModel] | None = None,
         on_text: OnText | None = None,
         on_call_start: OnCall | None = None,
         on_call: OnCall | None = None,
@@ -107,12 +117,15 @@ class Agent:
         """Start a turn, and give its reply.
 
         `on_text` gets the model's text as it arrives. `on_call_start` gets each call
-        just before it runs, and `on_call` gets it once it has its result.
+        just before it runs, and `on_call` gets it once it has its result. With a
+        pydantic model as `output`, the reply also has the answer as such an object.
         """
+        caller_errors.check_output(output)
         self._close_last_turn()
 
         self._last_question = {"role": "user", "content": question}
         self.messages.append(self._last_question)
+        self._wanted_output = output
         self._usage = Usage()
 
         # A new turn is the same as one that stopped just after its question.
@@ -124,32 +137,43 @@ class Agent:
         self,
         decisions: dict[str, bool] | None = None,
         *,
+        output: type[BaseModel] | None = None,
         on_text: OnText | None = None,
         on_call_start: OnCall | None = None,
         on_call: OnCall | None = None,
     ) -> Reply:
         """Go on from where the turn stopped, and give its reply.
 
-        `decisions` answers the calls in `pending`, as in `{"call_1": True}`.
+        `decisions` answers the calls in `pending`, as in `{"call_1": True}`. An agent
+        remembers the `output` that `ask` was given. A new agent has to be told.
         """
         caller_errors.check_decisions(decisions)
-        if history.is_finished(self.messages):
-            return Reply(text="", calls=[], stop_reason="stop")
-
+        caller_errors.check_output(output)
+        self._wanted_output = output or self._wanted_output
         listeners = Listeners(on_text, on_call_start, on_call)
+
         try:
             with hiding_secrets(self.client):
-                # First come any calls that were still to run when the turn stopped.
-                calls = self._run_calls(self._policy_for(decisions), listeners)
-                if self.pending:
-                    return self._reply("", calls, "approval")
-                return self._loop(calls, listeners)
+                reply = self._finish_turn(decisions, listeners)
+                return self._with_output(reply)
         except BaseException as error:  # Ctrl-C too
             so_far = history.progress(self.messages)
             if so_far:
                 note = f"Calls so far: {so_far}. Resuming does not run them again."
                 error.add_note(note)
             raise
+
+    def _finish_turn(
+        self, decisions: dict[str, bool] | None, listeners: Listeners
+    ) -> Reply:
+        """Run any calls that were left when the turn stopped, and then the loop."""
+        if history.is_finished(self.messages):
+            return self._reply("", [], "stop")
+
+        calls = self._run_calls(self._policy_for(decisions), listeners)
+        if self.pending:
+            return self._reply("", calls, "approval")
+        return self._loop(calls, listeners)
 
     def _loop(self, calls: list[Call], listeners: Listeners) -> Reply:
         """Ask the model and run its calls, until it answers or the turn must stop."""
@@ -171,19 +195,36 @@ class Agent:
         return self._reply(text, calls, "max_steps")
 
     def _request(self, on_text: OnText | None) -> tuple[Json, str]:
-        """Ask the model once. Give its message, and why it stopped."""
-        messages = history.messages_to_send(self.messages, self.max_messages)
-
-        body = {**self.options, "model": self.model}
+        """Ask the model for the turn's next message. Give it, and why it stopped."""
+        body = dict(self.options)
         if self.tools:
             body["tools"] = [tool.schema for tool in self.tools.values()]
-        if self.stream:
-            body["stream"] = True
 
         # `tool_choice` may force a call only at first, or the model could never answer.
         is_first_request = self.messages[-1]["role"] == "user"
         if not is_first_request:
             body = quirks.without_forced_call(body)
+
+        return self._send(self._messages_to_send(), body, on_text)
+
+    def _messages_to_send(self) -> list[Json]:
+        """Give the latest turns, as `prepare` wants them."""
+        messages = history.latest_turns(self.messages, self.max_messages)
+        if self.prepare is None:
+            return messages
+
+        prepared = self.prepare(deepcopy(messages))  # It may change what it is given.
+        caller_errors.check_prepared(prepared)
+        return as_chat_messages(prepared)
+
+    def _send(
+        self, messages: list[Json], body: Json, on_text: OnText | None
+    ) -> tuple[Json, str]:
+        """Make one request. Give the model's message, and why it stopped."""
+        messages = quirks.make_sendable(messages)
+        body = {**body, "model": self.model}
+        if self.stream:
+            body["stream"] = True
 
         if self.api == "chat":
             completion = chat.request(self.client, messages, body, on_text)
@@ -266,6 +307,25 @@ class Agent:
         if self.messages and self.messages[-1] is self._last_question:
             self.messages.pop()
 
+    def _with_output(self, reply: Reply) -> Reply:
+        """Give the reply with its answer as an object too, if one is wanted."""
+        if self._wanted_output is None or reply.stop_reason != "stop":
+            return reply
+        if not history.this_turn(self.messages):  # The model has said nothing.
+            return replace(reply, stop_reason="invalid_output")
+
+        def send(messages: list[Json], body: Json) -> tuple[Json, str]:
+            options = quirks.without_tool_options(self.options)
+            return self._send(messages, {**options, **body}, on_text=None)
+
+        self._usage = reply.usage  # The tokens of these requests are added to it.
+        messages = self._messages_to_send()
+        output, stop_reason = typed.ask_for_object(self._wanted_output, messages, send)
+        if output is not None:
+            self._wanted_output = None
+
+        return replace(self._reply(reply.text, reply.calls, stop_reason), output=output)
+
     def _reply(self, text: str, calls: list[Call], stop_reason: str) -> Reply:
         """Give a `Reply`, with the tokens that no earlier one has reported."""
         reply = Reply(text, calls, stop_reason, self.pending, self._usage)
@@ -299,3 +359,4 @@ class Agent:
     def reset(self) -> None:
         """Forget everything but the system message."""
         self.messages = self.messages[:1] if self.system else []
+        self._wanted_output = None

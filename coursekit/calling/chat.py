@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from coursekit.support import quirks, sdk
 from coursekit.support.data import Json
+from coursekit.support.token_counts import chat_token_counts
 
 from .reply import Completion, Usage
 from .stream import OnText, merge_chunks
@@ -28,5 +29,5 @@ def request(
     return Completion(
         message=choice["message"],
         finish_reason=choice.get("finish_reason") or "stop",
-        usage=Usage(*quirks.chat_token_counts(response.get("usage"))),
+        usage=Usage(**chat_token_counts(response.get("usage"))),
     )

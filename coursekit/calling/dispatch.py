@@ -18,7 +18,7 @@ from coursekit.support.arguments import parse_arguments, short_json
 from coursekit.support.call_ids import running_call
 from coursekit.support.data import Json
 from coursekit.support.failures import explain, log_failure
-from coursekit.support.results import prepare_result
+from coursekit.support.results import MAX_RESULT, prepare_result
 from coursekit.support.sdk import as_dict
 
 from .tool import Tool
@@ -76,8 +76,10 @@ def run(tool_call: Json, tools: Tools) -> Call:
         # If this tool has no mark, any `@acts` function that it calls refuses to run.
         with running_call(tool_call["id"], may_act=tool.acts):
             # For a plain function, this is just `tool.function(**arguments)`.
-            result = threads.run_to_end(tool.function, arguments, tool.timeout)
-            call = as_call(tool_call, result)
+            result = threads.run_to_end(
+                tool.function, arguments, tool.timeout, tool.max_result
+            )
+            call = as_call(tool_call, result, tool.max_result)
     except Exception as error:
         log_failure(tool_call["function"]["name"], error)
         call = failed(tool_call, explain(error))
@@ -137,11 +139,11 @@ def is_ready_for_approval(tool_call: Json, tools: Tools) -> bool:
     return True
 
 
-def as_call(tool_call: Json, result: Any = None) -> Call:
+def as_call(tool_call: Json, result: Any = None, limit: int = MAX_RESULT) -> Call:
     """Give a `Call` with this result, and with the text that the model reads of it."""
     function = tool_call["function"]
     arguments = parse_arguments(function["arguments"]) or {}
-    result, content = prepare_result(result)
+    result, content = prepare_result(result, limit)
     return Call(tool_call["id"], function["name"], arguments, result, content)
 
 

@@ -66,8 +66,8 @@ def newest_turns(messages: list[Json]) -> Iterator[list[Json]]:
             end = start
 
 
-def messages_to_send(messages: list[Json], max_messages: int) -> list[Json]:
-    """Give the latest turns, in a form that every server accepts.
+def latest_turns(messages: list[Json], max_messages: int) -> list[Json]:
+    """Give the turns that an agent sends.
 
     Two turns always go, so that "and in Lima?" comes with the question before it.
     """
@@ -83,7 +83,7 @@ def messages_to_send(messages: list[Json], max_messages: int) -> list[Json]:
         earlier = recent[: len(recent) - len(turn)]
         recent = quirks.without_signed_thinking(earlier) + turn
 
-    return quirks.make_sendable(recent)
+    return recent
 
 
 def this_turn(messages: list[Json]) -> list[Json]:

@@ -1,6 +1,7 @@
 """What comes back: from one request to a model, and from a whole turn of an agent."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from coursekit.support.data import Json
 
@@ -9,16 +10,20 @@ from .dispatch import Call
 
 @dataclass(frozen=True)
 class Usage:
-    """Counts of tokens. A count is None if the server left it out of any reply."""
+    """Counts of tokens. The first two are None if any reply left them out."""
 
     input_tokens: int | None = 0
     output_tokens: int | None = 0
+    cached_tokens: int = 0  # the part of the input that was read from a cache
+    reasoning_tokens: int = 0  # the part of the output that was not shown
 
     def __add__(self, other: "Usage") -> "Usage":
         """Give the tokens of both together."""
         return Usage(
             input_tokens=add_counts(self.input_tokens, other.input_tokens),
             output_tokens=add_counts(self.output_tokens, other.output_tokens),
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            reasoning_tokens=self.reasoning_tokens + other.reasoning_tokens,
         )
 
 
@@ -49,6 +54,9 @@ class Reply:
     `pending` wait for a person, and "max_steps" when it was still calling tools. For
     a reply that did not finish, it is "length" (the token limit), "content_filter",
     "refusal", or "cut_off" (the connection ended early).
+
+    `output` is the answer as an object, if one was asked for. If the model could not
+    make it fit, `stop_reason` is "invalid_output".
     """
 
     text: str
@@ -56,3 +64,4 @@ class Reply:
     stop_reason: str
     pending: list[Call] = field(default_factory=list)
     usage: Usage = Usage()
+    output: Any = None

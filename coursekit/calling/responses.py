@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from coursekit.support import quirks, sdk
 from coursekit.support.data import Json
+from coursekit.support.token_counts import responses_token_counts
 
 from .reply import Completion, Usage
 from .stream import OnText
@@ -29,6 +30,10 @@ def request(
     body = {"store": False, **body, "input": items}
     if "tools" in body:
         body["tools"] = [flat(schema) for schema in body["tools"]]
+    if "response_format" in body:  # This API has it under "text", and flat as well.
+        nested = dict(body.pop("response_format"))
+        fields = nested.pop("json_schema", {})
+        body["text"] = {**body.get("text", {}), "format": {**nested, **fields}}
 
     if body.get("stream"):
         events: Any = client.responses.create(**body)
@@ -40,11 +45,10 @@ def request(
     if response.get("error") or response.get("status") == "failed":
         raise sdk.failure(response.get("error"), client)
 
-    usage = response.get("usage") or {}
     return Completion(
         message=as_message(response.get("output") or []),
         finish_reason=finish_reason_of(response),
-        usage=Usage(usage.get("input_tokens"), usage.get("output_tokens")),
+        usage=Usage(**responses_token_counts(response.get("usage"))),
     )
 
 

@@ -14,6 +14,7 @@ from coursekit.support.fragments import (
     read_fragments,
     repeats_arguments,
 )
+from coursekit.support.token_counts import chat_token_counts
 
 from .reply import Completion, Usage
 
@@ -53,7 +54,7 @@ def merge_chunks(chunks: Iterable[Any], on_text: OnText | None) -> Completion:
 
     message = merge_fields(deltas)
     message["tool_calls"] = merge_by_index(deltas)
-    return Completion(message, finish_reason, Usage(*quirks.chat_token_counts(usage)))
+    return Completion(message, finish_reason, Usage(**chat_token_counts(usage)))
 
 
 def merge_fields(deltas: list[Json]) -> Json:

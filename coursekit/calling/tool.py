@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from coursekit.support import caller_errors, given_schema
 from coursekit.support.arguments import parse_arguments, short_json
 from coursekit.support.data import Function, Json
 from coursekit.support.marks import is_marked
+from coursekit.support.results import MAX_RESULT
 from coursekit.support.schema_forms import as_tools_entry, function_part
 from coursekit.support.signatures import bound_names, refuse_unbound_method
 from coursekit.support.validation import Checker
@@ -21,6 +23,7 @@ class Tool:
         strict: Whether the server should hold the model to the schema exactly.
         acts: Whether a call needs approval. `@acts` on the function says the same.
         timeout: How many seconds to wait for a result.
+        max_result: How many characters of a result the model gets.
     """
 
     def __init__(
@@ -31,15 +34,19 @@ class Tool:
         strict: bool = False,
         acts: bool = False,
         timeout: float | None = None,
+        max_result: int = MAX_RESULT,
     ):
         """Make the schema, or raise an error that says why this cannot be a tool."""
         entry = schema or tool_schema(function)
         about = function_part(entry)  # the name, the description and the parameters
+        about = given_schema.mend(about)
         refuse_unbound_method(function, about)
+        caller_errors.check_max_result(max_result)
 
         self.function = function
         self.acts = acts or is_marked(function)
         self.timeout = timeout
+        self.max_result = max_result
 
         # `partial(my_orders, user="ann")` fills in an argument beforehand. The model
         # must not see or set that one.

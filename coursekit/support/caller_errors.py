@@ -1,8 +1,11 @@
-"""Catch a wrong argument to an `Agent` before it changes anything."""
+"""Catch a wrong argument to an `Agent` or a `Tool` before it changes anything."""
 
 from collections.abc import Mapping
 
+from pydantic import BaseModel
+
 from coursekit.support.data import Json
+from coursekit.support.shortening import LEAST_ROOM
 
 SET_BY_THE_AGENT = ("input", "messages", "model", "n", "stream", "tools")
 
@@ -37,6 +40,25 @@ def check_options(options: Json) -> None:
     for name in SET_BY_THE_AGENT:
         if name in options:
             raise ValueError(f"The agent sets {name} itself. Take it out of options.")
+
+    if isinstance(options.get("response_format"), type):
+        raise TypeError("For a typed result, use agent.ask(question, output=Report).")
+
+
+def check_output(output: object) -> None:
+    is_model = isinstance(output, type) and issubclass(output, BaseModel)
+    if output is not None and not is_model:
+        raise TypeError("output must be a pydantic model's class, as in output=Report.")
+
+
+def check_prepared(messages: object) -> None:
+    if not isinstance(messages, list) or not messages:
+        raise TypeError("prepare must return the list of messages to send.")
+
+
+def check_max_result(max_result: int) -> None:
+    if max_result < 2 * LEAST_ROOM:
+        raise ValueError(f"max_result must be {2 * LEAST_ROOM} characters or more.")
 
 
 def check_decisions(decisions: object) -> None:

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import Any, get_args, get_type_hints
 
-from pydantic import PydanticUserError, TypeAdapter
+from pydantic import BaseModel, PydanticUserError, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from coursekit.support.data import Json
-from coursekit.support.schema_forms import KEYWORDS, map_children, or_null
+from coursekit.support.schema_forms import KEYWORDS, map_children, or_null, strict_form
 
 # These cost tokens and tell a model little. A default could also be a key.
 LEFT_OUT = ("title", "default", "discriminator", "$defs")
@@ -21,6 +21,16 @@ def schema_for(name: str, hint: Any) -> Json:
         examples = "such as str, list or a model"
         raise TypeError(f"`{name}` needs a JSON type, {examples}.") from None
     return tidy(schema, schema.get("$defs", {}))
+
+
+def response_format_for(model: type[BaseModel]) -> Json:
+    """Give the `response_format` that asks for a reply in a pydantic model's shape."""
+    schema = schema_for("output", model)
+    about: Json = {"name": "answer", "schema": schema}
+    with suppress(TypeError):  # The strict form cannot say everything.
+        about["schema"] = strict_form(schema, "output")
+        about["strict"] = True
+    return {"type": "json_schema", "json_schema": about}
 
 
 def with_description(schema: Json, words: str, hint: Any) -> Json:

@@ -1,6 +1,7 @@
 """Where real servers differ from the plain case, in what they send and accept."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -28,6 +29,7 @@ STOP_REASONS = {
 NOT_SENT_BACK = ("annotations", "channel", "parsed")
 # Where OpenRouter and LiteLLM put the thinking that Claude signs.
 SIGNED_THINKING = ("reasoning_details", "thinking_blocks")
+FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 # It stands between a result and a new question, where some servers need a reply.
 NO_REPLY = {"role": "assistant", "content": "(I stopped before I had answered.)"}
 
@@ -115,17 +117,10 @@ def text_of(content: str | list[Json] | None) -> str:
     return content or ""
 
 
-def chat_token_counts(usage: Json | None) -> tuple[int | None, int | None]:
-    """Give the tokens that were read and written, from a chat reply's "usage"."""
-    usage = usage or {}
-    read = usage.get("prompt_tokens")
-    written = usage.get("completion_tokens")
-    total = usage.get("total_tokens")
-
-    # Gemini counts its thinking in the total alone, and charges for it as output.
-    if read is not None and total is not None and total > read + (written or 0):
-        written = total - read
-    return read, written
+def without_fence(text: str) -> str:
+    """Give the JSON inside a Markdown code block, where a model has put it in one."""
+    match = FENCED.fullmatch(text.strip())
+    return match[1] if match else text
 
 
 # What servers accept
@@ -221,6 +216,14 @@ def without_forced_call(body: Json) -> Json:
 
     del body["tool_choice"]
     return body
+
+
+def without_tool_options(options: Json) -> Json:
+    """Give the options that a request with no tools may have."""
+    options = dict(without(options, "tool_choice", "parallel_tool_calls"))
+    if options.get("extra_body"):
+        options["extra_body"] = without_tool_options(options["extra_body"])
+    return options
 
 
 def without(fields: Json, *names: str) -> Json:

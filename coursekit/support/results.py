@@ -1,19 +1,26 @@
 """From whatever a tool returns to the text that a model reads."""
 
-import json
 import math
-from collections.abc import Iterable, Iterator, MappingView
+from collections.abc import Iterable, Iterator, MappingView, Sized
 from dataclasses import fields, is_dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from coursekit.support.data import Json
 from coursekit.support.secrets import known_secrets, mask
+from coursekit.support.shortening import (
+    CUT_KEY,
+    LeftOut,
+    as_json,
+    shorten,
+    shorten_plain_text,
+)
 
-MAX_RESULT = 8_000  # characters
-CUT_MARK = " [cut: the rest is too long to show]"
+MAX_RESULT = 8_000  # characters, unless a tool has a limit of its own
+SHORT_LIST = 50  # This many items of each list are read, however much came before it.
 
 
 class Text(str):
@@ -28,23 +35,21 @@ class UnsendableError(TypeError):
         super().__init__(f"The tool ran, but its {what} cannot be sent. {remedy}")
 
 
-def prepare_result(result: Any) -> tuple[Any, str]:
+def prepare_result(result: Any, limit: int = MAX_RESULT) -> tuple[Any, str]:
     """Give a tool's result, and the text that the model reads of it.
 
     If that text would show a secret, both have a mask in its place.
     """
-    converter = Converter()
+    converter = Converter(limit)
     try:
         value = converter.convert(result)
     except RecursionError:
         raise UnsendableError("endlessly nested result") from None
 
-    text = value if isinstance(result, Text) else json.dumps(value, ensure_ascii=False)
-
-    # No server takes half an emoji, so that goes as an escape.
-    text = text.encode(errors="backslashreplace").decode()
-    if len(text) > MAX_RESULT:
-        text = text[: MAX_RESULT - len(CUT_MARK)] + CUT_MARK
+    if isinstance(result, Text):
+        text = shorten_plain_text(value, limit)
+    else:
+        text = as_json(shorten(value, limit))
 
     if converter.found_secret:
         return value, text
@@ -54,12 +59,13 @@ def prepare_result(result: Any) -> tuple[Any, str]:
 class Converter:
     """Turns one result into JSON's own types, with its secrets hidden.
 
-    It stops reading after `MAX_RESULT` items, since the rest would be cut anyway. It
+    Once it has read `limit` items, it only counts the rest of each long list. It
     knows NumPy, pandas and polars by their methods, so it need not import them.
     """
 
-    def __init__(self) -> None:
-        self.items_left = MAX_RESULT
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.items_left = limit
         self.found_secret = False
 
     @cached_property
@@ -74,19 +80,23 @@ class Converter:
         if value is None or isinstance(value, int):
             return value
 
-        rows = rows_of_frame(value)
+        rows = rows_of_frame(value, self.limit)
         if rows is not None:
-            return [self.convert_pairs(row) for row in self.limited(rows)]
+            return self.convert_items(map(Row, rows), total=len(value))
 
         # A database's cursor has `keys` too, but they are its columns.
         pairs = None if isinstance(value, Iterator) else named_parts(value)
         if pairs is not None:
-            return self.convert_pairs(pairs)
+            return self.convert_pairs(pairs, total=length_of(value))
 
-        if isinstance(value, list | tuple | range | MappingView | Iterator):
-            return [self.convert(item) for item in self.limited(value)]
         if isinstance(value, set | frozenset):
             return self.convert_set(value)
+        if isinstance(value, list | tuple | range | MappingView | Iterator):
+            return self.convert_items(value, total=length_of(value))
+
+        array_items = items_of_array(value, self.limit)
+        if array_items is not None:
+            return self.convert_items(array_items, total=len(value))
 
         return self.convert(simplify(value))
 
@@ -95,19 +105,39 @@ class Converter:
         masked = mask(text, self.secrets)
         if masked != text:
             self.found_secret = True
-        return masked[: MAX_RESULT + 1]
+        return masked[: self.limit + 1]
 
-    def convert_pairs(self, pairs: Iterable[tuple[Any, Any]]) -> Json:
+    def convert_items(self, items: Any, total: int | None) -> list[Any]:
+        """Give a list. It ends in a note if we stopped before the last item."""
+        converted: list[Any] = []
+        for item in items:
+            if self.items_left <= 0 and len(converted) >= SHORT_LIST:
+                return [*converted, note_of_rest(total, read=len(converted))]
+            self.items_left -= 1
+            converted.append(self.convert(item))
+
+        has_more = isinstance(items, FirstItems) or (total or 0) > len(converted)
+        if has_more:
+            converted.append(note_of_rest(total, read=len(converted)))
+        return converted
+
+    def convert_pairs(
+        self, pairs: Iterable[tuple[Any, Any]], total: int | None
+    ) -> Json:
         """Give a dict. A name that comes again, as in a join, becomes "name (2)"."""
         converted = {}
         times_seen: dict[str, int] = {}
-        for key, item in self.limited(pairs):
+        for key, item in islice(pairs, self.limit):
+            self.items_left -= 1
             name = str(self.convert(key))
             unique_name = name
             while unique_name in converted:
                 times_seen[name] = times_seen.get(name, 1) + 1
                 unique_name = f"{name} ({times_seen[name]})"
             converted[unique_name] = self.convert(item)
+
+        if total is not None and total > self.limit:
+            converted[CUT_KEY] = note_of_rest(total, read=self.limit)
         return converted
 
     def convert_set(self, items: Iterable[Any]) -> list[Any]:
@@ -119,13 +149,32 @@ class Converter:
             converted.append(self.convert(item))
         return sorted(converted, key=repr)
 
-    def limited(self, items: Any) -> Iterator[Any]:
-        """Give the items, for as long as the model could still get to see them."""
-        for item in items:
-            if self.items_left == 0:
-                return
-            self.items_left -= 1
-            yield item
+
+class FirstItems(list[Any]):
+    """The items that were read of an iterator, which may have had more."""
+
+
+class Row:
+    """A data frame's row. A dict could not hold two columns with one name."""
+
+    def __init__(self, pairs: Iterable[tuple[Any, Any]]) -> None:
+        self.pairs = pairs
+
+    def items(self) -> Iterable[tuple[Any, Any]]:
+        return self.pairs
+
+
+def length_of(value: Any) -> int | None:
+    """Give how many items a value has, or None if that is not known."""
+    if isinstance(value, Sized) and not isinstance(value, FirstItems):
+        return len(value)
+    return None
+
+
+def note_of_rest(total: int | None, read: int) -> LeftOut:
+    if total is None:
+        return LeftOut(1, is_exact=False)
+    return LeftOut(total - read)
 
 
 def convert_float(number: float) -> float | str | None:
@@ -137,13 +186,13 @@ def convert_float(number: float) -> float | str | None:
     return number
 
 
-def rows_of_frame(value: Any) -> Iterable[Iterable[tuple[Any, Any]]] | None:
+def rows_of_frame(value: Any, limit: int) -> Iterable[Iterable[tuple[Any, Any]]] | None:
     """Give a data frame's rows as (column, value) pairs, or None for no frame."""
     if hasattr(value, "iter_rows") and hasattr(value, "to_dicts"):  # polars
         return (row.items() for row in value.iter_rows(named=True))
 
     if hasattr(value, "itertuples"):  # pandas, whose index may be data too
-        frame = value.head(MAX_RESULT)
+        frame = value.head(limit)
         counts_rows = list(frame.index) == list(range(len(frame)))
         is_row_numbers = counts_rows and frame.index.names == [None]
         frame = frame.reset_index(drop=is_row_numbers, allow_duplicates=True)
@@ -167,6 +216,29 @@ def named_parts(value: Any) -> Iterable[tuple[Any, Any]] | None:
     return None
 
 
+def items_of_array(value: Any, limit: int) -> Iterable[Any] | None:
+    """Give the first items of a NumPy array or a polars Series, or None for neither."""
+    if hasattr(value, "to_list") and hasattr(value, "head"):
+        items: list[Any] = value.head(limit).to_list()
+        return items
+    if is_from_numpy(value) and value.shape:
+        return islice(value, limit)
+    return None
+
+
+def is_from_numpy(value: Any) -> bool:
+    return hasattr(value, "dtype") and hasattr(value, "tolist")
+
+
+def as_python(scalar: Any) -> Any:
+    """Give one NumPy value as Python's own."""
+    if scalar.dtype.kind in "mM":  # `tolist` would give these times as numbers.
+        return str(scalar)
+    if scalar.dtype.char == "g":  # Python has no long double.
+        return float(scalar)
+    return scalar.tolist()
+
+
 def simplify(value: Any) -> Any:
     """Give any other value in plainer types, or raise an error that names its type."""
     if isinstance(value, Exception):
@@ -175,17 +247,8 @@ def simplify(value: Any) -> Any:
         return None
     if type(value).__name__ in ("Period", "Interval"):  # pandas, as in "2030-01"
         return str(value)
-    if hasattr(value, "to_list") and hasattr(value, "head"):  # a polars Series
-        return value.head(MAX_RESULT).to_list()
-
-    if hasattr(value, "dtype") and hasattr(value, "tolist"):  # NumPy
-        if value.shape:
-            value = value[:MAX_RESULT]
-        if value.dtype.kind in "mM":  # `tolist` would give these times as numbers.
-            value = value.astype(str)
-        if value.dtype.char == "g":  # Python has no long double.
-            value = value.astype(float)
-        return value.tolist()
+    if is_from_numpy(value):
+        return as_python(value)
 
     try:
         return to_jsonable_python(value, fallback=refuse)  # models, dates, enums

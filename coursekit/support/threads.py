@@ -13,7 +13,7 @@ from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from coursekit.support.data import Function, Json
-from coursekit.support.results import MAX_RESULT
+from coursekit.support.results import FirstItems
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,11 +22,13 @@ _inside_async_tool = ContextVar("inside_async_tool", default=False)
 _starting_loop = Lock()  # `cache` alone would let two threads make a loop each.
 
 
-def run_to_end(function: Function, arguments: Json, timeout: float | None) -> Any:
+def run_to_end(
+    function: Function, arguments: Json, timeout: float | None, max_items: int
+) -> Any:
     """Give a tool's result, be it plain or `async`. Wait at most `timeout` seconds."""
 
     def job() -> Any:
-        return read_items(wait_for(function(**arguments)))
+        return read_items(wait_for(function(**arguments)), max_items)
 
     if timeout is None:
         return job()
@@ -38,18 +40,18 @@ def run_to_end(function: Function, arguments: Json, timeout: float | None) -> An
     return future.result()
 
 
-def read_items(result: Any) -> Any:
+def read_items(result: Any, max_items: int) -> Any:
     """Give a generator's items as a list, since it works only as it is read.
 
     It may never end, so we stop where no more could be shown to the model.
     """
     if isinstance(result, AsyncIterator):
-        return wait_for(read_async_items(result))
+        result = iter(wait_for(read_async_items(result, max_items + 1)))
     if not isinstance(result, Iterator):
         return result
 
     try:
-        return list(islice(result, MAX_RESULT))
+        items = list(islice(result, max_items + 1))
     except Exception as error:
         if inspect.isgenerator(result):
             raise  # That is the tool's own code.
@@ -58,12 +60,16 @@ def read_items(result: Any) -> Any:
             f"The tool ran, but its result is unreadable: {error}"
         ) from error
 
+    if len(items) > max_items:
+        return FirstItems(items[:max_items])
+    return items
 
-async def read_async_items(iterator: AsyncIterator[Item]) -> list[Item]:
+
+async def read_async_items(iterator: AsyncIterator[Item], max_items: int) -> list[Item]:
     items = []
     async for item in iterator:
         items.append(item)
-        if len(items) == MAX_RESULT:
+        if len(items) == max_items:
             break
     return items
 

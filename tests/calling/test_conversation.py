@@ -167,7 +167,7 @@ def test_signed_thinking_is_sent_only_after_what_came_before_it(server, limit):
 def test_thinking_that_is_only_in_the_total_counts_as_output(server):
     counts = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 50}
     server.script.append(says("Hi.") | {"usage": counts})
-    assert Agent(server.client, "m").ask("Hi").usage == Usage(10, 40)
+    assert Agent(server.client, "m").ask("Hi").usage == Usage(10, 40, 0, 37)
 
 
 def test_a_reply_of_only_reasoning_or_a_refusal_can_be_given(server):

@@ -12,7 +12,8 @@ from openai.types.chat import ChatCompletionMessageFunctionToolCall
 from pydantic import BaseModel, Field, field_validator
 
 from coursekit.calling import Tool, run_call, toolbox
-from coursekit.support.results import CUT_MARK, MAX_RESULT
+from coursekit.support.results import MAX_RESULT
+from coursekit.support.shortening import CUT_MARK
 from tests.calling.server import call
 
 
@@ -181,7 +182,7 @@ def test_a_result_that_is_not_json_says_that_the_tool_ran(result):
 def test_a_long_result_is_cut_for_the_model_alone():
     assert outcome(lambda: "é" * (MAX_RESULT - 2)).content.endswith('é"')
     done = outcome(lambda: "é" * MAX_RESULT)
-    assert done.content.endswith(CUT_MARK)
+    assert json.loads(done.content).endswith(CUT_MARK)
     assert len(done.content) == len(done.result) == MAX_RESULT
 
 
@@ -324,10 +325,8 @@ def test_a_reference_to_a_file_or_an_address_is_not_followed(tmp_path):
         "name": "f",
         "parameters": {"$ref": (tmp_path / "anything.json").as_uri()},
     }
-    assert (
-        "Unresolvable"
-        in run_call(call("f", {}), {"f": Tool(dict_of, schema)}).result["error"]
-    )
+    with pytest.raises(ValueError, match="leads nowhere"):
+        Tool(dict_of, schema)
 
 
 @pytest.mark.parametrize("divisor", [1, 0])

@@ -164,11 +164,8 @@ def test_what_would_be_cut_is_not_read(make):
     content = outcome(lambda: result).content
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (
-        len(content) == 8000
-        and content.endswith("too long to show]")
-        and peak < 3_000_000
-    )
+    assert 7800 < len(content) <= 8000 and "[cut: " in content
+    assert peak < 3_000_000
 
 
 def test_a_generator_fails_in_its_own_words():

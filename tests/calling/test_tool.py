@@ -199,3 +199,27 @@ def test_choices_limit_each_side_of_a_union():
         assert Tool(order).check(json.dumps({"drink": drink})) == {"drink": drink}
     with pytest.raises(ValueError, match="cannot be"):
         Tool(order).check('{"drink": ["rum"]}')
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [{"$ref": "#/components/schemas/Kind"}, {"items": {"$ref": "#/$defs/Typo"}}],
+)
+def test_a_reference_that_leads_nowhere_is_refused_at_once(rule):
+    with pytest.raises(ValueError, match="find cannot be a tool.*leads nowhere"):
+        tool({"properties": {"kind": rule}, "$defs": {"Kind": A}})
+
+
+@pytest.mark.parametrize(
+    "rule", [{"type": "string", "enum": ["a"]}, {"allOf": [{"$ref": "#/$defs/Kind"}]}]
+)
+def test_nullable_means_what_it_says(rule):
+    def made(*, nullable):
+        field = rule | {"nullable": nullable}
+        return tool({"properties": {"kind": field}, "$defs": {"Kind": A}})
+
+    assert made(nullable=True).check('{"kind": null}') == {"kind": None}
+    assert made(nullable=False).check('{"kind": null}') == {}
+    assert "nullable" not in json.dumps(made(nullable=True).schema)
+    with pytest.raises(ValueError, match="cannot be"):
+        made(nullable=True).check('{"kind": "b"}')

@@ -1,0 +1,58 @@
+"""A turn's answer as an object for other code: lesson 02's structured output.
+
+On many servers, a request that has both tools and a reply schema never gives a call.
+So the turn first runs as usual, and then one more request asks for the object.
+"""
+
+import json
+from collections.abc import Callable
+
+from pydantic import BaseModel, ValidationError
+
+from coursekit.support import quirks
+from coursekit.support.data import Json
+from coursekit.support.hints import response_format_for
+
+# It sends messages with these arguments, and gives the reply and its stop reason.
+Send = Callable[[list[Json], Json], tuple[Json, str]]
+
+TRIES = 2
+
+
+def ask_for_object(
+    output: type[BaseModel], messages: list[Json], send: Send
+) -> tuple[BaseModel | None, str]:
+    """Give the answer that `messages` ends in as an `output`, and a stop reason."""
+    response_format = response_format_for(output)
+
+    # Some servers ignore `response_format`, so the schema is in the words too.
+    schema = json.dumps(response_format["json_schema"]["schema"], ensure_ascii=False)
+    words = (
+        f"Give that answer as JSON that fits this schema, and nothing else: {schema}"
+    )
+
+    # These requests have no tools, which would break a signature on earlier reasoning.
+    messages = quirks.without_signed_thinking(messages)
+    for _ in range(TRIES):
+        messages = [*messages, {"role": "user", "content": words}]
+        message, stop_reason = send(messages, {"response_format": response_format})
+        if stop_reason not in ("stop", "tool_calls"):
+            return None, stop_reason
+
+        text = message.get("content", "")
+        try:
+            return output.model_validate_json(quirks.without_fence(text)), "stop"
+        except ValidationError as error:
+            messages = [*messages, {"role": "assistant", "content": text or "(empty)"}]
+            words = f"That does not fit. {faults_in(error)} Give the corrected JSON."
+
+    return None, "invalid_output"
+
+
+def faults_in(error: ValidationError) -> str:
+    """Give a sentence for each fault that pydantic found."""
+    sentences = []
+    for fault in error.errors():
+        place = ".".join(map(str, fault["loc"])) or "The answer"
+        sentences.append(f"{place}: {fault['msg'].rstrip('.')}.")
+    return " ".join(sentences)
