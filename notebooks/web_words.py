@@ -166,7 +166,10 @@ def without_open_marks(text):
 
 def ending(result):
     """Say how a call ended, from the text of its result."""
-    if not result.startswith('{"error"'):
+    value = value_of(result)
+    if not isinstance(value, dict) or not value.get("error"):
+        return DONE
+    if "The tool ran" in result:  # Only its result was unfit to send.
         return DONE
     if dispatch.REFUSED in result:
         return REFUSED
@@ -175,6 +178,14 @@ def ending(result):
     if "may have taken effect" in result or "may still finish" in result:
         return UNSURE
     return FAILED
+
+
+def value_of(result):
+    """Give what a tool returned, from the text of its result."""
+    try:
+        return json.loads(result)
+    except ValueError:  # It was plain text.
+        return result
 
 
 def proposal(call):
@@ -213,10 +224,8 @@ def in_words(value):
 def retell(result):
     """Give the text of a call's result in words, for a scripted model to say."""
     state = ending(result)
-    if state not in (DONE, FAILED):
-        return f"{state}."
-    try:
-        value = json.loads(result)
-    except ValueError:  # The tool gave plain text.
-        return result
-    return in_words(value["error"] if state == FAILED else value)
+    if state == DONE:
+        return in_words(value_of(result))
+    if state == FAILED:
+        return in_words(value_of(result)["error"])
+    return f"{state}."

@@ -325,6 +325,24 @@ def test_an_answer_that_is_not_all_markdown_keeps_its_signs_and_its_bold():
     assert "# &lt;i&gt;Sum" in html and "+ 30" in html and "<strong>42" in html
 
 
+@pytest.mark.parametrize(
+    ("result", "state"),
+    [
+        ({"error": None, "seat": 1}, "Done"),
+        ("It may have taken effect.", "Done"),
+        (object(), "Done"),
+        ({"seat": 1, "error": "Full."}, "Failed"),
+    ],
+)
+def test_a_call_is_shown_as_failed_only_if_it_failed(result, state, monkeypatch):
+    def book():
+        return result
+
+    noah = sign_in(app_with(asks_for(tool_call("a", "book")), says("Hi")))
+    monkeypatch.setattr("conversations.tools_for", lambda user: [book])
+    assert f"{state}: Book" in send(noah, question="Book.")
+
+
 def edit(name, old, new):
     source = Path(name).read_text("utf-8")
     assert old in source
