@@ -133,7 +133,7 @@ def app_for(chats, suggest):
         answered = asked[:-1] if is_unanswered else asked
 
         if not busy:
-            for notice in words.still_true(now.notices):
+            for notice in words.labels(now.notices):
                 flash(notice)
             if now.trouble:
                 flash(now.trouble.words)

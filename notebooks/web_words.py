@@ -1,6 +1,7 @@
 """Lesson 16: what a student reads. The saved messages are written for a model."""
 
 import json
+import re
 from dataclasses import dataclass
 
 import openai
@@ -8,10 +9,9 @@ from markupsafe import Markup
 from turns import OutOfTimeError
 
 from coursekit.calling import dispatch, history
-from coursekit.connection.client import NO_REASONING
 from coursekit.connection.explain import FILTER_CODES
 from coursekit.connection.explain import TOO_LONG as CONTEXT_IS_FULL
-from coursekit.connection.replay import NO_RECORDING, WORKING, NoModelError
+from coursekit.connection.replay import NO_RECORDING, NoModelError
 from coursekit.course.markup import is_fit_to_draw, markdown, plain
 from coursekit.support.text import IN_PROSE, printable
 
@@ -99,10 +99,10 @@ def trouble_from(error):
     return FAULT
 
 
-def still_true(notices):
-    """Give the notices that matter after a turn, such as that a reply was replayed."""
-    about_the_wait = (WORKING, NO_REASONING, "The server is busy")
-    return [notice for notice in notices if not notice.startswith(about_the_wait)]
+def labels(notices):
+    """Give the notices that say what is not live. The others are about a past wait."""
+    not_live = re.compile("recording|scripted|sample|not live", re.IGNORECASE)
+    return [notice for notice in notices if not_live.search(notice)]
 
 
 # The conversation

@@ -32,6 +32,7 @@ from coursekit.course.scripted import (
 )
 from coursekit.folder.lessons import hand_out
 from coursekit.folder.originals import NOTEBOOKS, files_of, lesson_named
+from coursekit.notices import notify
 from coursekit.tools import OUTBOX
 from tests.course.running import code_cells, run
 from tests.course.web_lesson import LESSON, make_the_lessons_edit
@@ -341,6 +342,16 @@ def test_a_call_is_shown_as_failed_only_if_it_failed(result, state, monkeypatch)
     noah = sign_in(app_with(asks_for(tool_call("a", "book")), says("Hi")))
     monkeypatch.setattr("conversations.tools_for", lambda user: [book])
     assert f"{state}: Book" in send(noah, question="Book.")
+
+
+def test_the_page_says_what_is_not_live_but_not_what_it_waited_for():
+    def script(request):
+        notify("Loading a model on this computer")
+        notify("Not live: the weather")
+        return says("Hi")
+
+    page = send(sign_in(app_answered_by(script)), question="Hello?")
+    assert "Not live: the weather" in page and "Loading" not in page
 
 
 def edit(name, old, new):
