@@ -10,8 +10,8 @@ import nbformat
 
 from classroom.recorder import execute, solved
 from coursekit import advice
-from coursekit.course.exercises.learners_file import FILE, starter_with
 from coursekit.course.exercises.lesson13 import SOLUTIONS
+from coursekit.course.learners_file import FILE, starter_with
 from coursekit.folder.lessons import hand_out, lesson_files
 
 

@@ -91,7 +91,7 @@ def reset(lesson: str, folder: Path) -> None:
     for path in kept:
         click.echo(f"Your old copy is {path}.")
 
-    click.echo(f"Lesson {number_of(original)} is fresh.")
+    click.echo(f"Lesson {number_of(original)} is fresh, in {folder}.")
     if any(path.suffix != ".ipynb" for path in kept):
         click.echo("If one of its files is open in a tab, close that without saving.")
 

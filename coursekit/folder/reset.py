@@ -4,13 +4,12 @@ from pathlib import Path
 
 from coursekit.folder import originals
 from coursekit.folder.files import content_of, name_for_old, visible_files
-from coursekit.folder.lessons import hand_out, require_lessons
+from coursekit.folder.lessons import hand_out
 from coursekit.folder.tabs import refuse_if_open
 
 
 def reset(lesson: Path, folder: Path) -> list[Path]:
     """Give a lesson and its own files afresh. Gives the names of the old copies."""
-    require_lessons(folder)
     refuse_if_open(folder / lesson.name)
     hand_out(folder)
 

@@ -350,8 +350,13 @@ def test_a_damaged_lesson_is_left_alone_and_holds_up_no_other(old, damage):
     assert text(old / FIRST) == damage
 
 
-@pytest.mark.parametrize("command", [["update"], ["reset", "03"]])
 @pytest.mark.parametrize("folder", ["typo", "."])
-def test_a_folder_with_no_lessons_gets_none(command, folder):
-    assert "There are no lessons in" in cli(*command, "--dir", folder).output
+def test_a_folder_with_no_lessons_gets_none(folder):
+    assert "There are no lessons in" in cli("update", "--dir", folder).output
     assert list(Path().iterdir()) == []
+
+
+def test_reset_works_before_the_first_lab_and_names_the_folder():
+    output = cli("reset", "03", "--dir", "new").output
+    assert f"Lesson 03 is fresh, in {Path('new').resolve()}." in output
+    assert list(Path("new").glob("03-*.ipynb"))
