@@ -9,6 +9,7 @@ from pathlib import Path
 from classroom.web import runtime
 from coursekit.folder.ledger import LEDGER
 from coursekit.folder.lessons import hand_out
+from coursekit.folder.originals import LAB_EXTENSIONS
 from coursekit.support.data import Json
 
 HERE = Path(__file__).parent
@@ -44,6 +45,7 @@ def build_jupyterlite(lite: Path, scratch: Path) -> None:
     command = [sys.executable, "-m", "jupyterlite_core", "build"]
     command += ["--output-dir", str(lite), "--apps", "lab"]
     command += ["--no-sourcemaps", "--no-unused-shared-packages"]
+    command += [f"--FederatedExtensionAddon.extra_labextensions_path={LAB_EXTENSIONS}"]
     done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(done.stdout + done.stderr)

@@ -7,7 +7,7 @@ outdated.py    tell that a copy is outdated, and say what to run
 update.py      give the new lesson, with the learner's answers in it
 merge.py       how it does that, with cells.py and needs.py
 reset.py       start a lesson again
-lab.py         open JupyterLab on the folder
+lab.py         open JupyterLab on the folder, with our addition in extensions/
 tabs.py        ask JupyterLab whether a lesson is open
 progress.py    the checks that a learner has tried
 report.py      a class's progress, from what hand_ins.py and unpack.py find

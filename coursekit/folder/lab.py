@@ -10,7 +10,7 @@ from traitlets.config import Config
 from coursekit import advice
 from coursekit.folder.files import content_of
 from coursekit.folder.lessons import UPDATES, hand_out
-from coursekit.folder.originals import PROJECT, lesson_files
+from coursekit.folder.originals import LAB_EXTENSIONS, PROJECT, lesson_files
 from coursekit.support.data import Json
 
 # A shell that reads no profile, which could put another Python before the course's.
@@ -52,6 +52,7 @@ def configuration(folder: Path, first_page: str) -> Config:
     """Give JupyterLab's settings. Its token stays on."""
     config = Config()
     config.LabApp.default_url = f"/lab/tree/{first_page}"
+    config.LabApp.extra_labextensions_path = [str(LAB_EXTENSIONS)]
     config.ServerApp.ip = "127.0.0.1"
     config.ServerApp.root_dir = str(folder)
     config.ServerApp.allow_root = True  # A container often has no other user.

@@ -17,6 +17,9 @@ NOTEBOOKS = (PACKAGE.parent if IS_CLONE else PACKAGE) / "notebooks"
 PROJECT = PACKAGE.parent if IS_CLONE else Path.cwd()
 DEFAULT_FOLDER = PROJECT / "my-lessons"
 
+# What the course adds to JupyterLab, on a computer and in the browser edition.
+LAB_EXTENSIONS = PACKAGE / "folder" / "extensions"
+
 # The kinds of file that lessons open, without what running a lesson leaves behind.
 COMPANION = re.compile(
     r"(?!outbox/|my_assistant).*\.(py|md|txt|json|csv|html|css|js|svg|png)"
