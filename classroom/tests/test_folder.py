@@ -109,3 +109,11 @@ def test_reset_waits_until_the_tab_is_closed(page, home):
     assert "is fresh" in type_in_terminal(page, home, "coursekit reset 03")
     assert (home / "my lessons" / LESSON).read_bytes() == fresh(LESSON)
     assert "# mine" in next(home.glob("my lessons/*.old-1.ipynb")).read_text("utf-8")
+
+
+def test_a_link_opens_the_file_that_a_lesson_names(page):
+    expect(page.locator(".jp-FileEditor")).to_be_visible()
+    page.locator(".jp-DirListing-item", has_text=lesson_named("06").name).dblclick()
+    page.get_by_role("link", name="coursekit/calling/agent.py").first.click()
+    expect(page.locator(".jp-FileEditor:visible")).to_contain_text("A copy to read")
+    expect(tab(page, "agent.py")).to_be_visible()

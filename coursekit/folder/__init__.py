@@ -1,6 +1,7 @@
 """The learner's folder, `my-lessons`. Start with `hand_out`, in lessons.py.
 
 originals.py   the course's own lessons, and the files that go with them
+sources.py     copies of the package's files that the lessons name, and links to them
 lessons.py     hand them out, and refresh the copies that hold no work
 ledger.py      what was handed out, which shows where a learner has worked
 outdated.py    tell that a copy is outdated, and say what to run

@@ -25,7 +25,8 @@ def hand_out(folder: Path) -> list[str]:
             f"{folder} is for the course's originals. Choose another with --dir."
         )
 
-    names = originals.companions() + [lesson.name for lesson in lesson_files()]
+    names = originals.companions() + originals.named_sources()
+    names += [lesson.name for lesson in lesson_files()]
     ledger = read_ledger(folder)
     if not ledger.fingerprints:
         # It is new or lost. Assume that the course has not changed since.

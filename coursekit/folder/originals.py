@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from coursekit.errors import CoursekitError
+from coursekit.folder import sources
 from coursekit.folder.files import visible_files
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -52,6 +53,16 @@ def companions() -> list[str]:
     return [name for name in visible_files(NOTEBOOKS) if COMPANION.fullmatch(name)]
 
 
+def named_sources() -> list[str]:
+    """Give the names of the copies of the package's files that the lessons link to."""
+    names = set()
+    for lesson in lesson_files():
+        for cell in json.loads(lesson.read_bytes())["cells"]:
+            if cell["cell_type"] == "markdown":
+                names.update(sources.named_in("".join(cell["source"])))
+    return sorted(names)
+
+
 def parts_of(lesson: Path) -> list[str]:
     """Give the lesson's name, and the files and folders that it lists as its own."""
     metadata = json.loads(lesson.read_bytes())["metadata"]
@@ -72,8 +83,12 @@ def files_of(lesson: Path) -> list[str]:
 def fresh(name: str) -> bytes:
     """Give a file as it is handed out.
 
-    A lesson goes out with no outputs, which would give away each "Predict".
+    A lesson goes out with no outputs, which would give away each "Predict", and with a
+    link for each file of the package that it names.
     """
+    if name.startswith(sources.FOLDER):
+        return sources.copy_to_read(name)
+
     content = (NOTEBOOKS / name).read_bytes()
     if not name.endswith(".ipynb"):
         return content
@@ -83,4 +98,7 @@ def fresh(name: str) -> bytes:
         if cell["cell_type"] == "code":
             cell["outputs"] = []
             cell["execution_count"] = None
+        elif cell["cell_type"] == "markdown":
+            linked = sources.with_links("".join(cell["source"]))
+            cell["source"] = linked.splitlines(keepends=True)
     return json.dumps(notebook, indent=1, ensure_ascii=False).encode() + b"\n"

@@ -11,6 +11,7 @@ from coursekit.folder.ledger import LEDGER
 from coursekit.folder.lessons import UPDATES, hand_out
 from coursekit.folder.originals import fresh
 from coursekit.folder.progress import read_progress
+from coursekit.folder.sources import with_links
 from tests.folder.conftest import FIRST, SECOND, THIRD, change, cli, text
 
 LITTER = [
@@ -32,7 +33,7 @@ def test_copies_are_valid_notebooks_with_no_outputs(course, mine):
         original, copy = nbformat.read(lesson, 4), nbformat.read(mine / lesson.name, 4)
         nbformat.validate(copy)
         assert [cell.source for cell in copy.cells] == [
-            cell.source for cell in original.cells
+            with_links(cell.source) for cell in original.cells
         ]
         assert any(cell.get("outputs") for cell in original.cells)
         assert not any(

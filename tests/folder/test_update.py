@@ -16,6 +16,7 @@ from coursekit.folder.lessons import UPDATES, hand_out
 from coursekit.folder.needs import needed_by
 from coursekit.folder.originals import fresh, lesson_files, lesson_named
 from coursekit.folder.progress import read_progress
+from coursekit.folder.sources import with_links
 from tests.course.running import run
 from tests.folder.conftest import FIRST, THIRD, cli, text
 from tests.folder.old_copies import RELEASES, Copy, handed_out_by, solution
@@ -45,7 +46,7 @@ def new_lesson_with(lesson, answers):
     copy = Copy(lesson)
     for number, answer in answers.items():
         copy.exercise(number).source = answer
-    return [cell.source for cell in copy.cells]
+    return [with_links(cell.source) for cell in copy.cells]
 
 
 def updated(folder, *lessons):
