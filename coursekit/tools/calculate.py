@@ -6,17 +6,12 @@ arithmetic.py has the operators and functions, and keeps the numbers within boun
 
 import ast
 import re
+from typing import TYPE_CHECKING
 
 from coursekit.errors import ToolError, check_length
-from coursekit.tools.arithmetic import (
-    CONSTANTS,
-    FUNCTIONS,
-    OPERATORS,
-    Number,
-    check_size,
-    clean,
-    to_python,
-)
+
+if TYPE_CHECKING:
+    from coursekit.tools.arithmetic import Number
 
 # Unicode's own way to simplify characters is no use here: it turns 2² into 22.
 FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
@@ -46,6 +41,9 @@ def calculator(expression: str) -> int | float:
     Args:
         expression: Such as "(12 + 7) * 3^2" or "sqrt(2)".
     """
+    # It loads mpmath, which is large. A lesson with no sums need not wait for that.
+    from coursekit.tools.arithmetic import to_python
+
     check_length("expression", expression, 1000)
     text = in_python_notation(expression)
     refuse_if_unclear(text)
@@ -69,8 +67,10 @@ def multiply(a: int | float, b: int | float) -> int | float:
     return calculator(f"({a}) * ({b})")
 
 
-def evaluate(node: ast.expr, text: str) -> Number:
+def evaluate(node: ast.expr, text: str) -> "Number":
     """Give the value of one node of the tree that was parsed from `text`."""
+    from coursekit.tools.arithmetic import CONSTANTS, FUNCTIONS, OPERATORS, clean
+
     match node:
         case ast.Constant():
             # Read the digits as written. Python's float for 0.1 is a little off.
@@ -94,8 +94,10 @@ def evaluate(node: ast.expr, text: str) -> Number:
     raise ToolError(UNREADABLE)
 
 
-def read_number(digits: str) -> Number:
+def read_number(digits: str) -> "Number":
     """Give the value of a number such as 12, 0.1 or 1.5e3."""
+    from coursekit.tools.arithmetic import check_size, clean
+
     decimal = DECIMAL.fullmatch(digits)
     if not decimal:
         raise ToolError(UNREADABLE)
