@@ -18,9 +18,10 @@ jobs:
           python-version: "3.13"
       - run: python -m pip install -r requirements.txt -r classroom/site-requirements.txt
       - run: python classroom/website.py "$RUNNER_TEMP/site"
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: ${{ runner.temp }}/site
+          include-hidden-files: true
   publish:
     needs: build
     runs-on: ubuntu-latest
@@ -32,4 +33,4 @@ jobs:
       url: ${{ steps.publish.outputs.page_url }}
     steps:
       - id: publish
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
