@@ -1,14 +1,16 @@
 """Time the way to lesson 03's first tool call: from the link, and from a fresh clone.
 
-python benchmarks/browser.py SITE [--learners 300] [--runs 3]
+python benchmarks/browser.py SITE [--learners 300] [--runs 3] [--clones 3]
 
 SITE is a folder that classroom/website.py built. Both ways start with empty caches and
-end in Chromium. Then a room's first loads are replayed, all at once, against nginx and
-against `python -m http.server`. It needs `chromium` and `nginx` on the PATH.
+end in Chromium. The link is then visited again, by the same profile in a new browser.
+Last, a room's first loads are replayed, all at once, against nginx and against
+`python -m http.server`. It needs `chromium` and `nginx` on the PATH.
 """
 
 import argparse
 import getpass
+import gzip
 import json
 import os
 import re
@@ -23,8 +25,9 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 from playwright.sync_api import sync_playwright
 
@@ -33,6 +36,8 @@ from coursekit.folder.lessons import PROJECT, lesson_named
 
 LESSON = lesson_named("03")
 CALL = "search_courses("
+MOST_MEGABYTES = 20
+COMPRESSED = (".html", ".css", ".js", ".mjs", ".json", ".svg", ".wasm")
 ONLY_LOOPBACK = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
@@ -52,19 +57,37 @@ http {{
     types {{
         text/html html; text/css css; text/javascript js mjs; application/wasm wasm;
     }}
-    log_format sent '$status $request_uri';
+    log_format sent '$status $bytes_sent $request_uri';
     access_log requests.log sent;
     sendfile on;
+    gzip_static on;
     server {{ listen 127.0.0.1:{port}; root "{site}"; }}
 }}
 """
 
 
-def reach_first_call(url: str) -> float:
-    """Seconds from opening `url` in a new browser profile to the call's appearing."""
+@dataclass
+class Visit:
+    seconds: float
+    megabytes: float  # as sent, with the headers
+    paths: list[str]  # of the files that were sent
+
+
+def compressed_copy(site: Path, copy: Path) -> Path:
+    """Copy the site, and add the `.gz` files that nginx sends in place of text."""
+    shutil.copytree(site / "run", copy / "run")
+    for file in list(copy.rglob("*")):
+        if file.suffix in COMPRESSED and file.is_file():
+            packed = gzip.compress(file.read_bytes(), compresslevel=6)
+            file.with_name(f"{file.name}.gz").write_bytes(packed)
+    return copy
+
+
+def reach_first_call(url: str, profile: Path) -> float:
+    """Give the seconds from opening `url` in a new browser to the call's appearing."""
     cells = json.loads(LESSON.read_bytes())["cells"]
     index = next(i for i, cell in enumerate(cells) if CALL in str(cell.get("outputs")))
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch_persistent_context(
             profile, executable_path=shutil.which("chromium"), args=ONLY_LOOPBACK
         )
@@ -121,12 +144,22 @@ def pythons_server(site: Path, scratch: Path) -> Iterator[str]:
         yield origin[0]
 
 
-def from_the_link(site: Path, scratch: Path) -> tuple[float, list[str]]:
-    """Seconds, and the path of each file that was sent."""
+def from_the_link(site: Path, scratch: Path) -> tuple[Visit, Visit]:
+    """Give a learner's first visit, and their second."""
     with nginx(site, scratch) as origin:
-        seconds = reach_first_call(f"{origin}/{address(LESSON)}")
-    log = (scratch / "requests.log").read_text()
-    return seconds, re.findall(r"^200 (\S+)", log, re.MULTILINE)
+        first = visit(origin, scratch)
+        return first, visit(origin, scratch)
+
+
+def visit(origin: str, scratch: Path) -> Visit:
+    log = scratch / "requests.log"
+    log.write_text("")
+    seconds = reach_first_call(f"{origin}/{address(LESSON)}", scratch / "profile")
+
+    requests = [line.split() for line in log.read_text().splitlines()]
+    size = sum(int(sent) for _, sent, _ in requests)
+    paths = [path for status, _, path in requests if status == "200"]
+    return Visit(seconds, size / 1e6, paths)
 
 
 def from_a_clone(scratch: Path) -> float:
@@ -140,7 +173,8 @@ def from_a_clone(scratch: Path) -> float:
     ready = r"(http://127.0.0.1:[1-9]\d*)/\S*(\?token=\w+)\s"
     with started(command, scratch / "lab.log", ready, env) as lab:
         set_up = time.perf_counter() - began
-        return set_up + reach_first_call(f"{lab[1]}/lab/tree/{LESSON.name}{lab[2]}")
+        url = f"{lab[1]}/lab/tree/{LESSON.name}{lab[2]}"
+        return set_up + reach_first_call(url, scratch / "profile")
 
 
 def first_load(urls: list[str]) -> tuple[float, int]:
@@ -149,7 +183,8 @@ def first_load(urls: list[str]) -> tuple[float, int]:
     began = time.perf_counter()
     size = 0
     for url in urls:
-        with opener.open(url, timeout=60) as response:
+        request = Request(url, headers={"Accept-Encoding": "gzip"})
+        with opener.open(request, timeout=60) as response:
             while chunk := response.read(1 << 20):
                 size += len(chunk)
     return time.perf_counter() - began, size
@@ -170,41 +205,65 @@ def report_room(urls: list[str], learners: int) -> None:
         )
 
 
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def summary(seconds: list[float]) -> str:
+    median = statistics.median(seconds)
+    return f"{median:.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+
+
+def report_visits(label: str, visits: list[Visit]) -> None:
+    times = summary([each.seconds for each in visits])
+    megabytes = max(each.megabytes for each in visits)
+    print(f"{label}: {times}, {megabytes:.2f} MB, {len(visits[-1].paths)} files")
+
+
+def measure(site: Path, options: argparse.Namespace) -> None:
+    firsts = []
+    returns = []
+    for _ in range(options.runs):
+        with scratch_folder() as scratch:
+            first, second = from_the_link(site, scratch)
+        firsts.append(first)
+        returns.append(second)
+    report_visits("First visit", firsts)
+    report_visits("Second visit", returns)
+
+    clones = []
+    for _ in range(options.clones):
+        with scratch_folder() as scratch:
+            clones.append(from_a_clone(scratch))
+    if clones:
+        print(f"From a fresh clone: {summary(clones)}")
+
+    for server in (nginx, pythons_server) if options.learners else ():
+        with scratch_folder() as scratch, server(site, scratch) as origin:
+            urls = [origin + path for path in first.paths]
+            megabytes = first_load(urls)[1] / 1e6
+            print(f"{server.__name__}: {options.learners} loads of {megabytes:.1f} MB")
+            report_room(urls, options.learners)
+
+    if any(each.megabytes >= MOST_MEGABYTES for each in firsts):
+        sys.exit(f"A first visit is not under {MOST_MEGABYTES} MB.")
+    link = statistics.median(each.seconds for each in firsts)
+    if clones and link > statistics.median(clones) / 4:
+        sys.exit("The link takes over a quarter of the clone's time.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("site", type=Path)
     parser.add_argument("--learners", type=int, default=300)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--clones", type=int, default=3)
     options = parser.parse_args()
 
-    links = []
-    clones = []
-    for _ in range(options.runs):
-        with tempfile.TemporaryDirectory() as scratch:
-            seconds, paths = from_the_link(options.site, Path(scratch))
-            links.append(seconds)
-            clones.append(from_a_clone(Path(scratch)))
-        print(
-            f"From the link: {links[-1]:.1f} s. From a fresh clone: {clones[-1]:.1f} s."
-        )
-    link = statistics.median(links)
-    clone = statistics.median(clones)
-    print(f"By the medians, the link takes {link / clone:.2f} of the clone's time.")
-
-    for server in (nginx, pythons_server):
-        with (
-            tempfile.TemporaryDirectory() as logs,
-            server(options.site, Path(logs)) as origin,
-        ):
-            urls = [origin + path for path in paths]
-            megabytes = first_load(urls)[1] / 1e6
-            print(
-                f"{server.__name__}: {options.learners} first loads at once,", end=" "
-            )
-            print(f"each {megabytes:.1f} MB in {len(urls)} requests")
-            report_room(urls, options.learners)
-    if link > clone / 4 or megabytes > 40:
-        sys.exit("The link takes over a quarter of the clone's time, or over 40 MB.")
+    with scratch_folder() as copy:
+        measure(compressed_copy(options.site, copy), options)
 
 
 if __name__ == "__main__":

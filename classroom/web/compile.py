@@ -17,6 +17,8 @@ COMMON = (
     "piplite",
     "pyodide_kernel",
     "ipywidgets",
+    "pygments.lexers.python",  # for a traceback
+    "openai.resources.chat.chat",
     "openai.resources.chat.completions.completions",
     "coursekit.connection.client",
     "coursekit.course.exercise",

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import shutil
 import sys
 import tempfile
 import traceback
@@ -19,7 +18,6 @@ from IPython.display import Markdown, display
 DRIVE = Path("/drive")  # the files that JupyterLite keeps in the browser
 LESSONS = DRIVE / "my-lessons"
 MARK = "needs_computer"  # in a cell's metadata, with the reason
-COMPUTERS_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def start() -> None:
@@ -118,22 +116,6 @@ def learners_folder(files: list[dict[str, Any]]) -> Iterator[Path]:
         yield Path(scratch, LESSONS.name)
 
 
-def print_zip(files_as_json: str) -> None:
-    """Print the download button's zip, in base64."""
-    work = [file for file in json.loads(files_as_json) if not is_private(file["path"])]
-    with learners_folder(work) as folder:
-        archive = shutil.make_archive(str(folder), "zip", folder.parent, folder.name)
-        print(base64.b64encode(Path(archive).read_bytes()).decode())
-
-
-def is_private(path: str) -> bool:
-    """The zip has no `.env`, no other zip, and no hidden file but the ledger."""
-    from coursekit.folder.ledger import LEDGER
-
-    hidden = {part for part in Path(path).parts if part.startswith(".")}
-    return bool(hidden - {LEDGER}) or path.endswith((".env", ".zip"))
-
-
 def print_refreshed(files_as_json: str) -> None:
     """Print what `hand_out` would change, and which files it leaves outdated."""
     from coursekit.folder.ledger import read_ledger
@@ -187,7 +169,5 @@ def content_of(file: dict[str, Any]) -> bytes:
     if file["format"] == "base64":
         return base64.b64decode(file["content"])
     if file["format"] == "json":
-        if file["type"] == "notebook":
-            file["content"]["metadata"]["kernelspec"] = COMPUTERS_KERNEL
         return json.dumps(file["content"], indent=1, ensure_ascii=False).encode()
     return str(file["content"]).encode()

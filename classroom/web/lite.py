@@ -14,15 +14,22 @@ from coursekit.support.data import Json
 
 HERE = Path(__file__).parent
 KERNEL = "@jupyterlite/pyodide-kernel-extension:kernel"
+SCRIPTS = ("basics", "saving", "updating", "download", "kernels", "phone", "start")
+ZIPPER = "fflate@0.8.2"
+VIEWPORT = "width=device-width, initial-scale=1"
+FOR_EVER = 10**12  # milliseconds
 SETTINGS = {
     "appName": "Function calling",
-    "exposeAppInBrowser": True,  # for lab.js
+    "exposeAppInBrowser": True,  # for the scripts in lab/
     "settingsOverrides": {
-        # lab.js saves instead. The margin (in ms) lets a learner's own save cross it.
+        # saving.js saves instead, and itself settles a change from another tab.
         "@jupyterlab/docmanager-extension:plugin": {
             "autosave": False,
-            "lastModifiedCheckMargin": 5000,
-        }
+            "lastModifiedCheckMargin": FOR_EVER,
+        },
+        "@jupyterlab/notebook-extension:tracker": {
+            "codeCellConfig": {"lineNumbers": False, "lineWrap": True}
+        },
     },
 }
 
@@ -38,7 +45,7 @@ def build(site: Path, scratch: Path) -> None:
     hand_out(lessons)
     build_jupyterlite(lite, scratch)
     add_settings(lite, kernel_settings=runtime.build(lite, scratch))
-    add_script(lite / "lab" / "index.html", lessons)
+    add_scripts(lite / "lab" / "index.html", lessons, scratch)
 
 
 def build_jupyterlite(lite: Path, scratch: Path) -> None:
@@ -59,12 +66,25 @@ def add_settings(lite: Path, kernel_settings: Json) -> None:
     file.write_text(json.dumps(settings, indent=1), "utf-8")
 
 
-def add_script(page: Path, lessons: Path) -> None:
-    """Put lab.js on the page, with the ledger by which it notices a new build."""
+def add_scripts(page: Path, lessons: Path, scratch: Path) -> None:
+    """Put lab/ on the page, with the ledger by which it notices a new build."""
     shutil.copyfile(lessons / LEDGER, page.with_name("handed-out.json"))
-    shutil.copyfile(HERE / "lab.js", page.with_name("course.js"))
 
-    version = runtime.digest(HERE / "lab.js")[:16]
-    script = f'<script src="course.js?{version}"></script>'
-    html = page.read_text("utf-8")
-    page.write_text(html.replace("<head>", f"<head>{script}", 1), "utf-8")
+    (scratch / "zipper").mkdir()
+    zipper = runtime.fetch_from_npm(ZIPPER, scratch / "zipper")
+    shutil.copyfile(zipper / "LICENSE", page.with_name("fflate-LICENSE.txt"))
+    ours = [HERE / f"lab/{name}.js" for name in SCRIPTS]
+    script = joined([zipper / "umd/index.js", *ours], page.with_name("course.js"))
+    style = joined([HERE / "lab/lab.css"], page.with_name("course.css"))
+
+    tags = f'<script src="{script}"></script><link rel="stylesheet" href="{style}">'
+    html = page.read_text("utf-8").replace("<head>", f"<head>{tags}", 1)
+    # A phone's keyboard then leaves the buttons in sight.
+    html = html.replace(VIEWPORT, f"{VIEWPORT}, interactive-widget=resizes-content")
+    page.write_text(html, "utf-8")
+
+
+def joined(parts: list[Path], file: Path) -> str:
+    """Write the parts as one file. Gives an address that changes with its contents."""
+    file.write_bytes(b"\n".join(part.read_bytes() for part in parts))
+    return f"{file.name}?{runtime.digest(file)[:16]}"

@@ -1,4 +1,4 @@
-// The kernel loads Pyodide through this, so that two settings hold from its very first import.
+// The kernel loads Pyodide through this, so that these settings hold from its very first import.
 
 import * as real from "./pyodide.mjs";
 
@@ -6,6 +6,9 @@ const SETTINGS = `
 import gc, sys
 sys.path.append(sys.path.pop(0))  # the learner's folder goes last: each look there is a request
 gc.set_threshold(50_000)  # imports make many objects, and little garbage
+
+import late_imports
+late_imports.install(${JSON.stringify(new URL(".", import.meta.url))})
 `;
 
 export async function loadPyodide(options) {

@@ -1,5 +1,6 @@
 """The lessons and the manual to read: static pages with search, built by Sphinx."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -14,14 +15,21 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from classroom.recorder import CHECK_LINE, exercises_of, read_notebook
+from classroom.usb import copy_course
 from classroom.web.lite import address
 from classroom.web.runtime import private
+from coursekit.folder import sources
 from coursekit.folder.lessons import hand_out
 from coursekit.folder.originals import lesson_files, number_of, parts_of
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-ON_GITHUB = "../../deployments/github-pages"  # the README's link to this site
+# In a repository, the README cannot know the site's address.
+WAY_TO_THE_SITE = re.compile(r"\*\*\[(Open the course in your browser)\].*?Or, ", re.S)
+COURSE_ZIP = "function-calling.zip"
+# A link in a lesson to a program, and a page of the manual that a lesson names.
+PROGRAM_LINK = re.compile(r"\]\(([\w/-]+\.(?:py|jinja))\)")
+MANUAL_PAGE = re.compile(r"(?<!\[)`(docs/[\w-]+\.md)`")
 CONFIGURATION = """
 project = html_title = "Function calling"
 extensions = ["myst_nb"]
@@ -31,7 +39,7 @@ html_static_path = ["_static"]
 html_css_files = ["course.css"]
 nb_execution_mode = "off"
 myst_heading_anchors = 3
-suppress_warnings = ["toc.not_included"]  # pages that a lesson reads as data
+exclude_patterns = ["notebooks/handbook"]  # made up, for lesson 14 to search
 """
 CONTENTS = {
     "Lessons": "notebooks/[0-9]*",
@@ -48,6 +56,11 @@ def build(site: Path, scratch: Path) -> None:
         [*sphinx, "--doctree-dir", scratch / "trees", source, site], check=True
     )
 
+    course = scratch / Path(COURSE_ZIP).stem
+    course.mkdir()
+    copy_course(course)
+    shutil.make_archive(str(site / course.name), "zip", scratch, course.name)
+
 
 def gather(source: Path) -> None:
     """Put all that Sphinx reads in the folder `source`."""
@@ -58,12 +71,17 @@ def gather(source: Path) -> None:
         shutil.copyfile(ROOT / name, source / name)
 
     readme = (ROOT / "README.md").read_text("utf-8")
-    readme = readme.replace(ON_GITHUB, address(lesson_files()[0]))
+    start = (
+        f'**<a href="{address(lesson_files()[0])}">\\1</a>**, with nothing to install.'
+    )
+    readme = WAY_TO_THE_SITE.sub(f"{start} {where_to_get_it()} Then, ", readme)
     (source / "README.md").write_text(readme, "utf-8")
 
     hand_out(source / "notebooks")
     for lesson in lesson_files():
-        nbformat.write(for_reading(lesson), source / "notebooks" / lesson.name)
+        notebook = for_reading(lesson)
+        link_to_pages(notebook, source / "notebooks")
+        nbformat.write(notebook, source / "notebooks" / lesson.name)
 
     (source / "index.md").write_text(home_page(), "utf-8")
     (source / "conf.py").write_text(CONFIGURATION)
@@ -71,10 +89,49 @@ def gather(source: Path) -> None:
     shutil.copy(HERE / "course.css", source / "_static")
 
 
+def where_to_get_it() -> str:
+    """Offer the course's zip, and its repository if GitHub Actions is building."""
+    offer = (
+        f'For a computer, <a href="{COURSE_ZIP}">download the course</a> and unpack it'
+    )
+    if "GITHUB_REPOSITORY" not in os.environ:
+        return f"{offer}."
+    server = os.environ["GITHUB_SERVER_URL"]
+    return f"{offer}, or clone <{server}/{os.environ['GITHUB_REPOSITORY']}>."
+
+
+def link_to_pages(notebook: NotebookNode, folder: Path) -> None:
+    """Make each file that a lesson names a link to a page that shows it."""
+    for cell in notebook.cells:
+        if cell.cell_type != "markdown":
+            continue
+        text = sources.with_links(cell.source)
+        for name in PROGRAM_LINK.findall(text):
+            (folder / f"{name}.md").write_text(program_page(folder, name), "utf-8")
+        text = PROGRAM_LINK.sub(r"](\1.md)", text)
+        cell.source = MANUAL_PAGE.sub(r"[`\1`](../\1)", text)
+
+
+def program_page(folder: Path, name: str) -> str:
+    file = folder / name
+    parts = [
+        "---\norphan: true\nnosearch: true\n---",
+        f"# `{name.removeprefix(sources.FOLDER)}`",
+        f"{{download}}`Download it <{file.name}>`",
+        code_block(file),
+    ]
+    return "\n\n".join(parts)
+
+
+def code_block(file: Path) -> str:
+    return f"````{file.suffix[1:]}\n{file.read_text('utf-8').rstrip()}\n````"
+
+
 def home_page() -> str:
     lessons = "\n".join(map(listing, lesson_files()))
     page = (HERE / "home.md").read_text("utf-8")
-    page = page.format(start=address(lesson_files()[0]), lessons=lessons)
+    start = address(lesson_files()[0])
+    page = page.format(start=start, lessons=lessons, get=where_to_get_it())
     for caption, pages in CONTENTS.items():
         options = f":caption: {caption}\n:hidden:\n:glob:"
         page += f"\n```{{toctree}}\n{options}\n\n{pages}\n```\n"
@@ -135,8 +192,8 @@ def show_file(file: Path, cells: list[NotebookNode]) -> None:
     is_checked = any(file.name in check[0] for check in checks if check)
     attributes = 'class="file" open' if is_checked else 'class="file"'
 
-    code = f"````{file.suffix[1:]}\n{file.read_text('utf-8')}````"
-    cells.insert(naming[0] + 1, new_markdown_cell(fold(file.name, code, attributes)))
+    folded = fold(file.name, code_block(file), attributes)
+    cells.insert(naming[0] + 1, new_markdown_cell(folded))
 
 
 def fold(label: str, body: str, attributes: str) -> str:

@@ -1,4 +1,4 @@
-"""Python for the browser: Pyodide, and one archive of coursekit and all it needs."""
+"""Python for the browser: Pyodide, with coursekit and all that it needs."""
 
 import hashlib
 import json
@@ -7,13 +7,19 @@ import shutil
 import subprocess
 import sys
 import tarfile
-import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
 
-from coursekit.folder.lessons import hand_out, lesson_files
+from classroom.web import late_imports
+from coursekit.folder.originals import NOTEBOOKS, companions, lesson_files
 from coursekit.support.data import Json
+
+if sys.version_info >= (3, 14):
+    import zipfile
+else:
+    from backports.zstd import zipfile  # as Python 3.14 has it, with Zstandard
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -30,11 +36,29 @@ KERNEL_WANTS = (
     "piplite",
     "pyodide-kernel",
 )
+# Of these, what compile.py did not import is fetched only when something imports it.
+LATER = (
+    "openai",
+    "pygments/lexers",
+    "prompt_toolkit",
+    "wcwidth",
+    "mpmath",  # the calculator
+    "jinja2",  # lesson 09's templates
+    "bs4",  # lesson 14's PDF and Word files
+    "mammoth",
+    "pypdf",
+    "soupsieve",
+    "cobble",
+    "markdownify",
+    "click",  # lesson 16's web app
+    "flask",
+    "werkzeug",
+)
 
 
 def build(lite: Path, scratch: Path) -> Json:
     """Put Python in the JupyterLite at `lite`, and give its kernel's settings."""
-    pyodide = fetch_pyodide(scratch)
+    pyodide = fetch_from_npm(f"pyodide@{PYODIDE_VERSION}", scratch)
     packages = scratch / "packages"
     about = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
     install_libraries(packages, f"pyemscripten_{about['abi_version']}_wasm32")
@@ -49,6 +73,7 @@ def build(lite: Path, scratch: Path) -> Json:
     loader = served / f"load-{digest(HERE / 'load.mjs')[:16]}.mjs"
     shutil.copyfile(HERE / "load.mjs", loader)
     standard = zipped(scratch / "standard", served / "python_stdlib.zip")
+    set_aside_for_later(packages, served)
     archive = pack(packages, served)
     write_lock(served, about, archive)
 
@@ -70,13 +95,14 @@ def build(lite: Path, scratch: Path) -> Json:
     }
 
 
-def fetch_pyodide(scratch: Path) -> Path:
+def fetch_from_npm(package: str, folder: Path) -> Path:
+    """Unpack a package such as "pyodide@1.0" in `folder`, and give its own folder."""
     npm = shutil.which("npm") or "npm"
-    command = [npm, "pack", "--loglevel=error", f"pyodide@{PYODIDE_VERSION}"]
-    subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-    with tarfile.open(scratch / f"pyodide-{PYODIDE_VERSION}.tgz") as download:
-        download.extractall(scratch, filter="data")
-    return scratch / "package"
+    command = [npm, "pack", "--loglevel=error", package]
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    with tarfile.open(folder / f"{package.replace('@', '-')}.tgz") as download:
+        download.extractall(folder, filter="data")
+    return folder / "package"
 
 
 def pinned(name: str) -> str:
@@ -127,6 +153,7 @@ def install_kernel(packages: Path, lite: Path) -> None:
         with zipfile.ZipFile(next(wheels.glob(f"{name}-*.whl"))) as wheel:
             wheel.extractall(packages)
     shutil.copyfile(HERE / "kernel.py", packages / "course_kernel.py")
+    shutil.copy(HERE / "late_imports.py", packages)
     # IPython runs this among the learner's names, so it binds none.
     (packages / "startup.py").write_text('__import__("course_kernel").start()\n')
 
@@ -138,9 +165,9 @@ def install_course(packages: Path) -> None:
 
 
 def copy_lessons(folder: Path) -> None:
-    hand_out(folder)
-    for lesson in lesson_files():
-        shutil.copy(lesson, folder)
+    for name in companions() + [lesson.name for lesson in lesson_files()]:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(NOTEBOOKS / name, folder / name)
 
 
 def private(_folder: str, names: list[str]) -> list[str]:
@@ -148,8 +175,35 @@ def private(_folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name.startswith((".", "__pycache__"))]
 
 
+def set_aside_for_later(packages: Path, served: Path) -> None:
+    """Give each of `LATER` an archive of its own, and list them for late_imports.py."""
+    archives = {}
+    for name in LATER:
+        package = name.partition("/")[0]
+        aside = packages.with_name("later") / package
+        for unused in list(not_imported(packages / name)):
+            place = aside / unused.relative_to(packages)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            unused.rename(place)
+
+        archive = zipped(aside, served / f"later-{package}.zip")
+        archives[package] = named_by_content(archive).name
+    (packages / late_imports.INDEX).write_text(json.dumps(archives))
+
+
+def not_imported(path: Path) -> Iterator[Path]:
+    """Give the modules and whole packages at `path` that have no compiled code."""
+    if path.suffix == ".py" and not path.with_suffix(".pyc").exists():
+        yield path
+    elif (path / "__init__.pyc").exists():
+        for inside in path.iterdir():
+            yield from not_imported(inside)
+    elif (path / "__init__.py").exists():
+        yield path
+
+
 def pack(packages: Path, served: Path) -> Path:
-    """Make the one archive of all the packages, and give its path.
+    """Make the archive that each kernel loads, and give its path.
 
     Pyodide unpacks it at each start, so all that Python can import from a zip is in a
     second zip inside it. That leaves out compiled extensions, and files that are read.
@@ -157,7 +211,7 @@ def pack(packages: Path, served: Path) -> Path:
     unpacked = packages.with_name("unpacked")
     unpacked.mkdir()
     for entry in list(packages.iterdir()):
-        is_read = entry.name in ("coursekit", "startup.py")
+        is_read = entry.name in ("coursekit", "startup.py", late_imports.INDEX)
         if is_read or entry.suffix == ".dist-info" or any(entry.rglob("*.so")):
             entry.rename(unpacked / entry.name)
 
@@ -169,16 +223,20 @@ def pack(packages: Path, served: Path) -> Path:
 
     # The inner zip is not compressed, since it shrinks more as a whole.
     zipped(packages, unpacked / "libraries.zip", zipfile.ZIP_STORED)
-    archive = zipped(unpacked, served / "course.zip")
-    # The name comes from the contents, so no cache can answer with an older build.
-    return archive.rename(archive.with_stem(f"course-{digest(archive)[:16]}"))
+    archive = zipped(unpacked, served / "course.zip", zipfile.ZIP_ZSTANDARD)
+    return named_by_content(archive)
+
+
+def named_by_content(file: Path) -> Path:
+    """Rename a file, so that no cache can answer with that of an older build."""
+    return file.rename(file.with_stem(f"{file.stem}-{digest(file)[:16]}"))
 
 
 def zipped(folder: Path, archive: Path, method: int = zipfile.ZIP_DEFLATED) -> Path:
     with zipfile.ZipFile(archive, "w") as packed:
         for file in sorted(filter(Path.is_file, folder.rglob("*"))):
             undated = zipfile.ZipInfo(file.relative_to(folder).as_posix())
-            packed.writestr(undated, file.read_bytes(), method)
+            packed.writestr(undated, file.read_bytes(), method, compresslevel=9)
     return archive
 
 

@@ -1,0 +1,48 @@
+// Start what the other scripts define.
+
+// Ask the server each time, or a cache could answer with the settings and lessons of an old build.
+const cachedFetch = window.fetch;
+window.fetch = (resource, options) => {
+  const response = cachedFetch(resource, { cache: "no-cache", ...options });
+  // JupyterLite gives the browser's own copy of a file only once the site has answered.
+  const isFile = String(resource).startsWith(new URL("../files/", location).href);
+  return isFile ? response.catch(() => new Response(null, { status: 503 })) : response;
+};
+
+async function start(app) {
+  if (navigator.serviceWorker) holdKernels(app);
+  watchOpenFiles(app);
+  explainStop(app);
+  letMenusHearTaps();
+
+  await app.restored;
+  keepFileListAway(app);
+  keepOneLessonOpen(app);
+  keepSaving();
+  navigator.storage?.persist(); // or a browser that is short of space may clear the work
+  try {
+    await catchUp(app);
+    noteFreshCopies(app);
+  } catch (error) {
+    tell(app, `Your lessons could not be updated. Reload the page to try again. (${error})`);
+  }
+  await addUpdateCommand(app);
+  addButtons(app);
+  if (!navigator.serviceWorker) tell(app, NOT_KEPT);
+}
+
+// JupyterLite sets this name just before it starts, and so before any lesson opens.
+Object.defineProperty(window, "jupyterapp", {
+  configurable: true,
+  set(app) {
+    Object.defineProperty(window, "jupyterapp", { value: app, writable: true });
+    start(app);
+  },
+});
+
+// A forced reload bypasses the service worker, through which the kernel reaches the files.
+if (navigator.serviceWorker && !navigator.serviceWorker.controller) {
+  navigator.serviceWorker.getRegistration().then((found) => {
+    if (found?.active && found.scope === new URL("..", location).href) location.reload();
+  });
+}
