@@ -156,7 +156,8 @@ def test_reset_sets_a_changed_folder_of_pages_aside_as_a_whole(course, mine, pag
     pages = visible_files(mine / "handbook")
     assert pages == visible_files(course / "handbook")
     assert text(mine / "handbook/fees.md") == text(course / "handbook/fees.md")
-    assert cli("reset", "14", "--dir", mine).output == "Lesson 14 is fresh.\n"
+    fresh = f"Lesson 14 is fresh, in {mine.resolve()}.\n"
+    assert cli("reset", "14", "--dir", mine).output == fresh
 
 
 @pytest.mark.parametrize("name", ["99", "", " ", ".", "/", "x/-"])
