@@ -1,0 +1,172 @@
+"""The catalog's records, and an index that finds the courses that have a word."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, OnErrorOmit, StringConstraints
+
+from coursekit.tools.course_search.words import EXAM_CODE, OTHER_NAMES, plain
+
+Place = Literal["title", "path", "tags", "summary"]
+
+# SQLite's full-text search, FTS5, with a column for each place that a word can be in.
+CREATE_INDEX = """
+CREATE VIRTUAL TABLE words USING fts5(
+    title, path, tags, summary,
+    content='', columnsize=0, tokenize="unicode61 tokenchars '#+'"
+)"""
+ADD_COURSE = "INSERT INTO words (rowid, title, path, tags, summary) VALUES (?,?,?,?,?)"
+BETWEEN = " + "  # A word to the index, so that no phrase runs from one name to the next.
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True)]
+
+
+class Course(BaseModel):
+    """One course, which the catalog calls a module."""
+
+    uid: str
+    title: Text
+    url: str
+    levels: list[str]
+    roles: list[str]
+    products: list[str]
+    subjects: list[str] | None = None
+    summary: str | None = None
+    duration_in_minutes: int | None = None
+    popularity: float | None = None
+
+    def link(self) -> str:
+        """Give the course's address, without the API's tracking code."""
+        return self.url.partition("?")[0]
+
+
+class LearningPath(BaseModel):
+    """Some courses, by uid, in the order in which to take them."""
+
+    title: Text
+    levels: list[str]
+    modules: list[str] = Field(min_length=1)
+    summary: str | None = None
+    exams: list[str] = []  # The sample has these in place of a summary.
+
+    def is_for_beginners(self) -> bool:
+        """Tell whether the whole path is for beginners."""
+        return self.levels == ["beginner"]
+
+    def keywords(self) -> str:
+        """Give the path's title, and the codes of the exams that it prepares for."""
+        codes = self.exams + EXAM_CODE.findall(self.summary or "")
+        return " ".join([self.title, *codes])
+
+
+class Tag(BaseModel):
+    """A role, a product or a subject, with those that are a part of it."""
+
+    id: str
+    name: str
+    children: list["Tag"] | None = None
+
+
+class Listing(BaseModel):
+    """The API's reply. An entry of an odd shape is left out, and spoils nothing."""
+
+    modules: list[OnErrorOmit[Course]] = Field(min_length=1)
+    learningPaths: list[OnErrorOmit[LearningPath]] | None = None
+    roles: list[Tag] = Field(min_length=1)
+    products: list[Tag] = Field(min_length=1)
+    subjects: list[Tag] = []
+
+
+class Catalog:
+    """The courses and their paths. A course's number is its place in `courses`."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.courses = listing.modules
+        self.roles = names_by_id(listing.roles)
+        self.products = names_by_id(listing.products)
+
+        paths = listing.learningPaths or []
+        self.path_opened_by = first_steps(paths)
+        self.path_words: dict[str, str] = defaultdict(str)
+        for path in paths:
+            keywords = path.keywords()
+            for uid in path.modules:
+                self.path_words[uid] += f"{keywords}{BETWEEN}"
+
+        self.by_only_product: dict[str, list[int]] = defaultdict(list)
+        for number, course in enumerate(self.courses):
+            if len(course.products) == 1:
+                name = self.products.get(course.products[0], course.products[0])
+                self.by_only_product[short_name(name)].append(number)
+
+        self.tag_words = names_by_id(listing.products + listing.subjects)
+        for product in listing.products:  # A course on Azure Backup is one on Azure.
+            for child in product.children or []:
+                self.tag_words[child.id] = f"{child.name}{BETWEEN}{product.name}"
+
+        # Tools may run on several threads, which must not share a cached statement.
+        self.index = sqlite3.connect(
+            ":memory:", check_same_thread=False, cached_statements=0
+        )
+        self.index.execute(CREATE_INDEX)
+        self.index.executemany(ADD_COURSE, map(self.row, range(len(self.courses))))
+        self.index.commit()
+
+    def row(self, number: int) -> tuple[int, str, str, str, str | None]:
+        """Give a course's number, and its text for each column of the index."""
+        course = self.courses[number]
+        paths = self.path_words.get(course.uid, "")
+        tag_ids = course.products + (course.subjects or [])
+        tags = [self.tag_words.get(tag_id, tag_id) for tag_id in tag_ids]
+        return number, course.title, paths, BETWEEN.join(tags), course.summary
+
+    def find(self, phrases: Iterable[str], *places: Place) -> set[int]:
+        """Give the numbers of the courses that have any phrase in any of the places.
+
+        The phrases must be plain text, as `words.plain` gives it.
+        """
+        any_phrase = " OR ".join(f'"{phrase}"' for phrase in phrases)
+        columns = " ".join(places)
+        rows = self.index.execute(
+            "SELECT rowid FROM words(?)", [f"{{{columns}}}: ({any_phrase})"]
+        )
+        return {number for (number,) in rows}
+
+    def has(self, phrases: Iterable[str]) -> bool:
+        """Tell whether any course has any of these phrases, in any place."""
+        return bool(self.find(phrases, "title", "path", "tags", "summary"))
+
+    def on_one_product(self, phrases: Iterable[str]) -> list[int]:
+        """Give the numbers of the courses whose only product is one of these phrases."""
+        return [n for phrase in phrases for n in self.by_only_product.get(phrase, [])]
+
+    def is_name(self, word: str) -> bool:
+        """Tell whether a keyword is the name of a known subject, product or role."""
+        return word in [*OTHER_NAMES, *self.products.values(), *self.roles.values()]
+
+
+def first_steps(paths: list[LearningPath]) -> dict[str, LearningPath]:
+    """Map a course's uid to the path that it opens: a beginners' path, if several."""
+    opened: dict[str, LearningPath] = {}
+    for path in sorted(paths, key=lambda path: (not path.is_for_beginners(), path.title)):
+        opened.setdefault(path.modules[0], path)
+    return opened
+
+
+@cache
+def short_name(product: str) -> str:
+    """Give a product's name as a keyword has it: "Microsoft Teams" is "teams"."""
+    return re.sub(r"^microsoft (?=\D)", "", plain(product))
+
+
+def names_by_id(tags: list[Tag]) -> dict[str, str]:
+    """Give the name of each tag, and of each of its children."""
+    names = {}
+    for tag in tags:
+        names[tag.id] = tag.name
+        names.update(names_by_id(tag.children or []))
+    return names

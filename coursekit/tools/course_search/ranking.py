@@ -1,0 +1,102 @@
+"""Put the best course to start with first. This is lesson 04's `score`, grown up.
+
+The score multiplies the answers to four questions. Is the course about the subject?
+Is it about little else? Is it a first step? Does it suit this learner?
+
+The numbers were chosen on labelled searches: after a change, run benchmarks/search.py.
+"""
+
+from heapq import nsmallest
+
+from coursekit.tools.course_search.index import Catalog, Course
+from coursekit.tools.course_search.matching import Weights
+from coursekit.tools.course_search.query import LEVELS, Query
+from coursekit.tools.course_search.words import FIELDS, Title, every_form, read_title
+
+
+class Ranking:
+    """Scores the catalog's courses for one query."""
+
+    def __init__(self, query: Query, catalog: Catalog) -> None:
+        self.query = query
+        self.catalog = catalog
+
+        # A data scientist's field is machine learning, and Azure's is the cloud.
+        fields = [FIELDS[role] for role in query.roles.values() if role in FIELDS]
+        if not fields and " ".join(query.subject) in FIELDS:
+            fields = [FIELDS[" ".join(query.subject)]]
+        self.field_words = every_form(fields)
+        self.wanted_words = every_form(query.subject + fields)
+
+        self.level_scores = {level: level_score(level, query) for level in LEVELS}
+
+    def best(self, matches: Weights, count: int) -> list[Course]:
+        """Give the best few of the matches. Ties go by uid, and no title comes twice."""
+        by_title: dict[str, tuple[float, str, int]] = {}
+        for number, about in matches.items():
+            course = self.catalog.courses[number]
+            title = read_title(course.title)
+            entry = (-self.score(course, title, about), course.uid, number)
+            if title.text not in by_title or entry < by_title[title.text]:
+                by_title[title.text] = entry
+
+        top = nsmallest(count, by_title.values())
+        return [self.catalog.courses[number] for _, _, number in top]
+
+    def score(self, course: Course, title: Title, about: float) -> float:
+        """Give a course's score, from how surely it is `about` the subject."""
+        score = about * self.focus(title) * self.first_step(course, title)
+        score *= self.suits_learner(course)
+        return score * (1 + (course.popularity or 0))
+
+    def focus(self, title: Title) -> float:
+        """Score a title lower for each word that was not asked for.
+
+        "Introduction to GitHub" is about GitHub. "Code with GitHub Codespaces" is about
+        one corner of it, and the name of that corner counts most.
+        """
+        other_words = title.words - self.wanted_words
+        if not other_words:
+            return 4
+
+        score = 1 / (1 + len(other_words))
+        score /= 2 ** len(other_words & title.names)
+        if not title.main_words.isdisjoint(self.wanted_words):
+            score *= 1.5
+        if not title.words.isdisjoint(self.field_words):
+            score *= 2
+        return score
+
+    def first_step(self, course: Course, title: Title) -> float:
+        """Score a course higher if it is an introduction, or opens a learning path."""
+        score = 1.0
+        if title.is_introduction and self.query.is_for_a_beginner():
+            score = 1.5
+
+        path = self.catalog.path_opened_by.get(course.uid)
+        if path is None:
+            return score
+        if path.is_for_beginners():
+            return score * 4
+        return score * 1.5
+
+    def suits_learner(self, course: Course) -> float:
+        """Score the level and the role. Both are preferences, and hide no course."""
+        score = 0.001  # For a course of no level that we know.
+        for level in course.levels:
+            score = max(score, self.level_scores.get(level, 0))
+
+        # A course for this role alone fits better than one that lists twelve.
+        shared_roles = self.query.roles.keys() & course.roles
+        if shared_roles:
+            score *= 1 + len(shared_roles) / len(course.roles)
+        return score
+
+
+def level_score(level: str, query: Query) -> float:
+    """Score a level lower for each step from the one wanted."""
+    wanted = query.levels or ["beginner"]
+    steps = min(abs(LEVELS.index(level) - LEVELS.index(other)) for other in wanted)
+    if query.is_for_a_beginner():
+        return 1 / 4**steps  # Many an introduction is labelled intermediate.
+    return 1 / 50**steps
