@@ -12,6 +12,7 @@ Weights = dict[int, float]  # From a course's number to a weight of at most 1.
 # A word's weight, by where the course has it. The surest place is last.
 PLACES: dict[Place, float] = {"summary": 0.05, "tags": 0.25, "path": 0.5, "title": 1.0}
 ONLY_PRODUCT = 1.0  # A course on Azure alone need not say "Azure" in its title.
+IN_PASSING = PLACES["tags"]  # Up to this weight, a course only mentions the word.
 
 
 def match(subject: list[str], catalog: Catalog) -> tuple[list[str], Weights]:
@@ -24,19 +25,13 @@ def match(subject: list[str], catalog: Catalog) -> tuple[list[str], Weights]:
     if not all(by_word.values()):
         return [], {}
 
-    # Group the courses by the words that they have. A summary is not enough alone.
+    # Group the courses by the words that they have.
     groups: dict[tuple[str, ...], Weights] = defaultdict(dict)
-    for number in heavier_than(PLACES["summary"], by_word):
+    for number in about_any(by_word):
         words = tuple([word for word in subject if number in by_word[word]])
         groups[words][number] = prod([by_word[word][number] for word in words])
 
-    # If tags alone have the words, courses only mention them, and none is about them.
-    about = heavier_than(PLACES["tags"], by_word)
-    usable = [
-        words
-        for words, courses in groups.items()
-        if not about.isdisjoint(courses) and says_enough(words, subject, catalog)
-    ]
+    usable = [words for words in groups if says_enough(words, subject, catalog)]
     if not usable:
         return [], {}
 
@@ -54,11 +49,11 @@ def weigh(word: str, catalog: Catalog) -> Weights:
     return weights
 
 
-def heavier_than(least: float, by_word: dict[str, Weights]) -> set[int]:
-    """Give the courses in which at least one of the words weighs more than this."""
+def about_any(by_word: dict[str, Weights]) -> set[int]:
+    """Give the courses that do more than mention at least one of the words."""
     numbers: set[int] = set()
     for weights in by_word.values():
-        numbers.update(number for number in weights if weights[number] > least)
+        numbers.update(number for number in weights if weights[number] > IN_PASSING)
     return numbers
 
 

@@ -8,9 +8,9 @@ from coursekit.errors import ToolError, check_length
 from coursekit.tools.course_search.index import Catalog
 from coursekit.tools.course_search.words import (
     EXAMS,
-    FILLER,
     NO_PREFERENCE,
     OTHER_NAMES,
+    SEARCH_FILLER,
     plain,
     spellings,
     split,
@@ -30,9 +30,9 @@ class Query:
     levels: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)  # From id to name.
 
-    def is_for_a_beginner(self) -> bool:
-        """Tell whether to start at the start. With no level given, that is safest."""
-        return not self.levels or "beginner" in self.levels
+    def lowest_level(self) -> str:
+        """Give the lowest level asked for. With none, it is safest to start low."""
+        return min(self.levels, key=LEVELS.index, default="beginner")
 
     def __str__(self) -> str:
         """Give words such as "advanced courses on 'GitHub' for the Developer role"."""
@@ -128,7 +128,7 @@ def keywords(text: str, catalog: Catalog) -> list[str]:
         words = words[length:]
         if keyword in EXAMS and not catalog.find([plain(keyword)], "title", "path"):
             keyword = EXAMS[keyword]
-        if keyword.lower() not in FILLER:
+        if keyword.lower() not in SEARCH_FILLER:
             found.append(keyword)
     return found
 
@@ -170,7 +170,7 @@ def without_spaces(name: str) -> str:
 def mend_typo(word: str, names: dict[str, str], catalog: Catalog) -> str:
     """Mend a typo only into a name. Among all words, "baking" would be "banking"."""
     lower = word.lower()
-    if lower in FILLER or lower in names or len(word) < 5:
+    if lower in SEARCH_FILLER or lower in names or len(word) < 5:
         return word
     if catalog.has(spellings(word)):
         return word

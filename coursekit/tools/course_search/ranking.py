@@ -13,6 +13,9 @@ from coursekit.tools.course_search.matching import Weights
 from coursekit.tools.course_search.query import LEVELS, Query
 from coursekit.tools.course_search.words import FIELDS, Title, every_form, read_title
 
+# What a title such as "Introduction to Git" is worth, by the learner's level.
+INTRODUCTION = {"beginner": 1.5, "intermediate": 1.0, "advanced": 0.25}
+
 
 class Ranking:
     """Scores the catalog's courses for one query."""
@@ -29,6 +32,7 @@ class Ranking:
         self.wanted_words = every_form(query.subject + fields)
 
         self.level_scores = {level: level_score(level, query) for level in LEVELS}
+        self.introduction_score = INTRODUCTION[query.lowest_level()]
 
     def best(self, matches: Weights, count: int) -> list[Course]:
         """Give the best few of the matches. Ties go by uid, and no title comes twice."""
@@ -61,18 +65,18 @@ class Ranking:
 
         score = 1 / (1 + len(other_words))
         score /= 2 ** len(other_words & title.names)
-        if not title.main_words.isdisjoint(self.wanted_words):
+        if other_words == title.words:  # Only its product or its path has the subject.
+            return score / 2
+
+        if title.main_words & self.wanted_words:
             score *= 1.5
-        if not title.words.isdisjoint(self.field_words):
+        if title.words & self.field_words:
             score *= 2
         return score
 
     def first_step(self, course: Course, title: Title) -> float:
         """Score a course higher if it is an introduction, or opens a learning path."""
-        score = 1.0
-        if title.is_introduction and self.query.is_for_a_beginner():
-            score = 1.5
-
+        score = self.introduction_score if title.is_introduction else 1
         path = self.catalog.path_opened_by.get(course.uid)
         if path is None:
             return score
@@ -95,8 +99,8 @@ class Ranking:
 
 def level_score(level: str, query: Query) -> float:
     """Score a level lower for each step from the one wanted."""
-    wanted = query.levels or ["beginner"]
+    wanted = query.levels or [query.lowest_level()]
     steps = min(abs(LEVELS.index(level) - LEVELS.index(other)) for other in wanted)
-    if query.is_for_a_beginner():
+    if query.lowest_level() == "beginner":
         return 1 / 4**steps  # Many an introduction is labelled intermediate.
     return 1 / 50**steps

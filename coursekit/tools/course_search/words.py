@@ -10,6 +10,7 @@ from unicodedata import normalize
 LISTS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
 INTRODUCTORY = frozenset(LISTS["introductory"].split())
 FILLER = INTRODUCTORY | frozenset(LISTS["filler"].split())
+SEARCH_FILLER = FILLER | frozenset(LISTS["asking"].split())
 NO_PREFERENCE: list[str] = LISTS["no_preference"]
 ENDINGS: list[str] = LISTS["endings"]
 OTHER_NAMES: dict[str, list[str]] = LISTS["other_names"]

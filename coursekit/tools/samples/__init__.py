@@ -1,4 +1,4 @@
-"""Stand-ins for the services: each takes a query and replies in its service's own shape."""
+"""Stand-ins for the services. Each takes a query, and replies as its service would."""
 
 import json
 import re
@@ -9,86 +9,101 @@ from pathlib import Path
 from typing import Any
 
 from coursekit.notices import notify
+from coursekit.support.data import Json
 
 NOW = datetime(2026, 12, 31, 12, tzinfo=UTC)
 DATE = NOW.date().isoformat()
 FOLDER = Path(__file__).parent
-Reply = tuple[int, dict[str, Any]]  # An HTTP status and a JSON body.
+
+Reply = tuple[int, Json]  # An HTTP status and a body.
 
 
 def read(name: str) -> Any:
+    """Give a fresh copy of one sample's data."""
     return json.loads((FOLDER / f"{name}.json").read_bytes())
 
 
 def announce(what: str = "a sample of the Microsoft Learn catalog") -> None:
+    """Tell the learner that a sample answered."""
     notify(f"Not live: {what}, dated {DATE}")
 
 
 def catalog(query: dict[str, str]) -> Reply:
-    """Like the Catalog API, this matches literal tags: `azure` does not find `azure-devops`."""
+    """Stand in for the Catalog API."""
     announce()
     sample = read("catalog")
-    types = query["type"].split(",") if "type" in query else list(sample)
-    if not set(types) <= set(sample):
-        return 400, {
-            "ErrorCode": "BadRequest",
-            "Message": f"The sample has: {', '.join(sample)}.",
-        }
+    kinds = query["type"].split(",") if "type" in query else list(sample)
+    if not set(kinds) <= set(sample):
+        message = f"The sample has: {', '.join(sample)}."
+        return 400, {"ErrorCode": "BadRequest", "Message": message}
+
+    for kind in ("modules", "learningPaths"):
+        sample[kind] = [entry for entry in sample[kind] if passes(entry, query)]
+    return 200, {kind: sample[kind] for kind in kinds}
+
+
+def passes(entry: Json, query: dict[str, str]) -> bool:
+    """Apply the API's filters. A tag is literal: `azure` misses `azure-devops`."""
     for name in query.keys() & {"uid", "level", "role", "product", "subject"}:
-        wanted, key, modules = (
-            set(query[name].split(",")),
-            f"{name}s",
-            sample["modules"],
-        )
-        sample["modules"] = [
-            m for m in modules if wanted & {m["uid"], *(m.get(key) or [])}
-        ]
-    return 200, {name: sample[name] for name in types}
+        values = [entry["uid"]] if name == "uid" else entry.get(f"{name}s", [])
+        if set(query[name].split(",")).isdisjoint(values):
+            return False
+    return True
 
 
 def geocoding(query: dict[str, str]) -> Reply:
+    """Stand in for Open-Meteo's search of places."""
     announce("a sample with made-up weather")
-    name, area, *_ = (
-        part.strip().casefold() for part in f"{query.get('name', '')},".split(",")
-    )
-    area, results = query.get("countryCode", area).casefold(), []
+    name, _, rest = query.get("name", "").partition(",")
+    area = query.get("countryCode", rest.partition(",")[0])
+
+    results = []
     for entry in read("places"):
         place = entry["place"]
         names = [place["name"], *entry["other_names"]]
-        areas = [
-            "",
-            place["admin1"],
-            place["country"],
-            place["country_code"],
-            entry["region_code"],
-        ]
-        if name in map(str.casefold, names) and area in map(str.casefold, areas):
+        regions = [place["admin1"], entry["region_code"]]
+        countries = [place["country"], place["country_code"]]
+        if is_among(name, names) and is_among(area, ["", *regions, *countries]):
             results.append(place)
-    return 200, {"results": results[: int(query.get("count", 10))]} if results else {}
+
+    if not results:
+        return 200, {}  # The service leaves an empty list out.
+    return 200, {"results": results[: int(query.get("count", 10))]}
+
+
+def is_among(text: str, names: list[str]) -> bool:
+    """Tell whether a text is one of the names, in upper or lower case."""
+    return text.strip().casefold() in [name.casefold() for name in names]
 
 
 def forecast(query: dict[str, str]) -> Reply:
+    """Stand in for Open-Meteo's weather."""
     announce("a sample with made-up weather")
-    here = float(query.get("latitude", "nan")), float(query.get("longitude", "nan"))
+    here = [float(query.get(axis, "nan")) for axis in ("latitude", "longitude")]
     for entry in read("places"):
-        if dist(here, (entry["place"]["latitude"], entry["place"]["longitude"])) < 0.2:
-            current = {"time": f"{NOW:%Y-%m-%dT%H:%M}", **entry["made_up"]}
-            if query.get("temperature_unit") == "fahrenheit":
-                current["temperature_2m"] = round(
-                    current["temperature_2m"] * 1.8 + 32, 1
-                )
-            return 200, {"current": current}
-    return 400, {
-        "error": True,
-        "reason": "The sample has no place at those coordinates.",
-    }
+        there = [entry["place"]["latitude"], entry["place"]["longitude"]]
+        if dist(here, there) < 0.2:
+            return 200, {"current": reading(entry, query.get("temperature_unit"))}
+
+    reason = "The sample has no place at those coordinates."
+    return 400, {"error": True, "reason": reason}
+
+
+def reading(entry: Json, unit: str | None) -> Json:
+    """Give a place's made-up weather, in the unit that was asked for."""
+    current = {"time": f"{NOW:%Y-%m-%dT%H:%M}", **entry["made_up"]}
+    if unit == "fahrenheit":
+        current["temperature_2m"] = round(current["temperature_2m"] * 1.8 + 32, 1)
+    return current
 
 
 def wikipedia(query: dict[str, str]) -> Reply:
+    """Stand in for Wikipedia's search."""
     announce("a search sample written for this course")
     words = set(re.findall(r"\w+", query.get("srsearch", "").casefold()))
-    found = [
-        a for a in read("articles") if any(words >= {*p.split()} for p in a["found_by"])
-    ]
-    hits = [{"title": a["title"], "snippet": escape(a["snippet"])} for a in found]
+    hits = []
+    for article in read("articles"):
+        if any(set(phrase.split()) <= words for phrase in article["found_by"]):
+            snippet = escape(article["snippet"])
+            hits.append({"title": article["title"], "snippet": snippet})
     return 200, {"query": {"search": hits[: int(query.get("srlimit", 10))]}}
