@@ -1,9 +1,10 @@
-"""Time each tool on the samples, and the course tools on a made-up catalog served over loopback.
+"""Time each tool on the samples, and the course tools on a made-up, large catalog.
 
-python benchmarks/tools.py [--modules 35000]
+python benchmarks/tools.py [--modules 35000] [--against CHECKOUT]
 
-A cold figure is the first call in a new process, and a warm one the best of the next five. All are
-CPU time, and each is also given as a multiple of `json.loads` on the catalog in the same run.
+A cold figure is the first call in a new process, and a warm one the best of the next
+five. Each is CPU time, and the best of three processes. With --against, another
+checkout of the project takes turns with this one, and the ratio is given too.
 """
 
 import argparse
@@ -14,14 +15,16 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
-from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 from coursekit.tools import samples
 
+PROJECT = Path(__file__).resolve().parents[1]
 COURSE_CALLS = [
     "search_courses('student', 'Azure', 'beginner')",
+    "search_courses(topic='vector search', product='Cosmos DB')",
+    "search_courses(role='developer')",
     "search_courses(topic='pyhton cooking')",
     "get_course_details('Describe cloud computing')",
     "get_course_details('Describe cloud computers')",
@@ -35,36 +38,47 @@ OTHER_CALLS = [
     "get_completed(42)",
     "send_email('maya@example.com', 'Hello')",
 ]
+IMPORT_TOOLS = "from coursekit.tools import *"
 TIMER = """
-import contextlib, sys, time
+import contextlib, gc, sys, time
 def seconds(code):
     started = time.process_time()
     with contextlib.suppress(ValueError):  # A refusal is a tool's answer too.
         exec(code, globals())
     return time.process_time() - started
 exec(sys.argv[1])
+gc.collect()  # Or some call would pay for the imports' garbage.
 print(seconds(sys.argv[2]), min(seconds(sys.argv[2]) for _ in range(5)))
 """
 
 
 def made_up_catalog(size: int) -> bytes:
-    """The sample, and copies of its modules with shuffled titles and 30-word summaries."""
-    chance, catalog = random.Random(0), samples.read("catalog")
+    """Give the sample, and more modules with shuffled titles, in paths of five."""
+    chance = random.Random(0)
+    catalog = samples.read("catalog")
     real = list(catalog["modules"])
     words = [word for module in real for word in module["title"].split()]
-    for n in range(size - len(real)):
-        title, summary = (
-            " ".join(chance.choices(words, k=length)) for length in (7, 30)
-        )
-        url = f"https://learn.microsoft.com/training/modules/m{n}/"
-        fields = {"uid": f"m{n}", "title": title, "summary": summary, "url": url}
-        catalog["modules"].append(
-            {**chance.choice(real), **fields, "popularity": chance.random()}
-        )
+    uids = [f"m{number}" for number in range(size - len(real))]
+    for uid in uids:
+        made_up = {
+            "uid": uid,
+            "title": " ".join(chance.choices(words, k=7)),
+            "summary": " ".join(chance.choices(words, k=30)),
+            "url": f"https://learn.microsoft.com/training/modules/{uid}/",
+            "popularity": chance.random(),
+        }
+        catalog["modules"].append(chance.choice(real) | made_up)
+
+    real_paths = list(catalog["learningPaths"])
+    for start in range(0, len(uids), 5):
+        steps = {"modules": uids[start : start + 5]}
+        catalog["learningPaths"].append(chance.choice(real_paths) | steps)
     return json.dumps(catalog).encode()
 
 
 def serve(body: bytes) -> str:
+    """Answer every request with this body, on loopback. Give the address."""
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             self.send_response(200)
@@ -79,45 +93,62 @@ def serve(body: bytes) -> str:
     return f"http://127.0.0.1:{server.server_port}/"
 
 
-def report(unit: float, folder: str, code: str, setup: str, **settings: str) -> None:
-    env = {**os.environ, "COURSEKIT_HOME": folder, "NO_PROXY": "127.0.0.1", **settings}
-    command = [sys.executable, "-c", TIMER, setup, code]
+def milliseconds(checkout: Path, setup: str, code: str, env: dict) -> list[float]:
+    """Give the cold and the warm time of some code, in one new process."""
     done = subprocess.run(
-        command, env=env, cwd=folder, capture_output=True, text=True, check=True
+        [sys.executable, "-c", TIMER, setup, code],
+        env={**os.environ, "PYTHONPATH": str(checkout), **env},
+        cwd=env["COURSEKIT_HOME"],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert "Using the sample" not in done.stderr, done.stderr
-    figures = [
-        f"{s * 1000:8.1f} ms {s / unit:6.2f}x" for s in map(float, done.stdout.split())
-    ]
-    print(f"  {code:50} cold {figures[0]}   warm {figures[1]}")
+    return [float(seconds) * 1000 for seconds in done.stdout.split()]
+
+
+def report(setup: str, code: str, env: dict, against: Path | None = None) -> None:
+    """Print one row: the cold and the warm time, and their ratios to another's."""
+    ours = []
+    theirs = []
+    for _ in range(3):
+        ours.append(milliseconds(PROJECT, setup, code, env))
+        if against:
+            theirs.append(milliseconds(against, setup, code, env))
+
+    row = f"  {code:60}"
+    for column, name in enumerate(["cold", "warm"]):
+        best = min(times[column] for times in ours)
+        row += f" {name} {best:7.1f} ms"
+        if theirs:
+            row += f" ({best / min(times[column] for times in theirs):.2f}x)"
+    print(row, flush=True)
 
 
 def main() -> None:
+    """Time the imports, each tool on the samples, and the large catalog."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--modules", type=int, default=35_000)
-    size = parser.parse_args().modules
-    body = made_up_catalog(size)
-    started = time.process_time()
-    json.loads(body)
-    unit = time.process_time() - started
-    print(
-        f"1x = {unit * 1000:.0f} ms, json.loads on {size:,} modules ({len(body) / 1e6:.0f} MB)"
-    )
-    tools = "from coursekit.tools import *"
+    parser.add_argument("--against", type=Path, help="time only the large catalog")
+    options = parser.parse_args()
+
     with tempfile.TemporaryDirectory() as folder:
-        row = partial(report, unit, folder)
-        print("Imports, each after the one above")
-        row("import coursekit", "")
-        row("import coursekit.tools", "import coursekit")
-        print("On the samples")
-        for call in COURSE_CALLS + OTHER_CALLS:
-            row(call, tools, COURSEKIT_OFFLINE="1")
-        print(
-            f"On {size:,} modules. The first row downloads them, and the others read the copy"
-        )
-        url = serve(body)
-        for call in [COURSE_CALLS[0], *COURSE_CALLS]:
-            row(call, tools, COURSEKIT_OFFLINE="0", COURSEKIT_CATALOG_URL=url)
+        env = {"COURSEKIT_HOME": folder, "NO_PROXY": "127.0.0.1"}
+        if not options.against:
+            print("Imports, each after the one above")
+            report("", "import coursekit", env)
+            report("import coursekit", "import coursekit.tools", env)
+            print("On the samples")
+            for call in COURSE_CALLS + OTHER_CALLS:
+                report(IMPORT_TOOLS, call, env | {"COURSEKIT_OFFLINE": "1"})
+
+        print(f"On {options.modules:,} modules, once they are saved on disk")
+        env["COURSEKIT_CATALOG_URL"] = serve(made_up_catalog(options.modules))
+        env["COURSEKIT_OFFLINE"] = "0"
+        for call in COURSE_CALLS:
+            report(
+                IMPORT_TOOLS, call, env, options.against and options.against.resolve()
+            )
 
 
 if __name__ == "__main__":

@@ -143,7 +143,7 @@ def courses_named(text: str, catalog: Catalog) -> list[Course]:
 
 
 def nearest_titles(text: str, catalog: Catalog) -> list[str]:
-    """Give up to three titles like the text, from those that share most words with it."""
+    """Give up to three titles like the text, among those that share most words."""
     shared_words: Counter[int] = Counter()
     for word in sorted(set(plain(text).split())):
         shared_words.update(sorted(catalog.find([word], "title")))

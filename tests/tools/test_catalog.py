@@ -1,8 +1,10 @@
 """The live catalog's path, over real HTTP."""
 
+import json
 import os
 import random
 import shutil
+from zlib import crc32
 
 import pytest
 
@@ -18,11 +20,15 @@ from coursekit.tools import (
 )
 
 
-def serve(service, modules):
-    service.reply = lambda path, query: (
-        200,
-        {**samples.catalog(query)[1], "modules": modules},
-    )
+def serve(service, modules, **others):
+    def reply(path, query):
+        return 200, {**samples.catalog(query)[1], "modules": modules, **others}
+
+    service.reply = reply
+
+
+def first_title(**arguments):
+    return search_courses(**arguments)["courses"][0]["title"]
 
 
 def module(uid, title, **fields):
@@ -32,7 +38,7 @@ def module(uid, title, **fields):
 
 
 @pytest.mark.parametrize("size", [3_500, 35_000])
-def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, size):
+def test_a_large_catalog_gives_the_same_first_step_in_any_order(service, size):
     chance = random.Random(0)
     verbs = ["Introduction to", "Configure", "Describe", "Get started with"]
     things = [
@@ -53,7 +59,7 @@ def test_a_large_catalog_gives_courses_about_the_product_in_any_order(service, s
     ]
     serve(service, filler + real)
     result = search_courses("student", "azure", "beginner")
-    assert ["Azure" in course["title"] for course in result["courses"]] == [True] * 3
+    assert result["courses"][0]["title"] == "Describe cloud computing"
     assert "source" not in result
     catalog.live.cache_clear()
     shutil.rmtree(home())
@@ -67,14 +73,55 @@ def test_summaries_and_popularity_count_and_an_odd_entry_is_skipped(service):
         module(
             "b", "Batch pools", summary="Render films.", popularity=0.9, subjects=None
         ),
-        {"uid": "c"},
+        module("c", "Batch quotas", popularity=1),
+        {"uid": "d"},
     ]
     serve(service, modules)
-    urls = [course["url"] for course in search_courses(topic="rendering")["courses"]]
+    urls = [
+        course["url"] for course in search_courses(topic="batch rendering")["courses"]
+    ]
     assert urls == [
         f"https://learn.microsoft.com/training/modules/{uid}/" for uid in "ba"
     ]
     assert get_course_details("Batch jobs")["summary"] == "Render films."
+
+
+def test_a_word_that_courses_only_mention_finds_nothing(service):
+    tagged = module("a", "Copilot", products=["m365", "office-excel"])
+    summed_up = module("b", "Center of Excellence", summary="Export to Excel.")
+    serve(service, [tagged, summed_up])
+    assert search_courses(product="Excel")["courses"] == []
+
+
+@pytest.mark.parametrize("paths", [None, [], [{"title": "Odd", "modules": []}]])
+def test_a_reply_with_no_paths_that_we_can_use_still_gives_advice(service, paths):
+    serve(service, samples.read("catalog")["modules"], learningPaths=paths)
+    result = search_courses(product="GitHub")
+    assert "source" not in result and "path" not in result["advice"]
+    assert result["courses"][0]["title"] == "Introduction to GitHub"
+
+
+def test_a_paths_order_and_its_exam_code_decide_where_to_start(service):
+    modules = [module("a", "Bake bread"), module("b", "Knead bread\n")]
+    path = {"title": "Baking", "levels": ["beginner"], "modules": ["b", "a"]}
+    serve(service, modules, learningPaths=[path | {"summary": "For exam MB-123."}])
+    assert first_title(topic="bread") == first_title(topic="mb123") == "Knead bread"
+    assert search_courses(topic="MB-124")["courses"] == []
+
+
+def test_a_course_of_an_unknown_level_or_length_is_not_offered_as_short(service):
+    serve(service, [module("a", "Bread", levels=["expert"], roles=[], products=[])])
+    assert first_title(topic="bread") == "Bread"
+    assert search_courses(topic="bread", max_minutes=6000)["courses"] == []
+
+
+def test_a_copy_that_was_saved_without_paths_by_18cd743_is_not_used(service):
+    old = samples.read("catalog")
+    del old["learningPaths"]
+    home().mkdir()
+    name = f"catalog-{crc32(services.CATALOG_URL.encode()):x}.json"
+    (home() / name).write_text(json.dumps(old))
+    assert "learning path" in search_courses(product="Azure")["advice"]
 
 
 def test_a_new_process_reads_the_catalog_from_disk(service):

@@ -1,4 +1,6 @@
 import re
+import runpy
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,9 +14,11 @@ from coursekit.tools import (
     samples,
     search_courses,
 )
-from coursekit.tools.courses import OTHER_NAMES
+from coursekit.tools.course_search.index import Catalog, Listing
+from coursekit.tools.course_search.words import OTHER_NAMES, forms, plain
 
 CLOUD_URL = "https://learn.microsoft.com/en-us/training/modules/describe-cloud-compute/"
+PROJECT = Path(__file__).parents[2]
 TAXONOMY = samples.read("catalog")
 
 
@@ -22,21 +26,38 @@ def titles(**arguments):
     return [course["title"] for course in search_courses(**arguments)["courses"]]
 
 
-def test_a_beginner_student_gets_three_courses_about_azure_from_a_labelled_sample():
+def test_a_student_who_is_new_to_azure_is_told_where_to_start_and_how_many_match():
     with collect() as notices:
         result = search_courses("student", "Azure", "Beginner")
+    assert result["courses"][0]["title"] == "Describe cloud computing"
     assert len(result["courses"]) == 3
     for course in result["courses"]:
         assert course.keys() == {"title", "url", "minutes", "level"}
-        assert "Azure" in course["title"] and course["level"] == "beginner"
-    assert (
-        result["note"]
-        == "Not all of these are labelled as courses for the Student role."
-    )
+        assert course["level"] == "beginner"
+    assert CLOUD_URL in result["advice"].split()
+    assert "Describe cloud concepts" in result["advice"]  # The path that it opens.
+    assert result["total_matches"] > 300
+    assert "labelled as courses for the Student role." in result["note"]
     assert result["source"] == "sample of 2026-12-31"
     assert notices == [
         "Not live: a sample of the Microsoft Learn catalog, dated 2026-12-31"
     ]
+
+
+def test_a_course_that_opens_no_path_is_not_said_to():
+    assert "path" not in search_courses(topic="Python")["advice"]
+
+
+@pytest.mark.parametrize("with_paths", [True, False])
+def test_the_first_course_is_a_good_one_in_four_of_five_held_out_searches(with_paths):
+    benchmark = runpy.run_path(str(PROJECT / "benchmarks" / "search.py"))
+    listing = Listing(**samples.read("catalog"))
+    if not with_paths:
+        listing.learningPaths = None
+    cases = benchmark["labelled_searches"]("held out")
+    verdicts = [good for _, _, good in benchmark["judge"](Catalog(listing), cases)]
+    assert len(verdicts) > 100
+    assert sum(verdicts) / len(verdicts) >= 0.8
 
 
 @pytest.mark.parametrize(
@@ -48,7 +69,11 @@ def test_a_beginner_student_gets_three_courses_about_azure_from_a_labelled_sampl
         ({"topic": "artificial intelligence"}, "Explore AI basics"),
         ({"product": "C#", "role": "programmer"}, "Write your first C# code"),
         ({"product": ".NET"}, "Introduction to .NET"),
-        ({"product": "k8s"}, "Deploy applications to Azure Kubernetes Service"),
+        ({"product": "k8s"}, "Deploy a .NET microservice to Kubernetes"),
+        (
+            {"product": "azure", "role": "data scientist"},
+            "Get started with machine learning in Azure",
+        ),
         ({"product": "DevOps"}, "Introduction to DevOps"),
         (
             {"product": "PowerBI", "role": "data analyst"},
@@ -66,6 +91,38 @@ def test_a_beginner_student_gets_three_courses_about_azure_from_a_labelled_sampl
 )
 def test_the_obvious_course_is_among_the_first_two(arguments, expected):
     assert expected in titles(**arguments)[:2]
+
+
+@pytest.mark.parametrize(
+    "arguments, expected",
+    [
+        ({"product": "GitHub"}, "Introduction to GitHub"),
+        ({"topic": "AZ-900"}, "Describe cloud computing"),
+        ({"topic": "the az 900 exam"}, "Describe cloud computing"),
+        ({"topic": "DP-900"}, "Explore core data concepts"),
+        ({"topic": "programming"}, "Introduction to Python"),
+        ({"role": "Python developer"}, "Introduction to Python"),
+        # Neither has the level or the role that was asked for.
+        ({"topic": "C#", "role": "student"}, "Write your first C# code"),
+        (
+            {"product": "Azure Virtual Desktop", "level": "beginner"},
+            "Introduction to Azure Virtual Desktop",
+        ),
+    ],
+)
+def test_the_obvious_course_is_first(arguments, expected):
+    assert titles(**arguments)[0] == expected
+
+
+def test_no_title_comes_twice():
+    found = titles(product="GitHub Copilot", topic="Python")
+    assert found.count("Using GitHub Copilot with Python") == 1
+
+
+def test_a_level_that_no_course_has_is_named_and_hides_nothing():
+    result = search_courses(topic="Python", level="advanced")
+    assert result["courses"][0]["level"] == "intermediate"
+    assert result["note"] == "These are not advanced courses."
 
 
 def test_a_product_includes_its_children():
@@ -129,6 +186,7 @@ def test_loose_words_are_read_and_the_reading_is_told(loose, exact, note):
     "arguments, advice",
     [
         ({"level": "wizard"}, "beginner, intermediate or advanced"),
+        ({"max_minutes": -5}, "positive"),
         ({"topic": "x" * 201}, "at most 200"),
     ],
 )
@@ -140,21 +198,24 @@ def test_an_unknown_value_is_refused_with_valid_ones(arguments, advice):
 @pytest.mark.parametrize(
     "arguments, advice",
     [
-        (
-            {"topic": "advanced Python"},
-            "no advanced courses on 'Python'. Try another level.",
-        ),
+        ({"product": "Excel"}, "I found no courses on 'Excel'."),
+        ({"topic": "first aid"}, "I found no courses on 'aid'."),
+        ({"topic": "AZ-204"}, "on 'AZ-204'. Try the subject of that exam."),
+        ({"topic": "机器学习"}, "search again in English"),
+        ({"topic": "Datenbanken"}, "in English"),
+        ({"topic": "Python for kids"}, "Try it without 'kids'"),
         (
             {"product": "Azure", "max_minutes": 1},
             "1-minute limit. Try a longer time limit.",
         ),
         (
             {"topic": "Python", "level": "advanced", "max_minutes": 1},
-            "level or a longer time",
+            "advanced courses on 'Python' within a 1-minute limit",
         ),
         ({"topic": "cooking", "role": "student"}, "I found no courses on 'cooking'."),
         ({"product": "Google Cloud"}, "I found no courses on 'Google Cloud'."),
         ({"topic": "IT"}, "I left 'IT' out of the search. Please name a subject"),
+        ({"topic": "🍰"}, "I left '🍰' out"),
         ({"topic": "training"}, "I left 'training' out"),
         ({"role": "astronaut"}, "I left 'astronaut' out"),
     ],
@@ -175,21 +236,17 @@ def test_a_partial_match_says_which_part():
 
 
 def test_a_search_that_was_taken_word_for_word_has_no_note():
-    assert search_courses(product="power-bi", level="Beginner").keys() == {
-        "courses",
-        "source",
-    }
+    assert "note" not in search_courses(product="power-bi", level="Beginner")
 
 
-WORDS = """Azure Python GitHub Docker data apps securing networks AI cloud Power BI machine learning
-    advanced beginner expert student developers teacher nurse IT training classes for the not
-    cooking Google Azuer pyhton k8s VMs C#"""
+WORDS = """Azure Python GitHub Docker data apps securing networks AI cloud Power BI
+    machine learning advanced beginner expert student developers teacher nurse IT
+    training classes for the not cooking Google Azuer pyhton k8s VMs C#"""
 phrases = st.lists(st.sampled_from(WORDS.split()), max_size=3).map(" ".join)
 
 
 def words_of(text):
-    """Each word's first letters, so that "securing" meets "security"."""
-    return {word.lower()[:5].rstrip("s") for word in re.findall(r"[\w#]+", text)}
+    return set(re.findall(r"[\w#]+", text.lower()))
 
 
 def words_about(course):
@@ -207,13 +264,23 @@ def words_about(course):
         if tag["id"] in (module.subjects or [])
     ]
     roles = [sample.roles[role] for role in module.roles]
-    text = " ".join([module.title, *module.levels, *names, *parents, *subjects, *roles])
-    others = [
+    paths = [
+        path["title"]
+        for path in TAXONOMY["learningPaths"]
+        if module.uid in path["modules"]
+    ]
+    tags = [*module.levels, *names, *parents, *subjects, *roles]
+    text = " ".join([module.title, *paths, *tags])
+    usual_names = [
         name
         for name, others in OTHER_NAMES.items()
-        if words_of(text) & words_of(str(others))
+        if any(has_phrase(text, other) for other in others)
     ]
-    return words_of(" ".join([text, *others]))
+    return words_of(" ".join([text, *usual_names]))
+
+
+def has_phrase(text, phrase):
+    return any(f" {form} " in f" {plain(text)} " for form in forms(plain(phrase)))
 
 
 def has_child_among(tag, products):
@@ -228,12 +295,15 @@ def test_every_word_is_true_of_each_course_or_is_named_in_the_note(
     assert result["courses"] or result["note"]
     unnamed = words_of(f"{role} {product} {topic}") - words_of(result.get("note", ""))
     for course in result["courses"]:
-        assert unnamed <= words_about(course)
+        about = words_about(course)
+        assert all(forms(word) & about for word in unnamed)
 
 
 def test_a_time_limit_leaves_out_long_and_unknown_durations():
     courses = search_courses(topic="Python", max_minutes=30)["courses"]
-    assert [course["minutes"] for course in courses] == [22]
+    assert courses and all(course["minutes"] <= 30 for course in courses)
+    assert titles(topic="Rust") != []
+    assert titles(topic="Rust", max_minutes=6000) == []  # Its duration is not known.
 
 
 @pytest.mark.parametrize(
@@ -258,15 +328,13 @@ def test_details_never_guess():
         get_course_details("")
 
 
-def test_a_data_scientist_is_offered_machine_learning():
-    assert "Get started with machine learning in Azure" in titles(
-        **{"product": "azure", "role": "data scientist"}
-    )
-
-
-def test_a_negative_limit_finds_nothing_and_says_so():
-    result = search_courses(topic="Python", max_minutes=-5)
-    assert result["courses"] == [] and "-5-minute limit" in result["note"]
+def test_the_sample_has_facts_only_and_a_name_for_each_tag():
+    sample = catalog.sample()
+    assert '"summary"' not in (samples.FOLDER / "catalog.json").read_text("utf-8")
+    assert len(sample.courses) == len(TAXONOMY["modules"])
+    for course in sample.courses:
+        assert set(course.roles) <= sample.roles.keys()
+        assert set(course.products) <= sample.products.keys()
 
 
 @pytest.mark.parametrize("text", ['zz" OR "azure', "NEAR(zz yy)*", "zz\0", "zz\ud800"])

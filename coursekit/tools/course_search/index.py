@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Literal
 
@@ -20,21 +21,24 @@ CREATE VIRTUAL TABLE words USING fts5(
     content='', columnsize=0, tokenize="unicode61 tokenchars '#+'"
 )"""
 ADD_COURSE = "INSERT INTO words (rowid, title, path, tags, summary) VALUES (?,?,?,?,?)"
-BETWEEN = " + "  # A word to the index, so that no phrase runs from one name to the next.
+
+# This is a word to the index, so no phrase can run from one name into the next.
+BETWEEN = " + "
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
-class Course(BaseModel):
+@dataclass(slots=True)  # Lighter than a BaseModel, and there are thousands.
+class Course:
     """One course, which the catalog calls a module."""
 
     uid: str
     title: Text
     url: str
-    levels: list[str]
-    roles: list[str]
-    products: list[str]
-    subjects: list[str] | None = None
+    levels: tuple[str, ...]
+    roles: tuple[str, ...]
+    products: tuple[str, ...]
+    subjects: tuple[str, ...] | None = None
     summary: str | None = None
     duration_in_minutes: int | None = None
     popularity: float | None = None
@@ -85,6 +89,7 @@ class Catalog:
     """The courses and their paths. A course's number is its place in `courses`."""
 
     def __init__(self, listing: Listing) -> None:
+        """Index a reply of the API."""
         self.courses = listing.modules
         self.roles = names_by_id(listing.roles)
         self.products = names_by_id(listing.products)
@@ -120,28 +125,23 @@ class Catalog:
         """Give a course's number, and its text for each column of the index."""
         course = self.courses[number]
         paths = self.path_words.get(course.uid, "")
-        tag_ids = course.products + (course.subjects or [])
+        tag_ids = course.products + (course.subjects or ())
         tags = [self.tag_words.get(tag_id, tag_id) for tag_id in tag_ids]
         return number, course.title, paths, BETWEEN.join(tags), course.summary
 
-    def find(self, phrases: Iterable[str], *places: Place) -> set[int]:
-        """Give the numbers of the courses that have any phrase in any of the places.
-
-        The phrases must be plain text, as `words.plain` gives it.
-        """
-        any_phrase = " OR ".join(f'"{phrase}"' for phrase in phrases)
-        columns = " ".join(places)
-        rows = self.index.execute(
-            "SELECT rowid FROM words(?)", [f"{{{columns}}}: ({any_phrase})"]
-        )
+    def find(self, phrases: Iterable[str], place: Place) -> set[int]:
+        """Give the numbers of the courses that have any of the phrases in a place."""
+        search = f"{place}: ({any_of(phrases)})"
+        rows = self.index.execute("SELECT rowid FROM words(?)", [search])
         return {number for (number,) in rows}
 
     def has(self, phrases: Iterable[str]) -> bool:
         """Tell whether any course has any of these phrases, in any place."""
-        return bool(self.find(phrases, "title", "path", "tags", "summary"))
+        rows = self.index.execute("SELECT 1 FROM words(?) LIMIT 1", [any_of(phrases)])
+        return bool(rows.fetchall())
 
     def on_one_product(self, phrases: Iterable[str]) -> list[int]:
-        """Give the numbers of the courses whose only product is one of these phrases."""
+        """Give the courses, by number, whose only product has one of these names."""
         return [n for phrase in phrases for n in self.by_only_product.get(phrase, [])]
 
     def is_name(self, word: str) -> bool:
@@ -149,12 +149,15 @@ class Catalog:
         return word in [*OTHER_NAMES, *self.products.values(), *self.roles.values()]
 
 
+def any_of(phrases: Iterable[str]) -> str:
+    """Write a search for FTS5. The phrases come from `plain`, so none has a quote."""
+    return " OR ".join(f'"{phrase}"' for phrase in phrases)
+
+
 def first_steps(paths: list[LearningPath]) -> dict[str, LearningPath]:
     """Map a course's uid to the path that it opens: a beginners' path, if several."""
-    opened: dict[str, LearningPath] = {}
-    for path in sorted(paths, key=lambda path: (not path.is_for_beginners(), path.title)):
-        opened.setdefault(path.modules[0], path)
-    return opened
+    best_last = sorted(paths, key=lambda path: (path.is_for_beginners(), path.title))
+    return {path.modules[0]: path for path in best_last}
 
 
 @cache

@@ -21,9 +21,10 @@ def match(subject: list[str], catalog: Catalog) -> tuple[list[str], Weights]:
     If no course has every word, keep as many as one course has. But a word that no
     course has is never dropped, since "Google Cloud" is not just any cloud.
     """
-    by_word = {word: weigh(word, catalog) for word in subject}
-    if not all(by_word.values()):
+    if not all(catalog.has(spellings(word)) for word in subject):
         return [], {}
+
+    by_word = {word: weigh(word, catalog) for word in subject}
 
     # Group the courses by the words that they have.
     groups: dict[tuple[str, ...], Weights] = defaultdict(dict)

@@ -55,7 +55,6 @@ def loosened(query: Query, courses: list[Course]) -> list[str]:
         how_many = "Not all of these are" if at_level else "These are not"
         remarks.append(f"{how_many} {Query(levels=query.levels)}.")
 
-    for_role = [course for course in courses if query.roles.keys() & course.roles]
-    if query.roles and for_role != courses:
+    if not all(set(query.roles) <= set(course.roles) for course in courses):
         remarks.append(f"Not all of these are labelled as {Query(roles=query.roles)}.")
     return remarks

@@ -1,8 +1,9 @@
-"""Read a model's arguments as a subject, levels and roles, and say how they were read."""
+"""Read a model's arguments as a subject, levels and roles, and say how."""
 
 import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import lru_cache
 
 from coursekit.errors import ToolError, check_length
 from coursekit.tools.course_search.index import Catalog
@@ -69,7 +70,9 @@ def read_query(
 
 def means_no_preference(name: str, text: str) -> bool:
     """Tell whether an argument is such as "any", "none" or "all levels"."""
-    words = plain(text).removesuffix(f" {name}s").removesuffix(f" {name}")
+    words = (
+        text.strip(" .\n").lower().removesuffix(f" {name}s").removesuffix(f" {name}")
+    )
     return words in NO_PREFERENCE
 
 
@@ -121,16 +124,22 @@ def as_query(words: list[str], catalog: Catalog) -> Query:
 def keywords(text: str, catalog: Catalog) -> list[str]:
     """Give the words that carry the meaning, each under its usual name."""
     names = known_names(catalog)
-    words = [mend_typo(word, names, catalog) for word in split(text)]
+    words = [mend_typo(word, catalog) for word in split(text)]
     found = []
     while words:
         keyword, length = first_keyword(words, names)
         words = words[length:]
-        if keyword in EXAMS and not catalog.find([plain(keyword)], "title", "path"):
+        if keyword in EXAMS and not names_exam(keyword, catalog):
             keyword = EXAMS[keyword]
         if keyword.lower() not in SEARCH_FILLER:
             found.append(keyword)
     return found
+
+
+def names_exam(code: str, catalog: Catalog) -> bool:
+    """Tell whether some course's title or path has an exam's code."""
+    phrases = [plain(code)]
+    return bool(catalog.find(phrases, "title") or catalog.find(phrases, "path"))
 
 
 def first_keyword(words: list[str], names: dict[str, str]) -> tuple[str, int]:
@@ -148,6 +157,7 @@ def first_keyword(words: list[str], names: dict[str, str]) -> tuple[str, int]:
     return words[0], 1
 
 
+@lru_cache(maxsize=1)
 def known_names(catalog: Catalog) -> dict[str, str]:
     """Map each name to the usual one. With no spaces, "PowerBI" meets "Power BI"."""
     names = {}
@@ -164,19 +174,28 @@ def known_names(catalog: Catalog) -> dict[str, str]:
 
 
 def without_spaces(name: str) -> str:
+    """Give a name as `known_names` has it."""
     return plain(name).replace(" ", "")
 
 
-def mend_typo(word: str, names: dict[str, str], catalog: Catalog) -> str:
+def mend_typo(word: str, catalog: Catalog) -> str:
     """Mend a typo only into a name. Among all words, "baking" would be "banking"."""
     lower = word.lower()
-    if lower in SEARCH_FILLER or lower in names or len(word) < 5:
+    if len(word) < 5 or lower in SEARCH_FILLER or lower in known_names(catalog):
         return word
     if catalog.has(spellings(word)):
         return word
 
-    others = [name for group in OTHER_NAMES.values() for name in group]
-    known = split(" ".join([*names.values(), *others, *catalog.products.values()]))
-    alike = {name.lower(): name for name in known if name[0].lower() == lower[0]}
-    nearest = get_close_matches(lower, alike, n=1, cutoff=0.8)
-    return alike[nearest[0]] if nearest else word
+    known = words_of_names(catalog)
+    same_start = [other for other in known if other[0] == lower[0]]
+    nearest = get_close_matches(lower, same_start, n=1, cutoff=0.8)
+    return known[nearest[0]] if nearest else word
+
+
+@lru_cache(maxsize=1)
+def words_of_names(catalog: Catalog) -> dict[str, str]:
+    """Map each word of each name, in lower case, to that word as it is written."""
+    names = [*catalog.products.values(), *catalog.roles.values()]
+    for usual, others in OTHER_NAMES.items():
+        names += [usual, *others]
+    return {word.lower(): word for word in split(" ".join(names))}

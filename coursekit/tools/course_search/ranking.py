@@ -21,6 +21,7 @@ class Ranking:
     """Scores the catalog's courses for one query."""
 
     def __init__(self, query: Query, catalog: Catalog) -> None:
+        """Work out once what the query means for every course."""
         self.query = query
         self.catalog = catalog
 
@@ -35,7 +36,7 @@ class Ranking:
         self.introduction_score = INTRODUCTION[query.lowest_level()]
 
     def best(self, matches: Weights, count: int) -> list[Course]:
-        """Give the best few of the matches. Ties go by uid, and no title comes twice."""
+        """Give the best few matches. Ties go by uid, and no title comes twice."""
         by_title: dict[str, tuple[float, str, int]] = {}
         for number, about in matches.items():
             course = self.catalog.courses[number]
@@ -59,18 +60,18 @@ class Ranking:
         "Introduction to GitHub" is about GitHub. "Code with GitHub Codespaces" is about
         one corner of it, and the name of that corner counts most.
         """
-        other_words = title.words - self.wanted_words
+        other_words = set(title.words) - self.wanted_words
         if not other_words:
             return 4
 
-        score = 1 / (1 + len(other_words))
-        score /= 2 ** len(other_words & title.names)
-        if other_words == title.words:  # Only its product or its path has the subject.
-            return score / 2
+        other_names = other_words.intersection(title.names)
+        score = 1 / (1 + len(other_words)) * 0.5 ** len(other_names)
+        if self.wanted_words.isdisjoint(title.words):
+            return score / 2  # Only its product or its path has the subject.
 
-        if title.main_words & self.wanted_words:
+        if self.wanted_words.intersection(title.main_words):
             score *= 1.5
-        if title.words & self.field_words:
+        if self.field_words.intersection(title.words):
             score *= 2
         return score
 
@@ -102,5 +103,5 @@ def level_score(level: str, query: Query) -> float:
     wanted = query.levels or [query.lowest_level()]
     steps = min(abs(LEVELS.index(level) - LEVELS.index(other)) for other in wanted)
     if query.lowest_level() == "beginner":
-        return 1 / 4**steps  # Many an introduction is labelled intermediate.
-    return 1 / 50**steps
+        return 0.25**steps  # Many an introduction is labelled intermediate.
+    return 0.02**steps

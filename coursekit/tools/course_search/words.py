@@ -20,7 +20,7 @@ EXAMS: dict[str, str] = LISTS["exams"]
 WORD = re.compile(r"[^\W_]+[#+]*")  # The signs belong to C# and C++.
 EXAM_CODE = re.compile(r"\b[A-Z]{2}-\d{3,4}\b")
 # "Get started with Git" is one phrase. "Functions for IoT" is a thing and its setting.
-SETTING = re.compile(r"(?<!started)(?<!work) (?:by|for|in|on|using|with) .*")
+SETTING = re.compile(r" (?<!started )(?<!work )(?:by|for|in|on|using|with) ")
 
 
 def split(text: str) -> list[str]:
@@ -67,24 +67,24 @@ def every_form(keywords: list[str]) -> set[str]:
 
 
 class Title(NamedTuple):
-    """A course's title, taken apart."""
+    """A course's title, taken apart. All of it is in lower case."""
 
     text: str
-    words: frozenset[str]  # Those that are not filler.
-    main_words: frozenset[str]  # Those before an "in", a "for" or the like.
-    names: frozenset[str]  # Those with a capital letter, the first word aside.
+    words: tuple[str, ...]  # Those that are not filler.
+    main_words: tuple[str, ...]  # Those before an "in", a "for" or the like.
+    names: tuple[str, ...]  # Those that had a capital letter, the first word aside.
     is_introduction: bool
 
 
 @lru_cache(maxsize=50_000)
 def read_title(title: str) -> Title:
     """Take a title apart, and remember the parts for the next search."""
-    text = plain(title)
-    words = frozenset(text.split())
+    as_written = split(title)
+    text = " ".join(as_written).lower()
+    words = set(text.split())
+    main_words = SETTING.split(text, maxsplit=1)[0].split()
+    names = [word.lower() for word in as_written[1:] if not word.islower()]
+    is_introduction = not words.isdisjoint(INTRODUCTORY)
     return Title(
-        text=text,
-        words=words - FILLER,
-        main_words=frozenset(SETTING.sub("", text).split()),
-        names=frozenset(w.lower() for w in split(title)[1:] if not w.islower()),
-        is_introduction=not words.isdisjoint(INTRODUCTORY),
+        text, tuple(words - FILLER), tuple(main_words), tuple(names), is_introduction
     )
