@@ -1,4 +1,7 @@
-"""Run lesson 04 in a real kernel on the live built-in model, and check the finder."""
+"""Run lesson 04 in a real kernel on the live built-in model.
+
+The finder must send the student who is new to Azure to the first step, with its link.
+"""
 
 import os
 
@@ -10,8 +13,9 @@ from coursekit.folder.lessons import NOTEBOOKS
 CHECK = """
 assert [call.name for call in reply.calls] == ["search_courses"], reply
 assert reply.stop_reason == "stop" and "<tool" not in reply.text, reply
-courses = reply.calls[0].result["courses"]
-assert any(course["title"] in reply.text for course in courses), reply
+modules = "https://learn.microsoft.com/en-us/training/modules"
+assert "Describe cloud computing" in reply.text, reply
+assert links[:1] == [f"{modules}/describe-cloud-compute/"], reply
 assert set(links) <= set(found), reply
 print(reply.calls[0].arguments, reply.text, sep="\\n")
 """

@@ -203,6 +203,7 @@ def test_an_unknown_value_is_refused_with_valid_ones(arguments, advice):
         ({"topic": "AZ-204"}, "on 'AZ-204'. Try the subject of that exam."),
         ({"topic": "机器学习"}, "search again in English"),
         ({"topic": "Datenbanken"}, "in English"),
+        ({"topic": "inteligencia artificial"}, "in English"),
         ({"topic": "Python for kids"}, "Try it without 'kids'"),
         (
             {"product": "Azure", "max_minutes": 1},

@@ -188,7 +188,8 @@ def mend_typo(word: str, catalog: Catalog) -> str:
 
     known = words_of_names(catalog)
     same_start = [other for other in known if other[0] == lower[0]]
-    nearest = get_close_matches(lower, same_start, n=1, cutoff=0.8)
+    all_but_one_letter = (len(word) - 1) / len(word)
+    nearest = get_close_matches(lower, same_start, n=1, cutoff=all_but_one_letter)
     return known[nearest[0]] if nearest else word
 
 
