@@ -58,7 +58,10 @@ def made_up_catalog(size: int) -> bytes:
     catalog = samples.read("catalog")
     real = list(catalog["modules"])
     words = [word for module in real for word in module["title"].split()]
-    uids = [f"m{number}" for number in range(size - len(real))]
+    for module in real:
+        module["summary"] = " ".join(chance.choices(words, k=30))
+
+    uids = [f"m{number:06}" for number in range(size - len(real))]
     for uid in uids:
         made_up = {
             "uid": uid,

@@ -90,7 +90,8 @@ class Catalog:
 
     def __init__(self, listing: Listing) -> None:
         """Index a reply of the API."""
-        self.courses = listing.modules
+        # In this order, a tie goes the same way however the API lists them.
+        self.courses = sorted(listing.modules, key=lambda course: course.uid)
         self.roles = names_by_id(listing.roles)
         self.products = names_by_id(listing.products)
 

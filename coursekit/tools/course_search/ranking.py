@@ -6,8 +6,6 @@ Is it about little else? Is it a first step? Does it suit this learner?
 The numbers were chosen on labelled searches: after a change, run benchmarks/search.py.
 """
 
-from heapq import nsmallest
-
 from coursekit.tools.course_search.index import Catalog, Course
 from coursekit.tools.course_search.matching import Weights
 from coursekit.tools.course_search.query import LEVELS, Query
@@ -37,19 +35,19 @@ class Ranking:
 
     def best(self, matches: Weights, count: int) -> list[Course]:
         """Give the best few matches. Ties go by uid, and no title comes twice."""
-        by_title: dict[str, tuple[float, str, int]] = {}
-        for number, about in matches.items():
-            course = self.catalog.courses[number]
-            title = read_title(course.title)
-            entry = (-self.score(course, title, about), course.uid, number)
-            if title.text not in by_title or entry < by_title[title.text]:
-                by_title[title.text] = entry
+        courses = self.catalog.courses
+        scores = {n: self.score(courses[n], matches[n]) for n in sorted(matches)}
 
-        top = nsmallest(count, by_title.values())
-        return [self.catalog.courses[number] for _, _, number in top]
+        by_title: dict[str, Course] = {}
+        for number in sorted(scores, key=scores.__getitem__, reverse=True):
+            by_title.setdefault(read_title(courses[number].title).text, courses[number])
+            if len(by_title) == count:
+                break
+        return list(by_title.values())
 
-    def score(self, course: Course, title: Title, about: float) -> float:
+    def score(self, course: Course, about: float) -> float:
         """Give a course's score, from how surely it is `about` the subject."""
+        title = read_title(course.title)
         score = about * self.focus(title) * self.first_step(course, title)
         score *= self.suits_learner(course)
         return score * (1 + (course.popularity or 0))
