@@ -102,6 +102,7 @@ def test_the_obvious_course_is_among_the_first_two(arguments, expected):
         ({"topic": "DP-900"}, "Explore core data concepts"),
         ({"topic": "programming"}, "Introduction to Python"),
         ({"role": "Python developer"}, "Introduction to Python"),
+        ({"role": "teacher", "product": "Azure"}, "Describe cloud computing"),
         # Neither has the level or the role that was asked for.
         ({"topic": "C#", "role": "student"}, "Write your first C# code"),
         (

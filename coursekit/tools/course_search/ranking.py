@@ -9,7 +9,7 @@ The numbers were chosen on labelled searches: after a change, run benchmarks/sea
 from coursekit.tools.course_search.index import Catalog, Course
 from coursekit.tools.course_search.matching import Weights
 from coursekit.tools.course_search.query import LEVELS, Query
-from coursekit.tools.course_search.words import FIELDS, Title, every_form, read_title
+from coursekit.tools.course_search.words import Title, every_form, fields_of, read_title
 
 # What a title such as "Introduction to Git" is worth, by the learner's level.
 INTRODUCTION = {"beginner": 1.5, "intermediate": 1.0, "advanced": 0.25}
@@ -24,11 +24,10 @@ class Ranking:
         self.catalog = catalog
 
         # A data scientist's field is machine learning, and Azure's is the cloud.
-        fields = [FIELDS[role] for role in query.roles.values() if role in FIELDS]
-        if not fields and " ".join(query.subject) in FIELDS:
-            fields = [FIELDS[" ".join(query.subject)]]
-        self.field_words = every_form(fields)
-        self.wanted_words = every_form(query.subject + fields)
+        of_roles = fields_of(query.roles.values())
+        of_subject = fields_of([" ".join(query.subject)])
+        self.field_words = every_form(of_roles or of_subject)
+        self.wanted_words = every_form(query.subject + of_roles + of_subject)
 
         self.level_scores = {level: level_score(level, query) for level in LEVELS}
         self.introduction_score = INTRODUCTION[query.lowest_level()]
@@ -60,7 +59,7 @@ class Ranking:
         """
         other_words = set(title.words) - self.wanted_words
         if not other_words:
-            return 4
+            return 4  # The title is the subject, and no more.
 
         other_names = other_words.intersection(title.names)
         score = 1 / (1 + len(other_words)) * 0.5 ** len(other_names)
@@ -80,7 +79,7 @@ class Ranking:
         if path is None:
             return score
         if path.is_for_beginners():
-            return score * 4
+            return score * 5
         return score * 1.5
 
     def suits_learner(self, course: Course) -> float:

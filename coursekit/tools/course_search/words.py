@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -55,6 +56,11 @@ def spellings(word: str) -> set[str]:
     for name in [word, *OTHER_NAMES.get(word, [])]:
         found |= forms(plain(name))
     return found
+
+
+def fields_of(names: Iterable[str]) -> list[str]:
+    """Give the fields of those roles or products that have one."""
+    return [FIELDS[name] for name in names if name in FIELDS]
 
 
 def every_form(keywords: list[str]) -> set[str]:
