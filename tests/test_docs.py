@@ -28,7 +28,8 @@ def test_the_samples_run_as_written_with_no_model_and_no_key(page, monkeypatch, 
             len(re.findall("444,?631", printed)) == 5
         )  # once in each of its five forms
     if page.name == "README.md":
-        assert "Describe basic security capabilities in Azure" in printed
+        assert "Describe cloud computing" in printed
+        assert "/modules/describe-cloud-compute/" in printed
 
 
 def anchors(page):
