@@ -60,11 +60,13 @@ def search_courses(
 
     courses = Ranking(query, catalog).best(matches, MAX_COURSES)
     remarks += notes.loosened(query, courses)
+    path = catalog.path_opened_by.get(courses[0].uid)
     return {
-        "advice": notes.advice(courses[0], catalog),
         "courses": [compact(course) for course in courses],
         "total_matches": len(matches),
         **drop_empty(note=" ".join(remarks), source=source),
+        **drop_empty(first_step_of=path.title if path else None),
+        "advice": notes.advice(courses[0]),
     }
 
 

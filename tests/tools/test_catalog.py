@@ -97,7 +97,7 @@ def test_a_word_that_courses_only_mention_finds_nothing(service):
 def test_a_reply_with_no_paths_that_we_can_use_still_gives_advice(service, paths):
     serve(service, samples.read("catalog")["modules"], learningPaths=paths)
     result = search_courses(product="GitHub")
-    assert "source" not in result and "path" not in result["advice"]
+    assert "source" not in result and "first_step_of" not in result
     assert result["courses"][0]["title"] == "Introduction to GitHub"
 
 
@@ -121,7 +121,7 @@ def test_a_copy_that_was_saved_without_paths_by_18cd743_is_not_used(service):
     home().mkdir()
     name = f"catalog-{crc32(services.CATALOG_URL.encode()):x}.json"
     (home() / name).write_text(json.dumps(old))
-    assert "learning path" in search_courses(product="Azure")["advice"]
+    assert "first_step_of" in search_courses(product="Azure")
 
 
 def test_a_new_process_reads_the_catalog_from_disk(service):

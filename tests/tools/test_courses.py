@@ -34,8 +34,8 @@ def test_a_student_who_is_new_to_azure_is_told_where_to_start_and_how_many_match
     for course in result["courses"]:
         assert course.keys() == {"title", "url", "minutes", "level"}
         assert course["level"] == "beginner"
-    assert CLOUD_URL in result["advice"].split()
-    assert "Describe cloud concepts" in result["advice"]  # The path that it opens.
+    assert result["advice"] == f"Start with 'Describe cloud computing' at {CLOUD_URL}"
+    assert "Describe cloud concepts" in result["first_step_of"]
     assert result["total_matches"] > 300
     assert "labelled as courses for the Student role." in result["note"]
     assert result["source"] == "sample of 2026-12-31"
@@ -45,7 +45,7 @@ def test_a_student_who_is_new_to_azure_is_told_where_to_start_and_how_many_match
 
 
 def test_a_course_that_opens_no_path_is_not_said_to():
-    assert "path" not in search_courses(topic="Python")["advice"]
+    assert "first_step_of" not in search_courses(topic="Python")
 
 
 @pytest.mark.parametrize("with_paths", [True, False])

@@ -7,13 +7,9 @@ from coursekit.tools.course_search.words import EXAM_CODE, spellings
 NAME_A_SUBJECT = "Please name a subject, such as Python or security."
 
 
-def advice(course: Course, catalog: Catalog) -> str:
-    """Name the course to start with, its link, and the learning path that it opens."""
-    text = f"Start with '{course.title}' at {course.link()}"
-    path = catalog.path_opened_by.get(course.uid)
-    if path:
-        text += f" which is the first step of the learning path '{path.title}'."
-    return text
+def advice(course: Course) -> str:
+    """Name the course to start with. A model may drop a link that is not last."""
+    return f"Start with '{course.title}' at {course.link()}"
 
 
 def no_match(query: Query, catalog: Catalog) -> str:
