@@ -344,3 +344,9 @@ def test_a_models_words_are_never_read_as_a_query_of_the_index(text):
     assert search_courses(topic=text)["courses"] == []
     with pytest.raises(ToolError, match="No course"):
         get_course_details(text)
+
+
+@pytest.mark.parametrize("topic", ["databases", "virtual machines"])
+def test_a_plural_needs_no_note(topic):
+    result = search_courses(topic=topic)
+    assert result["courses"] and "note" not in result

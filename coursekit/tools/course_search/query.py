@@ -104,7 +104,9 @@ def is_as_given(name: str, text: str, words: list[str], catalog: Catalog) -> boo
         kept = list(query.roles.values())
     if name == "level":
         kept = query.levels
-    return plain(text) == plain(" ".join(kept))
+
+    as_kept = plain(" ".join(kept))
+    return plain(text) in (as_kept, f"{as_kept}s")  # A plural is the same word.
 
 
 def as_query(words: list[str], catalog: Catalog) -> Query:
