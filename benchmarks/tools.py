@@ -14,11 +14,10 @@ import random
 import subprocess
 import sys
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from coursekit.tools import samples
+from tests.loopback import serving
 
 PROJECT = Path(__file__).resolve().parents[1]
 COURSE_CALLS = [
@@ -79,23 +78,6 @@ def made_up_catalog(size: int) -> bytes:
     return json.dumps(catalog).encode()
 
 
-def serve(body: bytes) -> str:
-    """Answer every request with this body, on loopback. Give the address."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *arguments: object) -> None:
-            pass
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return f"http://127.0.0.1:{server.server_port}/"
-
-
 def milliseconds(checkout: Path, setup: str, code: str, env: dict) -> list[float]:
     """Give the cold and the warm time of some code, in one new process."""
     done = subprocess.run(
@@ -146,12 +128,12 @@ def main() -> None:
                 report(IMPORT_TOOLS, call, env | {"COURSEKIT_OFFLINE": "1"})
 
         print(f"On {options.modules:,} modules, once they are saved on disk")
-        env["COURSEKIT_CATALOG_URL"] = serve(made_up_catalog(options.modules))
-        env["COURSEKIT_OFFLINE"] = "0"
-        for call in COURSE_CALLS:
-            report(
-                IMPORT_TOOLS, call, env, options.against and options.against.resolve()
-            )
+        body = made_up_catalog(options.modules)
+        against = options.against.resolve() if options.against else None
+        with serving(lambda handler: handler.reply(200, body)) as server:
+            env |= {"COURSEKIT_CATALOG_URL": server.url, "COURSEKIT_OFFLINE": "0"}
+            for call in COURSE_CALLS:
+                report(IMPORT_TOOLS, call, env, against)
 
 
 if __name__ == "__main__":
