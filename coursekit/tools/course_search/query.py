@@ -99,14 +99,13 @@ def read_argument(name: str, text: str, catalog: Catalog) -> list[str]:
 def is_as_given(name: str, text: str, words: list[str], catalog: Catalog) -> bool:
     """Tell whether every word was kept, and as what its argument is for."""
     query = as_query(words, catalog)
-    kept = query.subject
     if name == "role":
-        kept = list(query.roles.values())
+        return plain(text) == plain(" ".join(query.roles.values()))
     if name == "level":
-        kept = query.levels
+        return plain(text) == plain(" ".join(query.levels))
 
-    as_kept = plain(" ".join(kept))
-    return plain(text) in (as_kept, f"{as_kept}s")  # A plural is the same word.
+    subject = plain(" ".join(query.subject))
+    return plain(text) in (subject, f"{subject}s")  # A plural is the same subject.
 
 
 def as_query(words: list[str], catalog: Catalog) -> Query:
