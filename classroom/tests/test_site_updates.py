@@ -30,9 +30,8 @@ def test_a_new_build_refreshes_what_was_only_run_and_keeps_work(
     site.folder = builds / "later"
     lab.reload()
     notice = lab.page.get_by_role("dialog")
-    expect(notice).to_contain_text(
-        f"Update My Lessons. {worked_in.name} my_server.py Update My Lessons Later"
-    )
+    expect(notice).to_contain_text(f"Update My Lessons. {worked_in.name} my_server.py")
+    expect(notice.get_by_role("button")).to_have_text(["Update My Lessons", "Later"])
     notice.get_by_role("button", name="Later").click()
     assert NEW_LINE in lab.page.evaluate(f"{NOTEBOOK}.model.toString()")
     assert NEW_LINE in lab.file(only_run.name) and NEW_LINE in lab.file(not_open.name)
