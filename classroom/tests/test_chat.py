@@ -1,9 +1,6 @@
 """The chat, the finder and stopped widgets in Chromium, on a laptop and on a phone."""
 
 import mimetypes
-import os
-import subprocess
-import sys
 from contextlib import suppress
 from threading import Event
 from urllib.parse import unquote, urlsplit
@@ -13,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from classroom.tests.real_lab import choose, jupyterlab
-from coursekit.folder.lessons import PROJECT, lesson_files
+from coursekit.folder.lessons import lesson_files
 from tests.connection.fakes import chunk, events, failure, serve
 from tests.loopback import serving
 
@@ -300,14 +297,9 @@ def test_after_a_restart_and_a_reload_each_widget_says_to_run_its_cell(start, se
 
 
 @pytest.fixture
-def site(tmp_path):
+def site(builds):
     """The browser edition. A request for /hold waits for the event `go`."""
-    built = tmp_path / "site"
-    online = {
-        name: os.environ[name] for name in os.environ if name.lower() != "no_proxy"
-    }
-    build = [sys.executable, "-m", "classroom.website", built]
-    subprocess.run(build, cwd=PROJECT, env=online, check=True)
+    built = builds / "today"
 
     def answer(handler):
         file = built / unquote(urlsplit(handler.path).path).lstrip("/")
