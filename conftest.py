@@ -1,4 +1,4 @@
-"""Every test and lesson runs on recordings and samples, whatever this computer is set up to do."""
+"""Every test and lesson runs on recordings and samples, whatever is set up here."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ def pytest_configure(config):
     empty_env_file = Path(scratch.name, ".env")
     empty_env_file.touch()
 
-    # Lesson 10 writes emails beside itself. Those that a learner made before this run stay.
+    # Lesson 10 writes emails beside itself. Any that a learner made earlier stay.
     outbox = config.rootpath / "notebooks" / "outbox"
     if not outbox.exists():
         config.add_cleanup(lambda: shutil.rmtree(outbox, ignore_errors=True))
