@@ -21,6 +21,7 @@ FOR_EVER = 10**12  # milliseconds
 SETTINGS = {
     "appName": "Function calling",
     "exposeAppInBrowser": True,  # for the scripts in lab/
+    "faviconUrl": "./icon-120x120.png",  # JupyterLite's own is 320 kB.
     "settingsOverrides": {
         # saving.js saves instead, and itself settles a change from another tab.
         "@jupyterlab/docmanager-extension:plugin": {
