@@ -58,7 +58,7 @@ def test_the_reference_gives_real_names_and_parameters():
     for module, section in sections:
         for name, listed in re.findall(r"^\| `(\w+)(\(.*?\))?`", section, re.MULTILINE):
             thing = getattr(import_module(module), name)
-            parameters = re.findall(r"[( ](\w+)", listed)
+            parameters = re.findall(r"[( ]\**(\w+)", listed)
             assert not listed or parameters == list(
                 inspect.signature(thing).parameters
             ), name

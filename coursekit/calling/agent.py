@@ -48,7 +48,7 @@ class Agent:
         tools: Plain functions, or `Tool`s.
         system: The text of the system message.
         stream: Whether replies come in pieces.
-        max_steps: The most requests that one `ask` or `resume` makes.
+        max_steps: The most trips round the loop in one `ask` or `resume`.
         max_messages: Past this many messages, the oldest turns are not sent.
         approve: Who allows a tool that acts on the world, such as by sending an email.
             A function gets the call and returns True or False. "later" stops the turn

@@ -58,7 +58,7 @@ def system_messages(messages: list[Json]) -> list[Json]:
 
 
 def newest_turns(messages: list[Json]) -> Iterator[list[Json]]:
-    """Give each turn, the newest first. As in `split_turns`, a question starts one."""
+    """Give each turn, the newest first. As in lesson 08, a question starts one."""
     end = len(messages)
     for start in reversed(range(len(messages))):
         if role_of(messages[start]) == "user":
@@ -69,7 +69,7 @@ def newest_turns(messages: list[Json]) -> Iterator[list[Json]]:
 def latest_turns(messages: list[Json], max_messages: int) -> list[Json]:
     """Give the turns that an agent sends.
 
-    Two turns always go, so that "and in Lima?" comes with the question before it.
+    The last two are always sent, so that "and in Lima?" has the question before it.
     """
     # Some models, such as Claude, send their reasoning with a signature that covers all
     # the messages before it. Dropping one of those would break the signature. So once
@@ -78,7 +78,7 @@ def latest_turns(messages: list[Json], max_messages: int) -> list[Json]:
     limit = max_messages + quirks.count_since_signed_thinking(turn)
     recent = trim(messages, limit, min_turns=2)
 
-    # ...and if anything was dropped, the earlier turns go without their reasoning.
+    # ...and if anything was dropped, we leave the reasoning out of the earlier turns.
     if len(recent) < len(messages):
         earlier = recent[: len(recent) - len(turn)]
         recent = quirks.without_signed_thinking(earlier) + turn

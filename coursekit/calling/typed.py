@@ -2,6 +2,7 @@
 
 On many servers, a request that has both tools and a reply schema never gives a call.
 So the turn first runs as usual, and then one more request asks for the object.
+If that does not fit, the model gets a second try.
 """
 
 import json
@@ -31,7 +32,7 @@ def ask_for_object(
         f"Give that answer as JSON that fits this schema, and nothing else: {schema}"
     )
 
-    # These requests have no tools, which would break a signature on earlier reasoning.
+    # Leaving the tools out breaks any signature on earlier reasoning, so drop that.
     messages = quirks.without_signed_thinking(messages)
     for _ in range(TRIES):
         messages = [*messages, {"role": "user", "content": words}]
