@@ -1,7 +1,6 @@
 """Lesson 13's file: importing it, checking it, and running it as a script."""
 
 import os
-import signal
 import subprocess
 import sys
 import zipfile
@@ -329,8 +328,12 @@ def test_after_a_429_a_retry_does_not_book_again(server):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send one process a Ctrl-C")
 def test_ctrl_c_inside_a_tool_leaves_a_conversation_that_can_go_on(server):
+    # A background job starts with Ctrl-C ignored, and a terminal's does not.
     interrupt = (
-        f'import signal; signal.raise_signal({signal.SIGINT:d})\n    return {{"booked"'
+        "import signal\n"
+        "    signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "    signal.raise_signal(signal.SIGINT)\n"
+        '    return {"booked"'
     )
     save(WORKED.replace('return {"booked"', interrupt))
     server.replies = [BOOKING, completion("I am not sure.")]
