@@ -54,6 +54,6 @@ def test_the_course_installs_from_a_stick_and_answers(tmp_path):
     sample = (
         (stick / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
     )
-    assert "Azure" in subprocess.check_output(
+    assert "Describe cloud computing" in subprocess.check_output(
         [python, "-c", sample], cwd=tmp_path, text=True
     )

@@ -250,6 +250,7 @@ class Chat(Panel):
         # A call that is running has only a stand-in for its result.
         new_messages = turn[self.cards_drawn : len(turn) - len(self.running)]
         if new_messages:
+            self.live.value = ""  # First, or the reply shows twice for a moment.
             self.add_card(show(new_messages).html)
             self.cards_drawn += len(new_messages)
             self.text = ""
