@@ -116,11 +116,14 @@ def mask(text: str, secrets: list[str]) -> str:
 def known_secrets() -> list[str]:
     """List each secret in each spelling, longest first, as one may hold another."""
     values = {*_remembered, *secrets_in_environment()}
-    for path in (Path(".env"), settings.own_file()):
+    named = os.environ.get("COURSEKIT_ENV_FILE")
+    project = os.environ.get("COURSEKIT_PROJECT")
+    for path in possible_env_files(Path.cwd(), named, project):
+        if not os.access(path, os.F_OK):  # Quicker than an exception, and usual.
+            continue
         with suppress(OSError):
-            values.update(
-                secrets_in_file(path.read_text("utf-8-sig", errors="replace"))
-            )
+            text = path.read_text("utf-8-sig", errors="replace")
+            values.update(secrets_in_file(text))
 
     spellings = {spelling for value in values for spelling in spellings_of(value)}
     return sorted(spellings, key=len, reverse=True)
@@ -130,7 +133,22 @@ def secrets_in_environment() -> list[str]:
     return [os.environ[name] for name in os.environ if is_secret_name(name)]
 
 
-# These three are asked the same things for every result, so they keep their answers.
+# These four are asked the same things for every result, so they keep their answers.
+
+
+@lru_cache(maxsize=16)
+def possible_env_files(here: Path, *_settings: str | None) -> set[Path]:
+    """Give each place where the `.env` in use may be, now or once it is made.
+
+    The answer holds for as long as the folder and the settings stay the same.
+    """
+    named = settings.named_file()
+    if named:
+        return {here / ".env", named}
+
+    project = settings.project_folder()
+    inside = [folder for folder in here.parents if folder.is_relative_to(project)]
+    return {folder / ".env" for folder in (here, *inside, project)}
 
 
 @lru_cache(maxsize=4)

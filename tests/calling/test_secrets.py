@@ -157,3 +157,14 @@ def test_an_os_error_that_ask_raises_holds_no_key(server):
     server.script.append(says("Hi."))
     with pytest.raises(OSError, match=r"No room for \*\*\*"):
         Agent(server.client, "m").ask("Hi", on_text=on_text)
+
+
+def test_a_key_that_is_saved_later_is_hidden_from_then_on(tmp_path, monkeypatch):
+    (tmp_path / "lessons" / "deeper").mkdir(parents=True)
+    monkeypatch.delenv("COURSEKIT_ENV_FILE")
+    monkeypatch.setenv("COURSEKIT_PROJECT", str(tmp_path))
+    monkeypatch.chdir(tmp_path / "lessons" / "deeper")
+    assert outcome(lambda: "saved-later").result == "saved-later"
+
+    (tmp_path / "lessons" / ".env").write_text("KEY=saved-later")
+    assert outcome(lambda: "saved-later").result == "***"
