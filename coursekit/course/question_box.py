@@ -34,5 +34,10 @@ class QuestionBox(AnyWidget):
         self.on_msg(self.hear)
 
     def hear(self, _box: object, message: Json, _buffers: object) -> None:
+        # Busy first. Otherwise, for a moment, the page would take the kernel for idle.
+        self.is_busy = True
         self.send({"heard": message["id"]})
-        self.on_question(message["text"], is_queued=message["is_queued"])
+        try:
+            self.on_question(message["text"], is_queued=message["is_queued"])
+        finally:
+            self.is_busy = False
