@@ -5,15 +5,15 @@
 
 import ast
 import inspect
-import sys
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from tokenize import TokenError
 from types import CodeType
 from typing import Any
 
 from coursekit import notices, tools
+from coursekit.course import numbering
 from coursekit.course.display import AMBER, BLUE, GREEN, GREY, Drawing, card, code
 from coursekit.course.loop_guard import EndlessLoop, LoopGuard
 from coursekit.course.markup import plain
@@ -29,13 +29,15 @@ class Mistake(BaseException):
 
 @dataclass(repr=False)
 class Exercise:
-    """One exercise. Keep it in a variable `exercise_N` of a module `lessonNN`.
+    """One exercise. Keep it in a variable `exercise_N`, where N is its place.
 
     Attributes:
         verify: Takes the answer, and raises `Mistake` if it is wrong.
         success: What the learner has just found out.
         given: What a find-the-bug exercise starts from: a function's source, a
             class's fields or a value.
+        number: Such as "03.4", for `exercise_4` of lesson 03. Those in `exercises/`
+            need none, since their module and variable say it.
     """
 
     verify: Callable[[Any], object]
@@ -44,6 +46,11 @@ class Exercise:
     success: str
     given: object = None
     passed: bool = False
+    number: str = field(default="", kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.number or not numbering.is_the_courses(self.verify):
+            numbering.require_free(self.number)
 
     def check(self, answer: object) -> Drawing:
         """Try an answer, save the outcome as progress, and draw the verdict."""
@@ -51,7 +58,7 @@ class Exercise:
         mistake = self.find_mistake(answer)
         if mistake is None:
             self.passed = True
-            save_check(self.number, passed=True)
+            save_check(self.saved_as, passed=True)
             return verdict("Correct", self.success, GREEN)
 
         if has_blank(answer):
@@ -59,7 +66,7 @@ class Exercise:
         if is_unchanged(answer, self.given):
             return self.not_tried("Change the code")
 
-        save_check(self.number, passed=False)
+        save_check(self.saved_as, passed=False)
         return self.not_yet(mistake)
 
     def hint(self) -> Drawing:
@@ -96,11 +103,9 @@ class Exercise:
         return verdict("Not yet", mistake, AMBER)
 
     @property
-    def number(self) -> str:
-        """The name under which progress is saved: "03.2" for lesson 03's second."""
-        lesson = sys.modules[self.verify.__module__]
-        variable = next(name for name, value in vars(lesson).items() if value is self)
-        return f"{lesson.__name__[-2:]}.{variable[-1]}"
+    def saved_as(self) -> str:
+        """The number under which progress is saved: "03.2" for lesson 03's second."""
+        return self.number or numbering.number_in_module(self, self.verify.__module__)
 
 
 def verdict(label: str, text: str, colour: str) -> Drawing:

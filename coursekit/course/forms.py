@@ -15,7 +15,7 @@ from coursekit.connection import choosing, providers, saving
 from coursekit.connection.providers import Values
 from coursekit.course.controls import Panel, button, on_enter
 from coursekit.course.display import table
-from coursekit.folder import lessons, progress
+from coursekit.folder import progress
 from coursekit.local import models
 
 # With -P, no file of the learner's can stand in for a module.
@@ -255,10 +255,4 @@ class ProgressTable(Panel):
 
     def refresh(self) -> None:
         done = progress.read_progress(Path.cwd())
-        rows = []
-        for lesson in lessons.lesson_files():
-            row = {"Lesson": lesson.stem.replace("-", " ")}
-            for number in (1, 2, 3):
-                row[f"Exercise {number}"] = done.state(f"{lesson.name[:2]}.{number}")
-            rows.append(row)
-        self.page.value = table(rows).html + done.fault
+        self.page.value = table(progress.as_rows(done)).html + done.fault

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from coursekit.errors import CoursekitError
 from coursekit.folder import sources
+from coursekit.folder.cells import cells_of
 from coursekit.folder.files import visible_files
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -46,6 +47,12 @@ def lesson_named(number: str) -> Path:
     raise CoursekitError(
         f"There is no lesson {number!r}. Name one by its number, such as 03."
     )
+
+
+def exercises_in(lesson: Path) -> list[str]:
+    """Give the number of each exercise that a lesson checks, such as "03.2"."""
+    places = {cell.exercise for cell in cells_of(lesson.read_bytes()) if cell.exercise}
+    return [f"{number_of(lesson)}.{place}" for place in sorted(places)]
 
 
 def companions() -> list[str]:

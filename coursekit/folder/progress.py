@@ -1,6 +1,7 @@
 """What a learner has tried and passed: a line of JSON for each check."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from coursekit import notices
 from coursekit.errors import CoursekitError
+from coursekit.folder.originals import exercises_in, lesson_files, number_of
 
 FILE = "progress.jsonl"
 MAX_BYTES = 5_000_000  # about 50,000 checks
@@ -19,7 +21,8 @@ class Check(BaseModel):
     """One line of the file."""
 
     format: Literal[1] = 1
-    exercise: str = Field(pattern=r"^[0-9]{2}\.[0-9]$")  # 03.2 is lesson 03's second
+    # 03.2 is lesson 03's second.
+    exercise: str = Field(pattern=r"^[0-9]{2}\.[0-9]{1,2}$")
     passed: bool
     at: AwareDatetime
 
@@ -52,6 +55,43 @@ class Progress:
         if exercise in self.misses:
             return f"stuck (×{self.misses[exercise]})"
         return ""
+
+
+def place_of(exercise: str) -> tuple[int, int]:
+    """Give (3, 10) for "03.10", so that it sorts after "03.9"."""
+    lesson, _, place = exercise.partition(".")
+    return int(lesson), int(place)
+
+
+def all_exercises(progresses: Iterable[Progress]) -> list[str]:
+    """Give the lessons' exercises, and any other that someone has tried, in order."""
+    exercises = set()
+    for lesson in lesson_files():
+        exercises.update(exercises_in(lesson))
+    for progress in progresses:
+        exercises.update(progress.passed, progress.misses)
+    return sorted(exercises, key=place_of)
+
+
+def as_rows(progress: Progress) -> list[dict[str, str]]:
+    """Give a table with a row for each lesson. A dash is where it has no exercise."""
+    exercises = all_exercises([progress])
+    places = sorted({place_of(exercise)[1] for exercise in exercises})
+
+    # A lesson that is no longer published keeps its row, if it was worked on.
+    titles = {exercise[:2]: exercise[:2] for exercise in exercises}
+    for lesson in lesson_files():
+        titles[number_of(lesson)] = lesson.stem.replace("-", " ")
+
+    rows = []
+    for number, title in sorted(titles.items()):
+        row = {"Lesson": title}
+        for place in places:
+            exercise = f"{number}.{place}"
+            state = progress.state(exercise) if exercise in exercises else "–"
+            row[f"Exercise {place}"] = state
+        rows.append(row)
+    return rows
 
 
 def save_check(exercise: str, *, passed: bool) -> None:

@@ -3,13 +3,13 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from coursekit.folder.hand_ins import Learner, read_learners
-from coursekit.folder.originals import lesson_files, number_of
-from coursekit.folder.progress import Progress
+from coursekit.folder.progress import Progress, all_exercises, place_of
 from coursekit.support.text import printable
 
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")  # A spreadsheet runs a cell that starts so.
@@ -38,7 +38,7 @@ def print_table(learners: list[Learner]) -> None:
     rows = [["learner", "passed", "furthest", "last active", "stuck on"]]
     for learner in learners:
         progress = learner.progress
-        furthest = max(progress.passed, default="")
+        furthest = max(progress.passed, key=place_of, default="")
         latest_first = reversed(progress.misses.items())
         stuck = ", ".join(f"{name} (×{tries})" for name, tries in latest_first)
         rows.append(
@@ -52,21 +52,24 @@ def print_table(learners: list[Learner]) -> None:
         click.echo("  ".join(cells).rstrip())
 
 
+def hardest(progresses: Iterable[Progress]) -> list[tuple[str, int]]:
+    """Give each exercise that holds people up, and how many, with the worst first."""
+    people: Counter[str] = Counter()
+    for progress in progresses:
+        people.update(progress.misses.keys())
+    return people.most_common()
+
+
 def print_hardest(learners: list[Learner]) -> None:
     """Print the five exercises that hold up most people."""
-    people: Counter[str] = Counter()
-    for learner in learners:
-        people.update(learner.progress.misses.keys())
-
-    hardest = [f"{exercise} ({count})" for exercise, count in people.most_common(5)]
-    if hardest:
-        click.echo(f"\nMost people are stuck on: {', '.join(hardest)}")
+    worst = hardest(learner.progress for learner in learners)[:5]
+    if worst:
+        counts = ", ".join(f"{exercise} ({people})" for exercise, people in worst)
+        click.echo(f"\nMost people are stuck on: {counts}")
 
 
 def write_csv(path: Path, learners: list[Learner]) -> None:
-    exercises = []
-    for lesson in lesson_files():
-        exercises += [f"{number_of(lesson)}.{number}" for number in (1, 2, 3)]
+    exercises = all_exercises(learner.progress for learner in learners)
 
     # A spreadsheet would turn "03.1" alone into a number or a date.
     headings = [f"exercise {exercise}" for exercise in exercises]

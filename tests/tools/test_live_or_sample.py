@@ -195,7 +195,7 @@ def test_a_check_uses_samples(service):
         seen.append(get_current_weather("Oslo")["temperature"])
         require(answer is not ..., "blank")
 
-    Exercise(verify, "", "", "").check(...)
+    Exercise(verify, "", "", "", number="03.4").check(...)
     assert seen == [SAMPLE_TEMPERATURE]
     assert not service.seen
 
