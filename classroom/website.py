@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from classroom.web import lite, pages
+from classroom.web import contents, lite, pages
 
 # What the last build wrote, and so all that the next one may delete.
 LEDGER = ".site-files"
@@ -58,6 +58,7 @@ def main() -> None:
         try:
             pages.build(built, scratch)
             lite.build(built, scratch)
+            contents.build(built)
         except subprocess.CalledProcessError:
             sys.exit(f"The build failed, for the reason above. {folder} is as it was.")
         publish(built, folder)
