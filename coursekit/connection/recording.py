@@ -1,4 +1,4 @@
-"""Save a reply of the built-in model as a recording."""
+"""Save a reply as a recording."""
 
 import json
 from pathlib import Path
@@ -20,26 +20,42 @@ def is_worth_keeping(response: httpx2.Response) -> bool:
     """Whether this is a whole reply, or a 400, which is the request's own fault."""
     if response.status_code not in (200, 400):
         return False
+
+    try:
+        parts = parts_of(response)
+    except ValueError:  # a web page, or half an event
+        return False
+
+    if response.status_code == 400:
+        return True
+    if not parts or any(is_error(part) for part in parts):
+        return False
     if not is_stream(response):
         return True
-
-    events = events_of(response)
-    if not events or any(is_error(event) for event in events):
-        return False
-    return events[-1] == END_OF_STREAM or events[-1].get("type") in LAST_EVENTS
+    return parts[-1] == END_OF_STREAM or parts[-1].get("type") in LAST_EVENTS
 
 
-def save(file: Path, request: httpx2.Request, response: httpx2.Response) -> None:
+def save(
+    file: Path,
+    request: httpx2.Request,
+    response: httpx2.Response,
+    *,
+    keep_clocks: bool = False,
+) -> None:
     """Write the request's path and body, and the reply. Headers are left out."""
+    parts = parts_of(response)
+    if not keep_clocks:
+        parts = [without_clocks(part) for part in parts]
+
     recording = {
         "path": request.url.path,
         "request": json.loads(request.content),
         "status": response.status_code,
     }
     if is_stream(response):
-        recording["events"] = [without_clocks(event) for event in events_of(response)]
+        recording["events"] = parts
     else:
-        recording["reply"] = without_clocks(response.json())
+        recording["reply"] = parts[0]
 
     # By way of a draft, so that an interruption leaves no half of a recording.
     text = json.dumps(recording, indent=1, ensure_ascii=False)
@@ -68,12 +84,15 @@ def is_stream(response: httpx2.Response) -> bool:
     return "text/event-stream" in response.headers.get("content-type", "")
 
 
-def events_of(response: httpx2.Response) -> list[Any]:
-    """Give a stream's events: each a dict, or the `[DONE]` that ends them."""
+def parts_of(response: httpx2.Response) -> list[Any]:
+    """Give a whole reply alone, or a stream's events with the `[DONE]` that ends it."""
+    if not is_stream(response):
+        return [response.json()]
+
     events = []
-    for line in response.text.split("\n"):
-        if line.startswith("data: "):
-            data = line.removeprefix("data: ")
+    for event in httpx2.EventSource(response):
+        data = event.data.strip()
+        if data:  # An empty event only keeps the connection alive.
             events.append(data if data == END_OF_STREAM else json.loads(data))
     return events
 

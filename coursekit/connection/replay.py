@@ -185,6 +185,7 @@ def record(file: Path, request: httpx2.Request) -> None:
         raise NoModelError(f"Recordings come only from {models.BUILT_IN}. {remedy}")
 
     response = generate(request)
+    response.request = request
     response.read()
     if not recording.is_worth_keeping(response):
         last_words = response.text[-200:]

@@ -9,6 +9,8 @@ from openai.types.chat import ChatCompletionMessage as Message
 from openai.types.chat import ChatCompletionMessageFunctionToolCall as ToolCall
 from openai.types.chat.chat_completion_message_function_tool_call import Function
 
+from coursekit.course.scripted_replies import as_completion, as_response
+from coursekit.local.responses_api import to_chat
 from coursekit.support.data import Json
 from coursekit.support.protocol import Refusal, checked
 
@@ -54,43 +56,25 @@ def scripted_client(*replies: Message | int) -> tuple[OpenAI, list[Json]]:
 
 
 def client_for(script: Script) -> OpenAI:
-    """Give a client that `script` answers. It refuses what OpenAI would refuse."""
+    """Give a client that `script` answers, on either API, whole or streamed.
+
+    It refuses what OpenAI would refuse.
+    """
 
     def respond(request: httpx2.Request) -> httpx2.Response:
         body = json.loads(request.read())
+        is_responses = request.url.path.endswith("/responses")
         try:
-            checked(body)
+            checked(to_chat(body) if is_responses else body)
             reply = script(body)
         except Refusal as refusal:
             return httpx2.Response(400, json=refusal.body)
 
         if isinstance(reply, httpx2.Response):
             return reply
-        if body.get("stream"):
-            return as_stream(reply)
-        return as_completion(reply)
+        if is_responses:
+            return as_response(reply, body)
+        return as_completion(reply, body)
 
     http_client = httpx2.Client(transport=httpx2.MockTransport(respond))
     return OpenAI(api_key="scripted", http_client=http_client, max_retries=0)
-
-
-def as_completion(message: Message) -> httpx2.Response:
-    choice = choice_for(message) | {"message": message.to_dict()}
-    return httpx2.Response(200, json={"object": "chat.completion", "choices": [choice]})
-
-
-def as_stream(message: Message) -> httpx2.Response:
-    """Give a stream that has the whole message in one chunk."""
-    delta: Json = message.to_dict()
-    for index, call in enumerate(delta.get("tool_calls") or []):
-        call["index"] = index
-
-    choice = choice_for(message) | {"delta": delta}
-    chunk = {"object": "chat.completion.chunk", "choices": [choice]}
-    events = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
-    headers = {"content-type": "text/event-stream"}
-    return httpx2.Response(200, headers=headers, text=events)
-
-
-def choice_for(message: Message) -> Json:
-    return {"index": 0, "finish_reason": "tool_calls" if message.tool_calls else "stop"}

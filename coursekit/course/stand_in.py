@@ -8,6 +8,7 @@ from coursekit import connect
 from coursekit.connection.replay import NoModelError
 from coursekit.course.scripted import Script, client_for
 from coursekit.local import models
+from coursekit.local.responses_api import to_chat
 from coursekit.support.data import Json
 
 
@@ -22,12 +23,12 @@ def connect_with_stand_in(script: Script) -> tuple[OpenAI, str]:
         return client, model
 
     def replay_or_script(request: Json) -> ChatCompletionMessage | httpx2.Response:
+        is_responses = "input" in request
+        path = "/responses" if is_responses else "/chat/completions"
         try:
-            replay = client.post(
-                "/chat/completions", body=request, cast_to=httpx2.Response
-            )
+            replay = client.post(path, body=request, cast_to=httpx2.Response)
         except NoModelError:
-            return script(request)
+            return script(to_chat(request) if is_responses else request)
         return httpx2.Response(200, headers=replay.headers, content=replay.content)
 
     return client_for(replay_or_script), model
