@@ -2,8 +2,8 @@
 
 import openai
 import pytest
-from openai.types.responses import Response, ResponseStreamEvent
-from pydantic import BaseModel, TypeAdapter
+from openai.types.responses import Response
+from pydantic import BaseModel
 
 from coursekit import Agent
 from coursekit.course.stand_in import connect_with_stand_in
@@ -30,7 +30,7 @@ def test_an_agents_turn(api, streams):
     reply = agent.ask("Double 1 and 2.", on_text=pieces.append if streams else None)
 
     assert (reply.text, reply.stop_reason) == ("2 and 4", "stop")
-    assert [call.result for call in reply.calls] == ["2", "4"]
+    assert [call.result for call in reply.calls] == [2, 4]
     assert "".join(pieces) == ("2 and 4" if streams else "")
     assert ("input" in requests[0]) == (api == "responses")
 
@@ -42,7 +42,7 @@ def test_responses_fit_the_sdks_types(message):
     Response.model_validate(whole.to_dict())
 
     for event in client.responses.create(model="m", input="Hello", stream=True):
-        TypeAdapter(ResponseStreamEvent).validate_python(event.to_dict())
+        type(event).model_validate(event.to_dict())
     assert event.response.output == whole.output
 
 
