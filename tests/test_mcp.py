@@ -84,6 +84,15 @@ def test_every_page_is_listed_in_order(odd):
     assert [tool.name for tool in odd.list_tools()] == odd_mcp_server.NAMES
 
 
+def test_a_tool_with_a_broken_schema_leaves_the_others_usable(odd, monkeypatch, capsys):
+    listed = odd.list_tools()
+    listed[0].input_schema["properties"] = {"day": {"$ref": "#/$defs/Day"}}
+    monkeypatch.setattr(odd, "list_tools", lambda: listed)
+
+    assert len(odd.tools()) == len(listed) - 1
+    assert "left out. echo cannot be a tool" in capsys.readouterr().err
+
+
 def test_only_a_tool_marked_read_only_needs_no_approval(odd):
     assert [tool.name for tool in odd.tools() if not tool.acts] == ["echo"]
 

@@ -6,11 +6,13 @@ from zlib import crc32
 
 from mcp import Client, types
 
+from coursekit import notices
 from coursekit.calling import Text, Tool
 from coursekit.mcp.connection import Connection
 from coursekit.mcp.structured import is_copy, is_flattened
 from coursekit.mcp.transports import Address, Program, parameters, remember_keys
 from coursekit.support.data import VALID_NAME, Json
+from coursekit.support.text import printable
 
 
 class McpClient:
@@ -51,7 +53,14 @@ class McpClient:
 
         A prefix keeps the names of two servers apart.
         """
-        return [self._as_tool(listed, prefix) for listed in self.list_tools()]
+        tools = []
+        for listed in self.list_tools():
+            try:
+                tools.append(self._as_tool(listed, prefix))
+            except ValueError as fault:
+                # The server is someone else's, so its other tools must stay usable.
+                notices.notify(f"A tool is left out. {printable(str(fault))}")
+        return tools
 
     def list_tools(self) -> list[types.Tool]:
         """Ask the server which tools it has."""
