@@ -36,7 +36,7 @@ def ask_for_object(
     messages = quirks.without_signed_thinking(messages)
     for _ in range(TRIES):
         messages = [*messages, {"role": "user", "content": words}]
-        message, stop_reason = send(messages, {"response_format": response_format})
+        message, stop_reason = send_with_format(messages, response_format, send)
         if stop_reason not in ("stop", "tool_calls"):
             return None, stop_reason
 
@@ -48,6 +48,19 @@ def ask_for_object(
             words = f"That does not fit. {faults_in(error)} Give the corrected JSON."
 
     return None, "invalid_output"
+
+
+def send_with_format(
+    messages: list[Json], response_format: Json, send: Send
+) -> tuple[Json, str]:
+    """Give the reply under this format, or with no format if the server refuses."""
+    from openai import BadRequestError
+
+    try:
+        return send(messages, {"response_format": response_format})
+    except BadRequestError:
+        # Each server takes only part of JSON Schema. Any other fault will come again.
+        return send(messages, {})
 
 
 def faults_in(error: ValidationError) -> str:

@@ -125,6 +125,15 @@ def test_a_typed_result_where_response_format_is_ignored(dotenv, server):
 
 def test_a_typed_result_where_the_schema_is_refused(dotenv, server):
     dotenv(**compatible(server))
-    server.replies = [completion("It is 42."), failure(400, "No such keyword.")]
-    with pytest.raises(openai.BadRequestError, match="No such keyword"):
+    refusal = failure(400, "No such keyword.")
+    server.replies = [completion("It is 42."), refusal, completion('{"total": 42}')]
+    assert Agent(*connect()).ask("Go", output=Total).output == Total(total=42)
+    assert "response_format" not in server.seen[2].body
+
+
+def test_a_refusal_with_another_cause_is_raised(dotenv, server):
+    dotenv(**compatible(server))
+    server.replies = [completion("It is 42."), failure(400, "Too long.")]
+    with pytest.raises(openai.BadRequestError, match="Too long"):
         Agent(*connect()).ask("Go", output=Total)
+    assert len(server.seen) == 3
