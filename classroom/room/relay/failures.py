@@ -35,13 +35,11 @@ PIECE_OF_A_KEY = 6  # characters
 
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 # Some providers refuse a key or an account with the status of a bad request.
-ABOUT_THE_ACCOUNT = re.compile(
-    r"""
-    (incorrect|invalid|valid)[ _]api[ _]key | api[ _]key[ _](not|invalid|expired)
-    | insufficient_quota | credit[ _]balance | billing_hard_limit | spend_limit
-    | organization[ _](must|has|is|restricted)
-    """,
-    re.IGNORECASE | re.VERBOSE,
+ACCOUNT_CODES = re.compile(r"api_key|insufficient_quota|billing|credit|spend_limit")
+ACCOUNT_WORDS = re.compile(
+    r"(incorrect|invalid) api key|api key (not|expired)|credit balance"
+    r"|organization (must|has)",
+    re.IGNORECASE,
 )
 LOOKS_PRIVATE = re.compile(
     r"""
@@ -92,10 +90,9 @@ class Failures:
             return self.failed(error)
 
         status = error.status_code
-        said = str(error.body)
-        if ABOUT_THE_ACCOUNT.search(said):
+        if is_about_the_account(error.body):
             return self.refused_the_teacher(error)
-        if status in BAD_REQUEST and not WEB_PAGE.match(said):
+        if status in BAD_REQUEST and not WEB_PAGE.match(str(error.body)):
             return self.bad_request(status, error.body)
         if status in BUSY:
             return busy(error.response)
@@ -182,9 +179,17 @@ def private_texts(provider: Provider, key: str) -> list[str]:
     return sorted(texts, key=len, reverse=True)
 
 
+def is_about_the_account(error: object) -> bool:
+    """Whether an error blames the teacher's key, credit or organisation."""
+    fields = error if isinstance(error, dict) else {}
+    if ACCOUNT_CODES.search(f"{fields.get('code')} {fields.get('type')}"):
+        return True
+    return bool(ACCOUNT_WORDS.search(servers_words(error)))
+
+
 def is_about_the_request(error: object) -> bool:
     """Whether an error that has no status of its own blames the learner's request."""
-    if not isinstance(error, dict) or ABOUT_THE_ACCOUNT.search(str(error)):
+    if not isinstance(error, dict) or is_about_the_account(error):
         return False
     if error.get("type") == "invalid_request_error":
         return True

@@ -117,14 +117,6 @@ REQUEST = {
     },
 }
 
-# An item with an id and none of these would stand for one that the provider stored.
-OWN_CONTENT = {
-    "message": ("role",),
-    "function_call": ("name",),
-    "function_call_output": ("call_id",),
-    "reasoning": ("encrypted_content", "content"),
-}
-
 
 def allowed_request(path: str, body: Json) -> Json:
     """Give a copy of a request that is fit to pass on, or refuse it."""
@@ -155,8 +147,6 @@ def allowed(value: Any, shape: Any, where: str, *, is_echo: bool) -> Any:
     if isinstance(shape, TextOr):
         if isinstance(value, str):
             return value
-        if shape is CONTENT and not (isinstance(value, dict) and "type" in value):
-            raise invalid(where, "a string. json.dumps turns a result into one")
         shape = shape.fields
 
     if not isinstance(value, dict):
@@ -175,6 +165,8 @@ def allowed_fields(fields: Json, shapes: Json, prefix: str, *, is_echo: bool) ->
     is_echo = is_echo or is_from_a_model(fields, shapes)
     kept = {}
     for name, value in fields.items():
+        if shapes.get(name) is CONTENT and not isinstance(value, str | list | None):
+            raise invalid(prefix + name, "a string. json.dumps turns a result into one")
         if name in shapes:
             kept[name] = allowed(value, shapes[name], prefix + name, is_echo=is_echo)
         elif value is not None and not is_echo:
@@ -193,8 +185,15 @@ def is_reference(item: Json) -> bool:
     """Whether an item of the Responses API only names one that the provider stored."""
     if item.get("id") is None:
         return False
-    names = OWN_CONTENT.get(str(item.get("type") or "message"), ())
-    return not any(item.get(name) for name in names)
+
+    match item.get("type"):
+        case "reasoning":
+            return not (item.get("encrypted_content") or item.get("content"))
+        case "function_call":
+            return item.get("arguments") is None
+        case "function_call_output":
+            return item.get("output") is None
+    return item.get("role") is None or item.get("content") is None
 
 
 def not_allowed(where: str, detail: str = "") -> Refused:
