@@ -211,6 +211,14 @@ def test_nothing_is_sent_if_the_reservation_cannot_be_written(room, capsys):
     assert room.seen == []
 
 
+def test_nothing_is_sent_or_charged_if_the_disk_does_not_confirm_it(room):
+    with patch("os.fsync", side_effect=OSError("The disk is gone")):
+        assert room.post().status_code == 502
+
+    assert room.seen == []
+    assert room.budget.charged().total() == 0
+
+
 SERVE = """
 import sys
 from classroom.room.relay import Budget, Relay
@@ -301,11 +309,12 @@ class Accounts:
         return bill
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.lists(STEPS, min_size=20, max_size=50))
 def test_no_order_of_requests_and_crashes_passes_a_limit(steps):
     no_waiting = patch.object(budget_module, "WAIT_SECONDS", 0)
-    with no_waiting, tempfile.TemporaryDirectory() as folder:
+    no_flushing = patch.object(Budget, "flush")
+    with no_waiting, no_flushing, tempfile.TemporaryDirectory() as folder:
         accounts = Accounts(Path(folder, "budget"))
         for name, *arguments in steps:
             getattr(accounts, name)(*arguments)

@@ -5,6 +5,7 @@ provider's own count, or a refusal that cost nothing, lowers that charge afterwa
 So whatever goes wrong in between, a crash included, the file never shows too little.
 """
 
+import os
 import sqlite3
 import threading
 import time
@@ -22,7 +23,7 @@ RETRY_SECONDS = 5
 
 SET_UP = """
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = FULL;
+PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS limits (
     id INTEGER PRIMARY KEY, for_class INTEGER NOT NULL, for_each INTEGER NOT NULL
 );
@@ -57,6 +58,7 @@ class Budget:
             file, isolation_level=None, check_same_thread=False
         )
         self.database.executescript(SET_UP)
+        self.log = Path(f"{file}-wal").absolute()  # SQLite writes each change here.
         self.changed = threading.Condition()  # Its lock guards the database too.
         self.under_way: set[Reservation] = set()
 
@@ -73,6 +75,7 @@ class Budget:
                 "UPDATE limits SET for_class = ?, for_each = ?", (for_class, for_each)
             )
             self.changed.notify_all()
+        self.flush()
 
     def set_limit_of(self, learner_id: int, tokens: int) -> None:
         """Give one learner a limit in place of `for_each`. The class's still holds."""
@@ -84,6 +87,7 @@ class Budget:
                 (learner_id, tokens),
             )
             self.changed.notify_all()
+        self.flush()
 
     def limits(self) -> Limits:
         with self.changed:
@@ -118,6 +122,15 @@ class Budget:
         Requests that are under way never shrink this one, nor make its budget count as
         spent. They will give most of their tokens back, so it waits for them.
         """
+        reservation = self.wait_to_reserve(learner_id, least, most)
+        try:
+            self.flush()
+        except OSError:
+            self.settle(reservation, 0)
+            raise
+        return reservation
+
+    def wait_to_reserve(self, learner_id: int, least: int, most: int) -> Reservation:
         deadline = time.monotonic() + WAIT_SECONDS
         with self.changed:
             while True:
@@ -176,6 +189,14 @@ class Budget:
             "ON CONFLICT (id) DO UPDATE SET charged = charged + excluded.charged",
             (learner_id, tokens),
         )
+
+    def flush(self) -> None:
+        """Wait until every change so far would outlast a power cut too.
+
+        SQLite would wait inside our lock, and so 30 requests one after another.
+        """
+        with self.log.open("r+b") as log:
+            os.fsync(log.fileno())
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -116,7 +116,7 @@ class Relay:
         most = question.most_input_tokens + cap
         try:
             return self.budget.reserve(learner_id, least, most)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             cause = f"The budget's file cannot be written: {error}"
             raise upstream.failures.refused_the_teacher(cause) from None
 
