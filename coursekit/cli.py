@@ -3,6 +3,8 @@
 Each subcommand imports what it needs when it runs, so that all of them start quickly.
 """
 
+import importlib
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -110,6 +112,7 @@ def report(paths: tuple[Path, ...], csv_file: Path | None) -> None:
     """For instructors: who is stuck where.
 
     PATHS are learners' folders, zips or progress files, or one that holds them all.
+    A room's folder, such as my-room, will do too.
     """
     from coursekit.folder.report import report
 
@@ -138,6 +141,41 @@ def record(numbers: tuple[str, ...]) -> None:
 
     recorder = PROJECT / "classroom" / "recorder.py"
     sys.exit(subprocess.call([sys.executable, recorder, *numbers]))
+
+
+@main.command(context_settings=PASS_ON, add_help_option=False)
+@click.argument("room_options", nargs=-1, type=click.UNPROCESSED)
+def room(room_options: tuple[str, ...]) -> None:
+    """For instructors: serve the site to a class, with a live board and a model."""
+    require_in_project("classroom/room", "The room is not installed.")
+    install_missing(PROJECT / "classroom" / "room-requirements.txt")
+
+    # It runs in this process, so that whatever stops this command stops the room.
+    sys.path.insert(0, str(PROJECT))
+    sys.argv[1:] = room_options
+    runpy.run_module("classroom.room", run_name="__main__")
+
+
+def install_missing(requirements: Path) -> None:
+    """Install a file of pins, unless each is there. Then it needs no network."""
+    pins = requirements.read_text("utf-8").split()
+    if all(is_installed(pin) for pin in pins):
+        return
+
+    click.echo(f"Installing {' and '.join(pins)}.")
+    pip = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
+    if subprocess.call([*pip, "--quiet", *pins]) != 0:
+        raise CoursekitError(
+            "The install failed: pip gives the cause above. It needs the internet once."
+        )
+    importlib.invalidate_caches()
+
+
+def is_installed(pin: str) -> bool:
+    from importlib.metadata import distributions
+
+    name, _, version = pin.partition("==")
+    return any(found.version == version for found in distributions(name=name))
 
 
 def require_in_project(name: str, fault: str) -> None:

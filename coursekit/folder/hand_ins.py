@@ -1,6 +1,7 @@
-"""Find the learners in what a room handed in.
+"""Find the learners in what a class handed in, or in the folder of a live room.
 
 Each progress file is one row, named after the file, folder or zip that was handed in.
+A room keeps each learner's name beside their progress file.
 """
 
 import os
@@ -8,8 +9,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
-from coursekit.folder.progress import Progress
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from coursekit.errors import CoursekitError
+from coursekit.folder.progress import Progress, read_file, read_progress
 from coursekit.folder.unpack import Item, is_zip, items_in
 from coursekit.support.text import printable
 
@@ -18,6 +23,23 @@ ENDINGS = re.compile(r"(?i)(\.(zip|jsonl?|txt|rar|7z|tar|gz))+$")
 NOBODYS_NAME = re.compile(
     r"(?i)(progress|my-lessons|work|archive|.+-main|.+-master)([ ()\d-]|copy)*"
 )
+
+# A room's folder holds room.json, and learners/7/learner.json for its seventh learner.
+ROOM_FILE = "room.json"
+MEMBERS = "learners"
+MEMBER_FILE = "learner.json"
+
+Status = Literal["joined", "left", "removed"]
+
+
+class Member(BaseModel):
+    """Who a learner in a room is."""
+
+    id: int
+    name: str
+    token_hash: str
+    joined: AwareDatetime
+    status: Status = "joined"
 
 
 @dataclass
@@ -61,11 +83,16 @@ class Learner:
 
 def read_learners(paths: list[Path]) -> list[Learner]:
     """Give a learner for each progress file, and for each hand-in that has none."""
-    hand_ins = [HandIn(path, items_in(path)) for path in dict.fromkeys(paths)]
+    learners = []
+    hand_ins = []
+    for path in dict.fromkeys(paths):
+        if is_room(path):
+            learners += learners_of_room(path)
+        else:
+            hand_ins.append(HandIn(path, items_in(path)))
+
     if len(hand_ins) == 1:
         hand_ins = split_class(hand_ins[0])
-
-    learners = []
     for hand_in in hand_ins:
         learners += learners_in(hand_in)
 
@@ -73,9 +100,38 @@ def read_learners(paths: list[Path]) -> list[Learner]:
     names = Counter(learner.name for learner in learners)
     for learner in learners:
         if names[learner.name] > 1:
-            learner.name = str(learner.path)
+            learner.name = told_apart(learner)
         learner.name = printable(learner.name)
     return learners
+
+
+def told_apart(learner: Learner) -> str:
+    """A hand-in's path has the name in it, but a room's has only a number."""
+    if is_room(learner.path.parent.parent):
+        return f"{learner.name} ({learner.path})"
+    return str(learner.path)
+
+
+def is_room(path: Path) -> bool:
+    try:
+        return (path / ROOM_FILE).is_file()
+    except OSError:  # The folder cannot be read, which its row will say.
+        return False
+
+
+def learners_of_room(folder: Path) -> list[Learner]:
+    """Give a room's learners by name, without those whom the teacher removed."""
+    learners = []
+    for file in folder.glob(f"{MEMBERS}/*/{MEMBER_FILE}"):
+        try:
+            member = Member.model_validate_json(read_file(file))
+        except ValidationError:
+            raise CoursekitError(f"{file} is damaged.") from None
+
+        if member.status != "removed":
+            progress = read_progress(file.parent)
+            learners.append(Learner(member.name, file.parent, progress))
+    return sorted(learners, key=lambda learner: learner.name.casefold())
 
 
 def split_class(given: HandIn) -> list[HandIn]:

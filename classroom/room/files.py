@@ -1,0 +1,53 @@
+"""Write so that what the room has accepted outlasts a crash or a cut in the power."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from coursekit.errors import CoursekitError
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+def write_to_disk(file: Path, text: str, mode: str) -> None:
+    with file.open(mode, encoding="utf-8") as opened:
+        opened.write(text)
+        opened.flush()
+        os.fsync(opened.fileno())
+
+
+def save(file: Path, record: BaseModel) -> None:
+    """Write beside the file and then swap, so that nobody ever finds half of it."""
+    partial = file.with_name(f".{file.name}.partial")
+    write_to_disk(partial, record.model_dump_json(indent=1), "w")
+    partial.replace(file)
+
+
+def load(file: Path, shape: type[Record]) -> Record:
+    try:
+        return shape.model_validate_json(file.read_bytes())
+    except ValidationError:
+        raise CoursekitError(
+            f"{file} is damaged. Mend it, or start a new class with --dir NEW-FOLDER."
+        ) from None
+
+
+def append_lines(file: Path, records: Sequence[BaseModel]) -> None:
+    # The break comes first, so that a torn line cannot spoil the next.
+    text = "".join(f"\n{record.model_dump_json()}" for record in records)
+    if text:
+        write_to_disk(file, text, "a")
+
+
+def read_lines(file: Path, shape: type[Record]) -> Iterator[Record]:
+    """Give each whole line. A torn one was never accepted, so it will come again."""
+    if not file.exists():
+        return
+
+    for line in file.read_bytes().splitlines():
+        with suppress(ValidationError):
+            yield shape.model_validate_json(line)

@@ -1,0 +1,39 @@
+"""How much the room takes. classroom/room.md states the same figures."""
+
+import threading
+import time
+
+MAX_LEARNERS = 500
+MAX_NAME_CHARACTERS = 40
+MAX_REQUEST_BYTES = 64_000  # The relay has a limit of its own.
+MAX_EVENTS_AT_ONCE = 200
+MAX_EVENTS_EACH = 10_000  # So a learner's file stays within what `report` reads.
+MAX_EXERCISES_EACH = 200
+MAX_BUDGET = 10**12  # tokens
+
+REQUESTS_AT_FIRST = 100
+REQUESTS_A_SECOND = 5
+
+
+class Pace:
+    """One learner's allowance of requests, which refills as time passes.
+
+    It goes by learner and not by address, as a whole class may be behind one proxy.
+    """
+
+    def __init__(self) -> None:
+        self.left = float(REQUESTS_AT_FIRST)
+        self.counted_at = time.monotonic()
+        self.lock = threading.Lock()
+
+    def allows_another(self) -> bool:
+        with self.lock:
+            now = time.monotonic()
+            earned = (now - self.counted_at) * REQUESTS_A_SECOND
+            self.left = min(self.left + earned, REQUESTS_AT_FIRST)
+            self.counted_at = now
+            if self.left < 1:
+                return False
+
+            self.left -= 1
+            return True
