@@ -7,22 +7,20 @@ and swaps it for a cookie that no script can read.
 import gzip
 from datetime import UTC, datetime
 from io import BytesIO
-from typing import Annotated
 
 import segno
 from flask import Blueprint, Response, jsonify, redirect, render_template, request
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from classroom.room.amounts import tokens
 from classroom.room.learner import Learner
-from classroom.room.limits import MAX_BUDGET
 from classroom.room.overview import overview
 from classroom.room.refusals import Refusal, read_body
 from classroom.room.relay import Budget, Relay
 from classroom.room.room import Room, is_same
 from classroom.room.site_files import Site
 
-Tokens = Annotated[int, Field(ge=0, le=MAX_BUDGET)]
 NEEDS_NO_COOKIE = ("board.page", "board.page_without_slash", "board.enter")
 NOT_THE_TEACHER = "Open the board by its private link, which the room's terminal shows."
 
@@ -36,12 +34,12 @@ class Door(BaseModel):
 
 
 class ClassBudget(BaseModel):
-    for_class: Tokens
-    for_each: Tokens
+    for_class: str
+    for_each: str
 
 
 class OwnBudget(BaseModel):
-    limit: Tokens
+    limit: str
 
 
 def board(room: Room, site: Site, relay: Relay, budget: Budget, link: str) -> Blueprint:
@@ -122,13 +120,13 @@ def board(room: Room, site: Site, relay: Relay, budget: Budget, link: str) -> Bl
     @routes.put("/board/budget")
     def set_budget() -> ResponseReturnValue:
         wanted = read_body(ClassBudget)
-        budget.set_limits(for_class=wanted.for_class, for_each=wanted.for_each)
+        budget.set_limits(amount(wanted.for_class), amount(wanted.for_each))
         return "", 204
 
     @routes.put("/board/learners/<int:learner_id>/budget")
     def set_own_budget(learner_id: int) -> ResponseReturnValue:
         learner = learner_with(learner_id)
-        budget.set_limit_of(learner.member.id, read_body(OwnBudget).limit)
+        budget.set_limit_of(learner.member.id, amount(read_body(OwnBudget).limit))
         return "", 204
 
     @routes.delete("/board/learners/<int:learner_id>")
@@ -137,6 +135,13 @@ def board(room: Room, site: Site, relay: Relay, budget: Budget, link: str) -> Bl
         return "", 204
 
     return routes
+
+
+def amount(typed: str) -> int:
+    try:
+        return tokens(typed)
+    except ValueError as error:
+        raise Refusal(400, "bad_amount", str(error)) from None
 
 
 def compressed(response: Response) -> Response:

@@ -3,7 +3,6 @@
 import re
 import sys
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,30 +10,14 @@ import click
 import segno
 
 from classroom.room import network
+from classroom.room.amounts import tokens
 from classroom.room.app import make_app, relay_for
-from classroom.room.limits import MAX_BUDGET
 from classroom.room.relay import Budget
 from classroom.room.room import Room, open_room
 from classroom.room.site_files import NotASite, Site
 from coursekit import advice
 from coursekit.errors import CoursekitError
 from coursekit.folder.originals import PROJECT
-
-AMOUNT = re.compile(r"(\d+|\d+\.\d+(?=[km]))([km]?)")
-SCALES = {"": 1, "k": 1000, "m": 1_000_000}
-
-
-def tokens(typed: str) -> int:
-    """Read "200000", "200,000", "200k" or "1.5M"."""
-    bare = re.sub(r"[,_ ](?=\d{3})", "", typed.strip().lower())
-    match = AMOUNT.fullmatch(bare)
-    if not match:
-        raise ValueError("Give a number of tokens, such as 500000, 500k or 2M.")
-
-    amount = int(Decimal(match[1]) * SCALES[match[2]])
-    if amount > MAX_BUDGET:
-        raise ValueError(f"The most is {MAX_BUDGET:,} tokens.")
-    return amount
 
 
 def public_address(typed: str) -> str:
@@ -53,7 +36,7 @@ def public_address(typed: str) -> str:
     "--budget",
     "for_class",
     type=tokens,
-    help="Tokens that the whole class may use, such as 2M. With none, nothing is spent.",
+    help="Tokens for the whole class, such as 2M. With none, nothing is spent.",
 )
 @click.option("--each", "for_each", type=tokens, help="Tokens for each, such as 100k.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8400, show_default=True)

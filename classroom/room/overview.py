@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 
 from classroom.room.learner import Help, Learner
 from classroom.room.site_files import Lesson
-from coursekit.folder.progress import Progress
+from coursekit.folder.progress import Progress, place_of
 from coursekit.folder.report import hardest
 
 MISSES_FOR_HELP = 3
@@ -142,14 +142,9 @@ def columns_for(lessons: list[Lesson], rows: list[Row]) -> list[Columns]:
     exercises.update(name for name, _ in others.most_common(MAX_OTHER_COLUMNS))
 
     by_lesson: dict[str, list[str]] = {}
-    for exercise in sorted(exercises, key=in_course_order):
+    for exercise in sorted(exercises, key=place_of):
         by_lesson.setdefault(exercise.partition(".")[0], []).append(exercise)
     return [
         {"title": titles.get(number, ""), "exercises": names}
         for number, names in by_lesson.items()
     ]
-
-
-def in_course_order(exercise: str) -> list[int]:
-    """03.10 comes after 03.9."""
-    return [int(part) for part in exercise.split(".")]
