@@ -6,7 +6,7 @@ clock, since a learner's may be wrong. Theirs only tells one event from another.
 
 import threading
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +20,7 @@ from coursekit.folder.hand_ins import MEMBER_FILE, Member, Status
 
 HELP_FILE = "help.jsonl"
 EXERCISE = r"^[0-9]{2}\.[0-9]{1,2}$"
+A_BREAK = timedelta(hours=1)  # Yesterday's last miss is not a call for help now.
 
 Help = Literal["hint", "solution"]
 
@@ -64,8 +65,9 @@ class Learner:
 
         self.progress = progress.Progress()
         self.opened: dict[str, Help] = {}
-        self.first_missed: dict[str, datetime] = {}
         self.working_on: str | None = None  # the latest miss, until a new pass
+        self.stuck_since: datetime = member.joined
+        self.checked_at: datetime = member.joined
         self.heard_at: datetime = member.joined
         self.seen: set[tuple[str, str, datetime]] = set()
 
@@ -126,9 +128,10 @@ class Learner:
 
         if check.passed:
             self.working_on = None
-        else:
+        elif check.exercise != self.working_on or check.at - self.checked_at >= A_BREAK:
             self.working_on = check.exercise
-            self.first_missed.setdefault(check.exercise, check.at)
+            self.stuck_since = check.at
+        self.checked_at = check.at
 
 
 def as_line(event: Event) -> CheckLine | HelpLine:

@@ -60,6 +60,7 @@ def learner_api(room: Room, site: Site, relay: Relay) -> Blueprint:
         return redirect(f"../{room.settings.code if is_our_code(code) else 'unknown'}")
 
     @api.post("/join/<code>")
+    @api.post("/join/<code>/")
     def join(code: str) -> ResponseReturnValue:
         if not is_our_code(code):
             raise Refusal(404, "wrong_code", WRONG_CODE)

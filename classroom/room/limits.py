@@ -1,7 +1,7 @@
 """How much the room takes. classroom/room.md states the same figures."""
 
 import threading
-import time
+from time import monotonic
 
 MAX_LEARNERS = 500
 MAX_NAME_CHARACTERS = 40
@@ -23,12 +23,12 @@ class Pace:
 
     def __init__(self) -> None:
         self.left = float(REQUESTS_AT_FIRST)
-        self.counted_at = time.monotonic()
+        self.counted_at = monotonic()
         self.lock = threading.Lock()
 
     def allows_another(self) -> bool:
         with self.lock:
-            now = time.monotonic()
+            now = monotonic()
             earned = (now - self.counted_at) * REQUESTS_A_SECOND
             self.left = min(self.left + earned, REQUESTS_AT_FIRST)
             self.counted_at = now

@@ -8,12 +8,13 @@ from classroom.room.limits import MAX_NAME_CHARACTERS
 from classroom.room.refusals import Refusal
 from coursekit.support.text import IN_PROSE
 
+BLANK_LETTERS = "\u115f\u1160\u3164\uffa0"  # Hangul's fillers, which show as nothing
+
 
 def clean_name(typed: str) -> str:
     """Give the name without stray spaces, or the invisible marks that a paste adds."""
     spaced = " ".join(unicodedata.normalize("NFC", typed).split())
-    visible = [each for each in spaced if each.isprintable() or each in IN_PROSE]
-    name = " ".join("".join(visible).split())
+    name = " ".join("".join(filter(is_writing, spaced)).split())
 
     if not any(character.isalnum() for character in name):
         raise Refusal(400, "bad_name", "Type your name, with at least one letter.")
@@ -21,6 +22,12 @@ def clean_name(typed: str) -> str:
         message = f"A name may have at most {MAX_NAME_CHARACTERS} characters."
         raise Refusal(400, "bad_name", message)
     return name
+
+
+def is_writing(character: str) -> bool:
+    if character in BLANK_LETTERS:
+        return False
+    return character.isprintable() or character in IN_PROSE
 
 
 def unused_name(name: str, others: Iterable[str]) -> str:

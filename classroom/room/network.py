@@ -7,8 +7,8 @@ import sys
 from ipaddress import IPv4Address
 
 import psutil
-import waitress
 from flask import Flask
+from waitress.server import create_server
 
 from classroom.room import relay
 from coursekit.errors import CoursekitError
@@ -74,7 +74,7 @@ def serve(app: Flask, listener: socket.socket) -> None:
     """Answer requests until Ctrl-C."""
     # It warns of each request that waits for a thread, as many do when a class starts.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    waitress.create_server(
+    create_server(
         app,
         sockets=[listener],
         threads=relay.MAX_AT_ONCE + SPARE_THREADS,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, TypedDict
 
-from classroom.room.learner import Help, Learner
+from classroom.room.learner import A_BREAK, Help, Learner
 from classroom.room.site_files import Lesson
 from coursekit.folder.progress import Progress, place_of
 from coursekit.folder.report import hardest
@@ -13,7 +13,6 @@ from coursekit.folder.report import hardest
 MISSES_FOR_HELP = 3
 MINUTES_FOR_HELP = 5
 MINUTES_TO_IDLE = 10
-MINUTES_TO_GONE = 60  # Yesterday's last miss is not a call for help now.
 MAX_OTHER_COLUMNS = 60
 
 
@@ -64,7 +63,7 @@ class Snapshot:
 
     def is_here(self) -> bool:
         has_left = self.row["state"] == "left"
-        return not has_left and self.row["quiet_minutes"] < MINUTES_TO_GONE
+        return not has_left and timedelta(minutes=self.row["quiet_minutes"]) < A_BREAK
 
 
 def overview(learners: list[Learner], lessons: list[Lesson], now: datetime) -> Overview:
@@ -110,11 +109,11 @@ def minutes_between(earlier: datetime, later: datetime) -> int:
 def need_of(learner: Learner, now: datetime) -> Need | None:
     """Give what holds a learner up, once it has taken many tries or a long time."""
     exercise = learner.working_on
-    if exercise is None:
+    if exercise is None or now - learner.checked_at >= A_BREAK:
         return None
 
     misses = learner.progress.misses[exercise]
-    minutes = minutes_between(learner.first_missed[exercise], now)
+    minutes = minutes_between(learner.stuck_since, now)
     if misses < MISSES_FOR_HELP and minutes < MINUTES_FOR_HELP:
         return None
     return {"exercise": exercise, "misses": misses, "minutes": minutes}
