@@ -4,12 +4,13 @@ python classroom/solved.py FOLDER
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import nbformat
 
 from classroom.recorder import execute, solved
-from coursekit import advice
+from coursekit import CoursekitError, advice
 from coursekit.course.exercises.lesson13 import SOLUTIONS
 from coursekit.course.learners_file import FILE, starter_with
 from coursekit.folder.lessons import hand_out, lesson_files
@@ -34,4 +35,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except CoursekitError as error:
+        sys.exit(str(error))

@@ -42,12 +42,12 @@ _Transport.handle_request = _handle_and_note
 def recordings_used(lesson: Path) -> list[Json]:
     """Give the recording of each request that the solved lesson sends."""
     ask_once = ASK_EVERY_WIDGET.replace("(True, False)", "(False,)")
-    last = new_code_cell("print(*_asked, sep='|')")
+    last = new_code_cell("for _file in _asked: print(_file)")
     cells = [new_code_cell(SPY), *solved(lesson).cells, new_code_cell(ask_once), last]
     notebook = execute(new_notebook(cells=cells))
 
     printed = "".join(output.text for output in notebook.cells[-1].outputs)
-    return [json.loads(Path(file).read_bytes()) for file in printed.strip().split("|")]
+    return [json.loads(Path(file).read_bytes()) for file in printed.splitlines()]
 
 
 def tokens_in(recording: Json) -> tuple[int, int] | None:
