@@ -1,6 +1,6 @@
 """Build the course's web site: pages to read, and lessons that run in the browser.
 
-python classroom/website.py FOLDER
+python classroom/website.py FOLDER [--lessons 00-04]
 """
 
 import argparse
@@ -10,7 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from classroom.web import contents, lite, pages
+from classroom.authoring.review import review
+from classroom.recorder import importing_from
+from classroom.web import edition
+from coursekit.errors import CoursekitError
+from coursekit.folder.originals import lesson_files
 
 # What the last build wrote, and so all that the next one may delete.
 LEDGER = ".site-files"
@@ -37,13 +41,35 @@ def publish(built: Path, folder: Path) -> None:
     shutil.copytree(built, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     for stale in (old - new) & files_in(folder):
         (folder / stale).unlink()
+        for parent in Path(stale).parents[:-1]:
+            if not any((folder / parent).iterdir()):
+                (folder / parent).rmdir()
     ledger.write_text("\n".join(sorted(new)), "utf-8")
+
+
+def build(lessons: list[Path], scratch: Path) -> Path:
+    """Build a site of these lessons in a scratch folder, and give its own folder."""
+    course = scratch / "course"
+    edition.make(course, lessons)
+
+    # The copy builds itself, so all that it imports sees only its own lessons.
+    site = scratch / "site"
+    command = [sys.executable, "-m", "classroom.web", str(site), str(scratch)]
+    subprocess.run(command, cwd=course, env=importing_from(course), check=True)
+    return site
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+    parser.add_argument(
+        "--lessons",
+        nargs="+",
+        action="extend",
+        help="only these, such as 00-04 or 0-6,10,13",
+    )
+    options = parser.parse_args()
+    folder = options.folder
     if not is_free(folder):
         sys.exit(
             f"{folder} holds something other than this site. "
@@ -52,13 +78,16 @@ def main() -> None:
     if not (shutil.which("node") and shutil.which("npm")):
         sys.exit("The build needs Node.js and npm, to prepare Python for the browser.")
 
-    with tempfile.TemporaryDirectory() as temporary:
-        scratch = Path(temporary)
-        built = scratch / "site"
+    try:
+        typed = options.lessons
+        lessons = edition.choose(" ".join(typed)) if typed else lesson_files()
+        review(lessons)
+    except CoursekitError as error:
+        sys.exit(f"{error}\n\nNothing was built.")
+
+    with tempfile.TemporaryDirectory() as scratch:
         try:
-            pages.build(built, scratch)
-            lite.build(built, scratch)
-            contents.build(built)
+            built = build(lessons, Path(scratch))
         except subprocess.CalledProcessError:
             sys.exit(f"The build failed, for the reason above. {folder} is as it was.")
         publish(built, folder)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 from classroom.web import runtime
 from coursekit.folder.ledger import LEDGER
@@ -37,7 +38,7 @@ SETTINGS = {
 
 def address(lesson: Path) -> str:
     """Give the address at which a lesson runs, from the site's root."""
-    return f"run/lab/index.html?path=my-lessons/{lesson.name}"
+    return f"run/lab/index.html?path=my-lessons/{quote(lesson.name)}"
 
 
 def build(site: Path, scratch: Path) -> None:

@@ -14,7 +14,8 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from classroom.recorder import CHECK_LINE, exercises_of, read_notebook
+from classroom.authoring.exercises import CHECK_LINE, exercises_by_name
+from classroom.recorder import read_notebook
 from classroom.usb import copy_course
 from classroom.web.lite import address
 from classroom.web.runtime import private
@@ -30,6 +31,7 @@ COURSE_ZIP = "function-calling.zip"
 # A link in a lesson to a program, and a page of the manual that a lesson names.
 PROGRAM_LINK = re.compile(r"\]\(([\w/-]+\.(?:py|jinja))\)")
 MANUAL_PAGE = re.compile(r"(?<!\[)`(docs/[\w-]+\.md)`")
+NAMED_LESSONS = re.compile(r"\b([0-9]{2})(?:\s+to\s+([0-9]{2}))?\b")
 CONFIGURATION = """
 project = html_title = "Function calling"
 extensions = ["myst_nb"]
@@ -39,6 +41,7 @@ html_static_path = ["_static"]
 html_css_files = ["course.css"]
 nb_execution_mode = "off"
 myst_heading_anchors = 3
+suppress_warnings = ["toc.not_included"]  # a Markdown file beside a lesson
 exclude_patterns = ["notebooks/handbook"]  # made up, for lesson 14 to search
 """
 CONTENTS = {
@@ -129,7 +132,8 @@ def code_block(file: Path) -> str:
 
 def home_page() -> str:
     lessons = "\n".join(map(listing, lesson_files()))
-    page = (HERE / "home.md").read_text("utf-8")
+    paragraphs = (HERE / "home.md").read_text("utf-8").split("\n\n")
+    page = "\n\n".join(filter(names_no_absent_lesson, paragraphs))
     start = address(lesson_files()[0])
     page = page.format(start=start, lessons=lessons, get=where_to_get_it())
     for caption, pages in CONTENTS.items():
@@ -138,18 +142,29 @@ def home_page() -> str:
     return page
 
 
+def names_no_absent_lesson(paragraph: str) -> bool:
+    """Tell whether each lesson that a paragraph names, as 10 or 00 to 06, is here."""
+    if "lesson" not in paragraph.lower():
+        return True
+
+    named: set[int] = set()
+    for first, last in NAMED_LESSONS.findall(paragraph):
+        named.update(range(int(first), int(last or first) + 1))
+    return named <= {int(number_of(lesson)) for lesson in lesson_files()}
+
+
 def listing(lesson: Path) -> str:
     """Give a lesson's line on the home page: its link, and the question in bold."""
     opening = read_notebook(lesson).cells[0].source
     bold = re.search(r"\*\*(.*?)\*\*", opening, re.DOTALL)
     question = " ".join(bold[1].split()) if bold else ""
-    return f"- [](notebooks/{lesson.name})<br>{question}"
+    return f"- [](<notebooks/{lesson.name}>)<br>{question}"
 
 
 def for_reading(lesson: Path) -> NotebookNode:
     """Give the lesson as its page shows it."""
     notebook = read_notebook(lesson)
-    notebook.metadata.language_info.pygments_lexer = "python"
+    notebook.metadata.language_info = {"name": "python", "pygments_lexer": "python"}
 
     title, _, rest = notebook.cells[0].source.partition("\n")
     link = f'<a class="run" href="../{address(lesson)}">Run this lesson</a>'
@@ -201,7 +216,7 @@ def fold(label: str, body: str, attributes: str) -> str:
 
 
 def folded_help(lesson: Path, name: str) -> str:
-    exercise = getattr(exercises_of(lesson), name)
+    exercise = exercises_by_name(lesson)[name]
     hint = f"<p>{escape(exercise.hint_text)}</p>"
     solution = f"````python\n{exercise.solution_code.strip()}\n````"
     folds = [

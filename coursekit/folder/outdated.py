@@ -133,5 +133,6 @@ def running_lesson(ran: list[str], ledger: Ledger) -> Path | None:
         digests = {trace.digest for trace in ledger.all_traces(lesson.name)}
         matches[lesson] = len(digests.intersection(ran))
 
-    (best, most), (_, second_most) = matches.most_common(2)
+    (best, most), *others = matches.most_common(2)
+    second_most = others[0][1] if others else 0  # A site may have just one lesson.
     return best if most > second_most else None
