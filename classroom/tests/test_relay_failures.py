@@ -50,6 +50,8 @@ def assert_private(response):
         (307, {}, 502, "provider_refused", FREE),
         (429, {"type": "insufficient_quota"}, 502, "provider_refused", FREE),
         (400, {"message": "API key not valid."}, 502, "provider_refused", FREE),
+        (400, {"message": "Your team org-School"}, 502, "provider_refused", FREE),
+        (400, {"code": "model_not_found"}, 502, "provider_refused", FREE),
         (429, {}, 429, "room_busy", FREE),
         (503, {}, 429, "room_busy", FREE),
         (400, {"code": "invalid_value", "param": KEY}, 400, "invalid_value", FREE),

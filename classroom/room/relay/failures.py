@@ -35,10 +35,10 @@ PIECE_OF_A_KEY = 6  # characters
 
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 # Some providers refuse a key or an account with the status of a bad request.
-ACCOUNT_CODES = re.compile(r"api_key|insufficient_quota|billing|credit|spend_limit")
+ACCOUNT_CODES = re.compile(r"api_key|quota|billing|credit|spend_limit|model_not_found")
 ACCOUNT_WORDS = re.compile(
     r"(incorrect|invalid) api key|api key (not|expired)|credit balance"
-    r"|organization (must|has)",
+    r"|your (organi[sz]ation|account|subscription|project|team)",
     re.IGNORECASE,
 )
 LOOKS_PRIVATE = re.compile(
@@ -180,7 +180,7 @@ def private_texts(provider: Provider, key: str) -> list[str]:
 
 
 def is_about_the_account(error: object) -> bool:
-    """Whether an error blames the teacher's key, credit or organisation."""
+    """Whether an error blames the teacher's key, account or choice of model."""
     fields = error if isinstance(error, dict) else {}
     if ACCOUNT_CODES.search(f"{fields.get('code')} {fields.get('type')}"):
         return True
