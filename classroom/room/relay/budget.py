@@ -217,7 +217,8 @@ def spent(code: str, whose: str, left: int, needed: int) -> Refused:
         403,
         code,
         f"{whose} budget for the room's model has {max(left, 0):,} tokens left, and "
-        f"this request needs room for {needed:,}. Ask your teacher to raise it.",
+        f"this request needs room for {needed:,}. Ask your teacher to raise it. "
+        "A shorter conversation needs less.",
     )
 
 
