@@ -295,15 +295,18 @@ def measure_loads(site: Path, scratch: Path) -> bool:
     print(f"{AT_ONCE} first loads at once, of what Chromium fetches for lesson 03")
     copy = browser.compressed_copy(site, scratch / "copy")
     with browser.nginx(copy, scratch) as origin:
-        paths = browser.visit(origin, scratch).paths
-        first_loads("nginx", origin, paths)
+        visit = browser.visit(origin, scratch)
+        first_loads("nginx", origin, visit.paths)
 
     with running_room(site, scratch / "room", env=settings(scratch)) as room:
         with cost_of(room):
-            first_loads("The room", room.base, paths)
+            first_loads("The room", room.base, visit.paths)
         lesson = f"{room.base}/{browser.address(browser.LESSON)}"
         seconds = browser.reach_first_call(lesson, scratch / "new-profile")
-    print(f"  From the room, Chromium alone reached the first call in {seconds:.1f} s")
+    print(
+        f"  One Chromium reached the first call in {seconds:.1f} s from the room, "
+        f"and in {visit.seconds:.1f} s from nginx"
+    )
     return True
 
 

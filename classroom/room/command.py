@@ -129,10 +129,13 @@ def apply_budget(
     limits = budget.limits()
     class_limit = limits.for_class
     each_limit = limits.for_each
+    given = {}
     if for_class is not None and for_class != room.settings.given_for_class:
         class_limit = for_class
+        given["given_for_class"] = for_class
     if for_each is not None and for_each != room.settings.given_for_each:
         each_limit = for_each
+        given["given_for_each"] = for_each
 
     lacks_each = for_class and for_each is None and not each_limit
     lacks_class = for_each and for_class is None and not class_limit
@@ -143,7 +146,7 @@ def apply_budget(
         )
 
     budget.set_limits(for_class=class_limit, for_each=each_limit)
-    room.change(given_for_class=for_class, given_for_each=for_each)
+    room.change(**given)
 
     if for_class not in (None, class_limit) or for_each not in (None, each_limit):
         click.echo(

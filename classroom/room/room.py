@@ -44,6 +44,7 @@ class Room:
         if not (folder / ROOM_FILE).exists():
             files.save(folder / ROOM_FILE, Settings())
         self.settings = files.load(folder / ROOM_FILE, Settings)
+        (folder / MEMBERS).mkdir(exist_ok=True)
 
         self.by_id: dict[int, Learner] = {}
         self.by_token: dict[str, Learner] = {}
@@ -87,7 +88,7 @@ class Room:
             )
 
             folder = self.folder / MEMBERS / str(member.id)
-            folder.mkdir(parents=True)
+            folder.mkdir()
             files.save(folder / MEMBER_FILE, member)
             learner = Learner(folder, member)
             self.seat(learner)

@@ -94,8 +94,8 @@ def test_a_restart_keeps_the_boards_budget_unless_an_option_is_new(start, folder
 
     start("--budget", "1M", "--each", "10k")
     budget.set_limits(for_class=5, for_each=4)
-    assert "as you set it on the board" in start("--budget", "1M", "--each", "10k")
     start()
+    assert "as you set it on the board" in start("--budget", "1M", "--each", "10k")
     assert vars(budget.limits()) == {"for_class": 5, "for_each": 4}
 
     start("--budget", "2M")

@@ -142,6 +142,15 @@ def test_report_keeps_the_names_of_namesakes_from_two_rooms(room, tmp_path):
     assert len(names) == 2 and all(name.startswith("Ana (") for name in names)
 
 
+def test_a_hand_in_called_room_does_not_make_a_room(room, tmp_path):
+    assert read_learners([room.folder]) == []
+
+    tell(room.join("Ana"), "00.1 passed")
+    (tmp_path / "collected").mkdir()
+    (room.folder / "learners/1/progress.jsonl").rename(tmp_path / "collected/room.json")
+    assert [each.name for each in read_learners([tmp_path / "collected"])] == ["room"]
+
+
 def test_one_who_leaves_stays_in_the_report_and_one_who_is_removed_does_not(room):
     ana = room.join("Ana")
     ben = room.join("Ben")

@@ -44,7 +44,7 @@ def test_a_learner_joins_comes_back_and_leaves_on_a_phone(browser, room):
         assert page.locator("html").evaluate(OVERFLOW)[0] == 0
 
         join(page, room, "Ana")
-        expect(page.get_by_role("heading")).to_have_text("The first lesson")
+        expect(page.get_by_text("The first lesson")).to_be_visible()
         stored = page.evaluate("JSON.parse(localStorage['coursekit-room:/'])")
 
         page.goto(room.link)
@@ -99,7 +99,7 @@ def test_a_teacher_runs_the_board_on_a_projector(browser, room, site, tmp_path):
         page.get_by_label("the whole class").fill("2M")
         page.get_by_label("each learner").fill("100k")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("cell", name="0 / 100K")).to_have_count(24)
+        expect(page.get_by_text("0 / 100K")).to_have_count(24)
 
         page.get_by_role("button", name="Close the door").click()
         page.get_by_role("button", name="Join link").click()
@@ -107,6 +107,13 @@ def test_a_teacher_runs_the_board_on_a_projector(browser, room, site, tmp_path):
         expect(page.get_by_text("The door is closed")).to_be_visible()
         page.locator("#qr").evaluate("picture => picture.decode()")
         page.keyboard.press("Escape")
+
+        page.get_by_role("button", name="Door closed").click()
+        expect(page.get_by_role("button", name="Close the door")).to_be_visible()
+        for number in range(30):
+            seat(room, f"Ahead {number}", event("17.1", "passed"))
+        page.get_by_label("All lessons").check()
+        expect(page.get_by_role("columnheader", name="17.1")).to_be_in_viewport()
 
         room.process.kill()
         expect(page.locator("#trouble")).to_contain_text("lost the room")

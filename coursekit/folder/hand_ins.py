@@ -114,7 +114,7 @@ def told_apart(learner: Learner) -> str:
 
 def is_room(path: Path) -> bool:
     try:
-        return (path / ROOM_FILE).is_file()
+        return (path / ROOM_FILE).is_file() and (path / MEMBERS).is_dir()
     except OSError:  # The folder cannot be read, which its row will say.
         return False
 

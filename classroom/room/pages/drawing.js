@@ -7,6 +7,7 @@ const BY_NAME = new Intl.Collator(undefined, { numeric: true });
 
 const drawnFrom = new WeakMap(); // by element: the JSON that it shows
 const tableRows = new Map(); // by a learner's id
+let followed = null;
 
 export const tokens = (count) => count.toLocaleString("en");
 
@@ -45,7 +46,7 @@ export function draw(state) {
   drawTable(state);
 }
 
-function drawHeader({ rows, is_open, budget, link }) {
+function drawHeader({ rows, is_open, budget, link, model }) {
   const here = rows.filter((row) => row.state !== "left");
   const idle = here.filter((row) => row.state === "idle");
   const learners = counted(here.length, "learner", "learners");
@@ -55,7 +56,8 @@ function drawHeader({ rows, is_open, budget, link }) {
   say("link-news", is_open ? `${learners} so far` : "The door is closed");
 
   const spent = `${BRIEF.format(budget.used_by_class)} of ${BRIEF.format(budget.for_class)}`;
-  say("show-budget", budget.for_class ? `Budget: ${spent} used` : "Budget: none");
+  const note = model ? "" : ", no live model";
+  say("show-budget", budget.for_class ? `Budget: ${spent} used${note}` : "Budget: none");
 }
 
 function drawNeeds({ rows, need_help }) {
@@ -84,10 +86,10 @@ function drawHardest({ hardest, columns }) {
   }
 
   const lesson = columns.find((each) => each.exercises.includes(worst.exercise));
-  const next = others.slice(0, 3).map((each) => `${each.exercise} (${each.people})`);
+  const next = others.slice(0, 2).map((each) => `${each.exercise} (${each.people})`);
   const notes = [lesson?.title, next.length && `Then ${next.join(", ")}`];
   say("hardest", `${worst.exercise}: ${counted(worst.people, "person", "people")}`);
-  say("next-hardest", notes.filter(Boolean).join(". "));
+  say("next-hardest", notes.filter(Boolean).join("\n"));
 }
 
 /** Give the lessons that anyone has begun, so that a projector has room for them. */
@@ -120,6 +122,36 @@ function drawTable(state) {
 
   const ids = rows.map((row) => row.id);
   fill(byId("rows"), ids, () => ids.map((id) => tableRows.get(id)));
+  followTheClass(state.rows, lessons);
+}
+
+/** Give the number of the lesson that is the furthest for most learners, such as "03". */
+function busiestLesson(rows) {
+  const people = new Map();
+  for (const row of rows) {
+    const furthest = Object.keys(row.cells).sort().at(-1)?.slice(0, 2);
+    if (furthest) people.set(furthest, (people.get(furthest) ?? 0) + 1);
+  }
+  const most = Math.max(...people.values());
+  return [...people.keys()].find((lesson) => people.get(lesson) === most);
+}
+
+/** When the class moves on to a lesson, bring it into sight, if the table is too wide. */
+function followTheClass(rows, lessons) {
+  const busiest = busiestLesson(rows);
+  const view = `${busiest} of ${lessons.length}`;
+  if (view === followed) return;
+  followed = view;
+
+  const grid = document.querySelector(".grid");
+  const headings = [...byId("headings").querySelectorAll("th")];
+  const first = headings.find((each) => each.textContent.startsWith(`${busiest}.`));
+  if (!first) return;
+
+  // It starts in the middle of what the names leave, or beside them on a phone.
+  const names = headings[0].offsetWidth;
+  const margin = Math.max(0, (grid.clientWidth - names) / 2 - 2 * first.offsetWidth);
+  grid.scrollLeft = first.offsetLeft - names - margin;
 }
 
 function nowOf(row, needsHelp) {
@@ -130,10 +162,10 @@ function nowOf(row, needsHelp) {
 }
 
 function headings({ lessons, hasTokens }) {
-  const row = element("tr", {});
-  for (const text of hasTokens ? ["Learner", "Now", "Tokens"] : ["Learner", "Now"]) {
-    row.append(element("th", { scope: "col" }, text));
-  }
+  const who = element("div", {}, element("span", { className: "name" }, "Learner"));
+  if (hasTokens) who.append(element("span", { className: "usage" }, "Tokens"));
+
+  const row = element("tr", {}, element("th", { scope: "col" }, who));
   for (const { title, exercises } of lessons) {
     for (const [place, exercise] of exercises.entries()) {
       row.append(element("th", { scope: "col", title, className: place ? "" : "first" }, exercise));
@@ -143,16 +175,15 @@ function headings({ lessons, hasTokens }) {
 }
 
 function rowCells({ id, name, now, usage, lessons }) {
-  const button = element("button", { value: id, dir: "auto", title: name }, name);
-  const cells = [
-    element("th", { scope: "row" }, button),
-    element("td", { className: now.kind }, now.text),
-  ];
+  const button = element("button", { className: "name", value: id, dir: "auto", title: name }, name);
+  const who = element("div", {}, button, element("span", { className: now.kind }, now.text));
   if (usage) {
     const text = `${BRIEF.format(usage.used)} / ${BRIEF.format(usage.limit)}`;
-    cells.push(element("td", { className: "usage" }, text));
+    who.append(element("span", { className: "usage" }, text));
   }
-  return [...cells, ...lessons.flatMap((lesson) => lesson.map(exerciseCell))];
+
+  const cells = lessons.flatMap((lesson) => lesson.map(exerciseCell));
+  return [element("th", { scope: "row" }, who), ...cells];
 }
 
 function exerciseCell({ passed, misses, opened }, place) {

@@ -26,6 +26,7 @@ function canStore() {
 
 function show(seat) {
   byId("new").hidden = Boolean(seat);
+  byId("without").hidden = Boolean(seat);
   byId("known").hidden = !seat;
   byId("namesake").hidden = true;
   if (seat) {
