@@ -15,6 +15,7 @@ from classroom.room.app import make_app, relay_for
 from classroom.room.relay import Budget
 from classroom.room.room import Room, open_room
 from classroom.room.site_files import NotASite, Site
+from classroom.usb import COURSE
 from coursekit import advice
 from coursekit.errors import CoursekitError
 from coursekit.folder.originals import PROJECT
@@ -74,11 +75,7 @@ def main(
     try:
         built = built_site(site)
         folder = folder.expanduser().resolve()
-        if folder.is_relative_to(built.folder):
-            raise CoursekitError(
-                f"{folder} is inside the site, where anyone could read the room's "
-                "names and secrets. Give --dir a folder outside it."
-            )
+        require_private(folder, built)
 
         with open_room(folder) as room, network.listen(host, port) as listener:
             budget = Budget(folder / "budget.sqlite")
@@ -113,6 +110,16 @@ def built_site(folder: Path | None) -> Site:
         f"  {python} {quoted(classroom / 'website.py')} {place}\n"
         f"  {advice.command(f'room {place}')}"
     )
+
+
+def require_private(folder: Path, site: Site) -> None:
+    """Refuse a folder that the site serves, or that a build would put in the site."""
+    for public in (site.folder, *(PROJECT / name for name in COURSE)):
+        if folder.is_relative_to(public):
+            raise CoursekitError(
+                f"{folder} is inside {public}, which learners get. It would hold the "
+                "room's names and secrets, so give --dir another folder."
+            )
 
 
 def quoted(path: Path | str) -> str:

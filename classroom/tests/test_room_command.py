@@ -69,7 +69,8 @@ def test_a_taken_port_and_a_folder_in_use_are_named(start, folder):
 
 
 def test_the_folder_is_neither_in_the_site_nor_someone_elses(start, site, tmp_path):
-    assert "inside the site" in start("--dir", site / "class")
+    assert "which learners get" in start("--dir", site / "class")
+    assert "which learners get" in start("--dir", cli.PROJECT / "docs/class")
     assert "other than a room" in start("--dir", tmp_path)
 
 
