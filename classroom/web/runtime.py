@@ -53,6 +53,12 @@ LATER = (
     "click",  # lesson 16's web app
     "flask",
     "werkzeug",
+    "pytest",  # lesson 18's tests and trace
+    "_pytest",
+    "iniconfig",
+    "packaging",
+    "pluggy",
+    "opentelemetry",
 )
 
 
