@@ -391,6 +391,37 @@ SLIPS = {
         (" if allowed else recent", "", "refused ones"),
         ("now - time < 60", "now // 60 == time // 60", "last 60 seconds"),
     ],
+    "18.1": [
+        (" and size(messages) > budget", " and budget", "as soon as"),
+        ("> budget", ">= budget", "Exactly the budget"),
+        ("messages[:last_question]", "messages", "present turn"),
+        ("messages[:last_question]", "messages[last_question::-1]", "oldest first"),
+        ('"(removed)"', '"(removed)"\n            break', "Go on until"),
+        ('message["role"] == "tool" and ', "", "only the content of results"),
+        ('message["content"] = "(removed)"', "messages.remove(message)", "Keep every"),
+    ],
+    "18.2": [
+        ("(words, report)", "(words)", "ran out"),
+        ("(words, report)", "(words, words, words)", "another reason"),
+        ("(RuntimeError)", "(ValueError)", "fails on the right"),
+        ("pytest.raises", "suppress", "must require"),
+        ("make_report(client, ", "print(client, ", "never calls"),
+        (
+            "client, _ = scripted_client(",
+            "from coursekit.testing import asks_for, tool_call\n    "
+            'client, _ = scripted_client(asks_for(tool_call("a", "get_completed")), ',
+            "should make none",
+        ),
+    ],
+    "18.3": [
+        ("type(error).__name__", "str(error)", "attributes"),
+        (", set_status_on_exception=False", "", "status"),
+        ("record_exception=False, ", "", "events"),
+        ("current.set_status(StatusCode.ERROR)", "pass", "status ERROR"),
+        ("type(error).__name__", '"error"', "LookupError"),
+        ("raise\n", "return None\n", "reach the caller"),
+        ("{tool.__name__}", "{tool.__name__} {arguments}", "span's name"),
+    ],
 }
 # Right answers that are not the solution: (the solution's text, other text).
 ALSO_RIGHT = [
@@ -435,6 +466,10 @@ ALSO_RIGHT = [
     ("16.1", "[booking_id,", "[int(booking_id),"),
     ("16.2", "cursor.rowcount == 1", "cursor.rowcount > 0"),
     ("16.3", "< 60", "<= 60"),
+    ("18.1", "size(messages) > budget", "not size(messages) <= budget"),
+    ("18.2", "(RuntimeError)", '(RuntimeError, match="No record")'),
+    ("18.2", "(words, report)", "(report, report)"),
+    ("18.3", "type(error).__name__", "type(error).__qualname__"),
 ]
 # Lesson 13's answers are in a file, so SLIPS has their missing returns.
 NO_RETURN_TO_MISS = (
@@ -447,6 +482,7 @@ NO_RETURN_TO_MISS = (
     "06.2",
     "07.2",
     "13",
+    "18.2",
 )
 RETURN_SOMETHING = [key for key in STUBS if not key.startswith(NO_RETURN_TO_MISS)]
 
