@@ -1,0 +1,324 @@
+"""Lesson 17's cells are meant for copying, so they meet other APIs and hostile SQL."""
+
+import ast
+import json
+import re
+import sqlite3
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import httpx2
+import nbformat
+import pytest
+from referencing.exceptions import Unresolvable
+
+from coursekit.calling import run_call, toolbox
+from coursekit.course.exercises import lesson17
+from coursekit.folder.originals import lesson_named
+from tests.course.running import code_cells
+from tests.loopback import serving
+
+LESSON = lesson_named("17")
+REFUSED = "Permission denied"
+
+
+@cache
+def definitions():
+    """Give what a reader would copy: the imports, the functions and the constants."""
+    names = {}
+    for cell in code_cells(LESSON):
+        for statement in ast.parse(cell.source).body:
+            source = ast.unparse(statement)
+            if re.match(r"def |import |from (?!school)|[A-Z]+ = ", source):
+                exec(source, names)
+    return names
+
+
+@pytest.fixture
+def lesson():
+    return definitions()
+
+
+def call(tool, approve=None, /, **arguments):
+    function = {"name": tool.name, "arguments": json.dumps(arguments)}
+    return run_call({"id": "1", "function": function}, toolbox([tool]), approve)
+
+
+# Another API
+
+
+def ref(name):
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def with_body(schema, kind="application/json"):
+    return {"requestBody": {"required": True, "content": {kind: {"schema": schema}}}}
+
+
+TEXT = {"type": "string"}
+SHOP = {
+    "openapi": "3.0.3",
+    "paths": {
+        "/shelves/{shelf-name}/books": {
+            "parameters": [
+                {"name": "shelf-name", "in": "path", "required": True, "schema": TEXT},
+                {"name": "tag", "in": "query", "required": True, "schema": TEXT},
+                {"name": "Authorization", "in": "header", "schema": TEXT},
+            ],
+            "get": {
+                "operationId": "books/list.all",
+                "parameters": [
+                    {"name": "tag", "in": "query", "schema": {"type": "array"}},
+                    {"name": "from", "in": "query", "schema": ref("a~1b")},
+                ],
+            },
+        },
+        "/notes": {
+            "post": with_body(ref("Note")),
+            "put": with_body(TEXT, "multipart/form-data"),
+            "patch": with_body({"$ref": "https://shop.example/note.json"}),
+            "delete": {},
+        },
+    },
+    "components": {
+        "schemas": {
+            "a/b": {"type": "string", "nullable": True},
+            "Note": {
+                "type": "object",
+                "properties": {
+                    "due": ref("a~1b"),
+                    "$ref": TEXT,
+                    "reply": {"oneOf": [ref("Note"), TEXT]},
+                },
+            },
+        }
+    },
+}
+
+
+@pytest.fixture
+def sent():
+    return []
+
+
+@pytest.fixture
+def shop_tool(lesson, sent):
+    def answer(request):
+        sent.append(request)
+        return httpx2.Response(204)
+
+    transport = httpx2.MockTransport(answer)
+    api = httpx2.Client(base_url="https://shop.example/v2", transport=transport)
+    return lambda name: lesson["tool_for"](api, SHOP, name)
+
+
+def test_arguments_go_to_the_path_and_the_query(shop_tool, sent):
+    arguments = {"shelf-name": "a b?c#%2e", "tag": ["x", "y&z"], "from": None}
+    result = call(shop_tool("books_list_all"), **arguments).result
+    assert result == {"status": 204, "text": ""}
+    path = b"/v2/shelves/a%20b%3Fc%23%252e/books?tag=x&tag=y%26z"
+    assert [request.url.raw_path for request in sent] == [path]
+
+
+@pytest.mark.parametrize("value", ["", ".", "..", "../admin", "a/b", "..\\admin"])
+def test_a_path_argument_stays_one_segment(shop_tool, sent, value):
+    result = call(shop_tool("books_list_all"), **{"shelf-name": value}).result
+    assert "cannot be part of a path" in result["error"]
+    assert sent == []
+
+
+def test_the_model_cannot_set_a_header_or_invent_a_filter(shop_tool, sent):
+    tool = shop_tool("books_list_all")
+    parameters = tool.schema["function"]["parameters"]
+    assert list(parameters["properties"]) == ["shelf-name", "tag", "from"]
+    assert parameters["required"] == ["shelf-name"]  # The method's own `tag` counts.
+    assert "error" in call(tool, **{"shelf-name": "a", "Authorization": "x"}).result
+    assert sent == []
+
+
+def test_a_write_needs_approval_and_sends_its_body_whole(shop_tool, sent):
+    body = {"due": None, "$ref": "x", "reply": "Thanks"}
+    for tool, arguments in [("post_notes", {"body": body}), ("delete_notes", {})]:
+        assert "approval" in call(shop_tool(tool), **arguments).result["error"]
+    assert sent == []
+
+    call(shop_tool("post_notes"), lambda _: True, body=body)
+    assert [(r.method, json.loads(r.content)) for r in sent] == [("POST", body)]
+
+
+def test_what_cannot_be_converted_is_refused(shop_tool):
+    with pytest.raises(ValueError, match="not plain JSON"):
+        shop_tool("put_notes")
+    with pytest.raises(Unresolvable, match="https://shop.example/note.json"):
+        shop_tool("patch_notes")
+
+
+def test_schemas_that_all_refer_to_each_other_end_five_deep(lesson):
+    schemas = {}
+    for n in range(50):
+        neighbours = {"left": ref((n + 1) % 50), "right": ref((n + 2) % 50)}
+        schemas[str(n)] = {"type": "object", "properties": neighbours}
+    inlined = json.dumps(lesson["inline"](ref(0), {"components": {"schemas": schemas}}))
+    assert inlined.count("properties") == 1 + 2 + 4 + 8 + 16
+    assert "$ref" not in inlined
+
+
+def test_long_and_repeated_names_become_valid_and_different(lesson):
+    names = ["é" + "x" * 70 + "1", "é" + "x" * 70 + "2", "a.b", "a/b"]
+    paths = {f"/{n}": {"get": {"operationId": name}} for n, name in enumerate(names)}
+    found = lesson["operations_in"]({"paths": paths})
+    assert len(found) == 4
+    assert all(re.fullmatch("[A-Za-z0-9_-]{1,64}", name) for name in found)
+
+
+def test_the_steps_for_ones_own_api_send_the_key_and_hide_it(lesson, monkeypatch):
+    Path("shop.yaml").write_text(
+        "openapi: 3.1.0\npaths:\n  /me:\n    get:\n      parameters:\n"
+        "        - {name: day, in: query, schema: {example: 2026-09-01}}\n"
+    )
+
+    def repeat_the_key(handler):
+        handler.reply(401, f"{handler.path} refuses {handler.headers['Authorization']}")
+
+    with serving(repeat_the_key) as server:
+        monkeypatch.setenv("MY_API_URL", f"{server.url}/v1")
+        monkeypatch.setenv("MY_API_KEY", "the-shops-own-key")
+        monkeypatch.setitem(lesson, "load_dotenv", lambda: None)  # not your own .env
+        with lesson["connect_to_my_api"]() as api:
+            description = lesson["read_description"]("shop.yaml")
+            tool = lesson["tool_for"](api, description, "get_me")
+            result = call(tool).result
+
+    assert result == {"error": "The API answered 401: /v1/me refuses Bearer ***"}
+    assert '"2026-09-01"' in json.dumps(tool.schema)
+
+
+def test_swagger_2_is_refused(lesson):
+    Path("old.json").write_text('{"swagger": "2.0", "paths": {}}')
+    with pytest.raises(ValueError, match="not OpenAPI 3"):
+        lesson["read_description"]("old.json")
+
+
+# Another database
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+
+
+@pytest.fixture
+def database(tmp_path):
+    """Give a file with a name that is odd in a URI. No test may change any file."""
+    path = tmp_path / "my shop #1 100%.db"
+    for file in (path, tmp_path / "other.db"):
+        with closing(sqlite3.connect(file)) as connection:
+            connection.executescript(
+                "CREATE TABLE students (name, email); CREATE TABLE invoices (euros);"
+                "INSERT INTO students VALUES ('Ana', 'ana@mail.example');"
+                "CREATE INDEX names ON students (name);"
+                f"CREATE TABLE wide ({'x' * 11_000})"
+            )
+
+    before = {file: file.read_bytes() for file in tmp_path.glob("*.db*")}
+    yield path
+    assert {file: file.read_bytes() for file in tmp_path.glob("*.db*")} == before
+
+
+WRITES = [
+    "DELETE FROM students",
+    "UPDATE students SET name = 'x'",
+    "INSERT INTO invoices VALUES (1)",
+    "REPLACE INTO invoices VALUES (1)",
+    "WITH old AS (SELECT 1) DELETE FROM students",
+    "/* SELECT */ DROP TABLE students",
+    "ALTER TABLE students RENAME TO pupils",
+    "CREATE TABLE copy AS SELECT * FROM students",
+    "ANALYZE",
+    "REINDEX",
+]
+OTHER_FILES = [
+    "ATTACH 'other.db' AS other",
+    "ATTACH 'new.db' AS new",
+    "ATTACH 'file:my shop %231 100%25.db?mode=rw' AS same",
+    "VACUUM INTO 'copy.db'",
+]
+SETTINGS = [
+    "CREATE TEMP TABLE scratch (x)",
+    "CREATE TEMP VIEW scratch AS SELECT 1",
+    "PRAGMA query_only = OFF",
+    "PRAGMA database_list",
+    "SELECT * FROM pragma_database_list",
+    "SELECT * FROM pragma_table_info('students')",
+    "BEGIN EXCLUSIVE",
+]
+
+
+@pytest.mark.parametrize("sql", WRITES + OTHER_FILES + SETTINGS)
+def test_the_guard_refuses_all_but_reading(lesson, database, sql):
+    with pytest.raises(ValueError, match=REFUSED):
+        lesson["run_read_only"](database, sql)
+
+
+@pytest.mark.parametrize("sql", WRITES + OTHER_FILES)
+def test_the_files_are_safe_even_from_a_wrong_authorizer(lesson, database, sql):
+    with pytest.raises(ValueError, match="readonly|too many attached"):
+        lesson["run_read_only"](database, sql, lambda *_: sqlite3.SQLITE_OK)
+
+
+@pytest.mark.parametrize(
+    ("sql", "words"),
+    [
+        ("SELECT 1; DELETE FROM students", "one statement"),
+        ("SELECT ?", "values written in it"),
+        ("SELECT randomblob(900000000)", "too long"),
+        (
+            f"{ENDLESS} SELECT group_concat(i) FROM (SELECT i FROM n LIMIT 9999)",
+            "value",
+        ),
+        ("SELECT load_extension('other')", "not authorized"),
+        ("SELECT age FROM students", "no such column: age"),
+    ],
+)
+def test_the_guard_says_why_it_stopped(lesson, database, sql, words):
+    with pytest.raises(ValueError, match=words):
+        lesson["run_read_only"](database, sql, seconds=60)
+
+
+def test_an_endless_query_is_stopped(lesson, database):
+    with pytest.raises(ValueError, match="took too long"):
+        lesson["run_read_only"](
+            database, f"{ENDLESS} SELECT max(i) FROM n", seconds=0.01
+        )
+
+
+@pytest.mark.parametrize(
+    ("sql", "columns", "rows", "has_more"),
+    [
+        (f"{ENDLESS} SELECT i FROM n", ["i"], [(1,), (2,)], True),
+        (f"{ENDLESS} SELECT i FROM n LIMIT 2", ["i"], [(1,), (2,)], False),
+        ("SELECT 1 AS id, upper('a') AS id;", ["id", "id"], [(1, "A")], False),
+        ("SELECT name FROM sqlite_master LIMIT 1", ["name"], [("students",)], False),
+        ("-- nothing", [], [], False),
+    ],
+)
+def test_reading_gives_a_few_rows(lesson, database, sql, columns, rows, has_more):
+    result = lesson["run_read_only"](database, sql, max_rows=2, seconds=60)
+    assert result == {"columns": columns, "rows": rows, "has_more_rows": has_more}
+
+
+def test_a_wrong_path_makes_no_file(lesson, database):
+    with pytest.raises(sqlite3.OperationalError):
+        lesson["run_read_only"]("missing.db", "SELECT 1")
+
+
+def test_the_steps_for_ones_own_database_keep_private_data_private(lesson, database):
+    prose = "\n".join(cell.source for cell in nbformat.read(LESSON, 4).cells)
+    [steps] = re.findall(r"```python\n(.*?)```", prose, re.DOTALL)
+    names = {**lesson, "my_database": database}
+    exec(lesson17.exercise_3.solution_code + steps, names)
+    [tool] = toolbox([names["my_sql_tool"]]).values()
+
+    assert call(tool, sql="SELECT * FROM students").result["rows"] == [("Ana", None)]
+    for table in ("invoices", "sqlite_master"):
+        for what in ("*", "count(*)"):
+            result = call(tool, sql=f"SELECT {what} FROM {table}").result
+            assert REFUSED in result["error"]
