@@ -8,17 +8,20 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 
-from coursekit import CoursekitError, settings, tool_schema, tools
+from coursekit import CoursekitError, notices, settings, tool_schema, tools
 from coursekit.connection.choosing import (
-    choose,
+    choose_for_learner,
     introduce,
     model_name,
     passed_over_note,
 )
 from coursekit.connection.client import make_client
 from coursekit.connection.providers import Provider
+from coursekit.connection.room import joining
+from coursekit.connection.room.on_disk import OnDisk, own_folder
 from coursekit.local import models
 from coursekit.support.secrets import hide_in_error
+from coursekit.support.text import printable
 
 NEXT_LINE = "\n" + " " * 16  # It starts under the findings.
 
@@ -27,6 +30,7 @@ def run() -> bool:
     """Print a line for each check, and give whether all of them passed."""
     passed = [
         report("Python", check_kernel),
+        report("Room", check_room),  # before Settings, as the room may have a new model
         report("Settings", check_settings),
         report("Model", check_model),
         report("Services", check_services),
@@ -64,15 +68,31 @@ def check_kernel() -> str:
     return f"Notebooks run on {platform.python_version()}, at {sys.executable}"
 
 
+def check_room() -> str:
+    """Ask the room that the learner has joined, and send it what waits."""
+    with notices.collect() as news:
+        joining.refresh()
+        seat = joining.current_seat()
+    if seat is None:
+        return news[0] if news else "You have joined none, so nothing is sent."
+
+    keeper = OnDisk(own_folder())
+    while keeper.waiting():
+        keeper.send_oldest()
+
+    offer = f"It offers {seat.model}." if seat.model else "It offers no model."
+    return printable(f"You are {seat.name} at {seat.address}. {offer}")
+
+
 def check_settings() -> str:
     file = settings.env_file()
     where = f"Read {file}." if file.is_file() else f"There is no {file}."
-    return f"{introduce(choose())}{NEXT_LINE}{passed_over_note() or where}"
+    return f"{introduce(choose_for_learner())}{NEXT_LINE}{passed_over_note() or where}"
 
 
 def check_model() -> str:
     """Offer the live model one tool, and say whether it called it."""
-    provider = choose()
+    provider = choose_for_learner()
     if has_only_recordings(provider):
         return "There is no live model. The recordings are enough for the lessons."
     if provider.is_local:

@@ -9,15 +9,25 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from IPython.core.getipython import get_ipython
 from IPython.display import Markdown, display
 
+from coursekit.connection.room import seat as seats
+from coursekit.connection.room.seat import Event, Keeper, Seat
+from coursekit.folder.files import visible_files
+
 DRIVE = Path("/drive")  # the files that JupyterLite keeps in the browser
 LESSONS = DRIVE / "my-lessons"
 MARK = "needs_computer"  # in a cell's metadata, with the reason
+NOT_KEPT = (
+    "[This page cannot keep a key, or files that your code writes. "
+    "They last until this notebook restarts.]"
+)
 
 
 def start() -> None:
@@ -36,12 +46,126 @@ def start() -> None:
     shell.input_transformers_cleanup.append(unless_marked)
 
     # With no service worker, the kernel has only its own memory.
+    files = None
     if not DRIVE.exists():
         from coursekit.folder.lessons import hand_out
 
         hand_out(LESSONS)
         os.chdir(LESSONS)
-        shell.events.register("pre_run_cell", warn_once)
+        files = LooseFiles(DRIVE)
+        shell.events.register("post_run_cell", files.after_cell)
+    listen_to_page(files)
+
+
+def post(kind: str, **fields: object) -> None:
+    """Send a message to the page. The other end is in lab/messages.js."""
+    worker = import_module("js")
+    message = worker.Object.new()
+    message.course = json.dumps({"kind": kind, **fields})
+    worker.postMessage(message)
+
+
+def listen_to_page(files: "LooseFiles | None") -> None:
+    """Listen to the page, and ask it for what it keeps."""
+    keeper = InPage()
+    seats.page = keeper
+
+    def hear(event: Any) -> None:
+        message = json.loads(getattr(event.data, "course", "{}"))
+        if message.get("kind") == "seat":
+            keeper.address = message["address"]
+            keeper.copy = Seat(**message["seat"]) if message["seat"] else None
+        if message.get("kind") == "file" and files:
+            files.take(message["file"])
+
+    listener = import_module("pyodide.ffi").create_proxy(hear)
+    import_module("js").addEventListener("message", listener)
+    post("hello")
+
+
+class InPage(Keeper):
+    """Has the page keep the seat and send the events, since it outlasts a kernel."""
+
+    def __init__(self) -> None:
+        self.address = ""  # the site's, and so that of the only room in reach
+        self.copy: Seat | None = None
+
+    def seat(self) -> Seat | None:
+        return self.copy
+
+    def replace(self, old: Seat | None, new: Seat | None) -> bool:
+        if self.copy != old:
+            return False
+        self.copy = new
+
+        # Only what differs, as another tab may have changed the rest.
+        changes = None
+        if new:
+            before = asdict(old).items() if old else ()
+            changes = dict(pair for pair in asdict(new).items() if pair not in before)
+
+        # A seat that is void goes at once, and this kernel tells the learner.
+        if new and new.is_removed:
+            changes = None
+        post("seat", token=old.token if old else None, changes=changes)
+        return True
+
+    def send(self, seat: Seat, event: Event) -> None:
+        post("event", token=seat.token, event=event)
+
+    def can_reach(self, address: str) -> bool:
+        return address == self.address
+
+
+class LooseFiles:
+    """The files of a kernel that has only its own memory. See lab/sharing.js."""
+
+    def __init__(self, drive: Path) -> None:
+        from coursekit.folder.progress import FILE
+
+        self.drive = drive
+        self.progress = drive / "my-lessons" / FILE
+        self.kept_checks: set[str] = set()
+        self.known = self.written()
+        self.has_warned = False
+
+    def take(self, file: dict[str, Any]) -> None:
+        """Write a file that the page has sent."""
+        path = self.drive / file["path"]
+        content = content_of(file)
+        if path == self.progress:
+            self.add_checks(content.decode(errors="replace").splitlines())
+            return
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        self.known.add((path, path.stat().st_mtime))
+
+    def add_checks(self, lines: list[str]) -> None:
+        """Add the checks of other notebooks, and of earlier visits."""
+        new = [line for line in lines if line and line not in self.kept_checks]
+        self.kept_checks.update(new)
+        with self.progress.open("a", encoding="utf-8") as file:
+            file.writelines(f"\n{line}" for line in new)
+
+    def after_cell(self, _result: object) -> None:
+        """Have the page keep new checks, and warn once of what it cannot keep."""
+        if self.progress.is_file():
+            lines = self.progress.read_text("utf-8", errors="replace").splitlines()
+            new = [line for line in lines if line and line not in self.kept_checks]
+            self.kept_checks.update(new)
+            if new:
+                post("checks", lines=new)
+
+        if not self.has_warned and self.written() - self.known:
+            self.has_warned = True
+            print(NOT_KEPT)
+
+    def written(self) -> set[tuple[Path, float]]:
+        """Give each file but the progress, with the time of its last change."""
+        paths = [self.drive / name for name in [".env", *visible_files(self.drive)]]
+        present = [path for path in paths if path.exists() and path != self.progress]
+        return {(path, path.stat().st_mtime) for path in present}
 
 
 def tell_pyodide(_kind: object, error: BaseException, _trace: object) -> None:
@@ -50,15 +174,6 @@ def tell_pyodide(_kind: object, error: BaseException, _trace: object) -> None:
     IPython's own hook would fail the cell, even when its code catches the error.
     """
     traceback.print_exception(error, file=sys.__stderr__)
-
-
-def warn_once(_cell: object) -> None:
-    shell: Any = get_ipython()
-    shell.events.unregister("pre_run_cell", warn_once)
-    print(
-        "Passed exercises, a key and new files will last only "
-        "until this notebook restarts."
-    )
 
 
 def running_cell() -> dict[str, Any]:

@@ -15,7 +15,18 @@ from coursekit.support.data import Json
 
 HERE = Path(__file__).parent
 KERNEL = "@jupyterlite/pyodide-kernel-extension:kernel"
-SCRIPTS = ("basics", "saving", "updating", "download", "kernels", "phone", "start")
+SCRIPTS = (
+    "basics",
+    "messages",
+    "saving",
+    "sharing",
+    "room",
+    "updating",
+    "download",
+    "kernels",
+    "phone",
+    "start",
+)
 ZIPPER = "fflate@0.8.2"
 VIEWPORT = "width=device-width, initial-scale=1"
 FOR_EVER = 10**12  # milliseconds

@@ -9,4 +9,5 @@ Start at `connect()` in `client.py`.
 - `replay.py` answers from a recording or the local model. `recording.py` makes one.
 - `reading_ahead.py` has the local model read an agent's tools early.
 - `saving.py` writes what lesson 00's form was given.
+- `room/` joins a teacher's room, whose model is one more provider.
 """

@@ -6,17 +6,34 @@ from coursekit import CoursekitError, settings
 from coursekit.connection.providers import (
     HOSTED,
     MODEL,
+    ROOM,
     Provider,
     Values,
     hosted_provider,
     missing_settings,
     settings_of,
 )
+from coursekit.connection.room import joining
+from coursekit.connection.room import model as room_model
 from coursekit.local import models
 
 CHOICE = "COURSEKIT_PROVIDER"
 # "built-in" replays what is recorded, and generates the rest.
 CHOICES = (*HOSTED, "local", "recorded", "built-in")
+
+
+def choose_for_learner() -> Provider:
+    """Give the model of the room that the learner is in, or else their own provider."""
+    seat = joining.current_seat()
+    if seat is None or is_chosen_in_shell():
+        return choose()
+    return room_model.provider_for(seat) or choose()
+
+
+def is_chosen_in_shell() -> bool:
+    """Whether the environment names a provider, other than by a copy of `.env`."""
+    in_shell = os.environ.get(CHOICE, "").strip()
+    return bool(in_shell) and in_shell != settings.file_settings().get(CHOICE)
 
 
 def choose(choice: str | None = None) -> Provider:
@@ -102,24 +119,31 @@ def model_name(provider: Provider) -> str:
         return models.BUILT_IN
     if provider.is_local:
         return models.name_of(models.current())
+    if provider.kind == ROOM:
+        return provider.values[MODEL["openai"]]
     return provider.values[MODEL[provider.kind]]
 
 
 def introduce(provider: Provider) -> str:
     """Give a line that says who will answer. Raise if nobody can."""
     name = model_name(provider)
+    recordings = f"Recordings of the built-in model, {models.BUILT_IN}, will answer"
+    replayed = f"{recordings} the lessons' own requests."
+
+    if provider.kind == ROOM and room_model.replays_first(provider):
+        return f"{replayed} {provider.label} answers the rest live, with that model."
+    if provider.kind == ROOM:
+        return f"{provider.label} will answer with {name}."
     if not provider.is_local:
         is_own_file = provider.place == str(settings.own_file())
         place = ".env" if is_own_file else provider.place
         return f"{provider.label} will answer with {name} (set in {place})."
 
-    recordings = f"Recordings of the built-in model, {models.BUILT_IN}, will answer"
     if provider.kind == "recorded":
         return f"{recordings}."
 
     obstacle = models.obstacle()
     if provider.kind == "built-in" and models.is_built_in():
-        replayed = f"{recordings} the lessons' own requests."
         if obstacle:
             return f"{replayed} Others need a live model. {obstacle}"
         return f"{replayed} It answers the rest live."

@@ -9,7 +9,9 @@ import openai
 from coursekit import CoursekitError, notices
 from coursekit.connection import choosing, entra, network
 from coursekit.connection.explain import explained
-from coursekit.connection.providers import KEY, OPENAI_URL, Provider, signs_in
+from coursekit.connection.providers import KEY, OPENAI_URL, ROOM, Provider, signs_in
+from coursekit.connection.room import joining
+from coursekit.connection.room import model as room_model
 from coursekit.local import models
 from coursekit.support.call_ids import replayed_calls
 from coursekit.support.data import Json
@@ -25,14 +27,19 @@ NO_REASONING = (
 def connect(provider: str | None = None) -> tuple[openai.OpenAI, str]:
     """Give an `openai` client and the model's name, and print who will answer.
 
-    By default the settings decide. `provider` may be "azure", "openai", "local"
-    (never replay), "recorded" (never generate) or "built-in" (replay, else generate).
+    By default that is the model of a room that you have joined, and else the settings
+    decide. `provider` may be "azure", "openai", "local" (never replay), "recorded"
+    (never generate) or "built-in" (replay, else generate).
     """
     note = choosing.passed_over_note()
     if note and provider != "recorded":  # The recordings need no settings.
         notices.notify(note)
 
-    chosen = choosing.choose(provider)
+    if provider:
+        chosen = choosing.choose(provider)
+    else:
+        joining.glance()  # The teacher may have turned the room's model on, or off.
+        chosen = choosing.choose_for_learner()
     introduction = choosing.introduce(chosen)
     client = make_client(chosen)
 
@@ -143,11 +150,16 @@ def make_client(provider: Provider) -> openai.OpenAI:
     if "api_version" in options:
         bases = (Client, openai.AzureOpenAI)
 
+    if provider.kind == ROOM:
+        http_client = room_model.http_client(provider)
+    else:
+        http_client = network.http_client(provider)
+
     # A class of its own, because `with_options()` copies a client by calling its class.
     attributes = {"provider": provider, "needs_no_reasoning": set()}
     client_class: type[Client] = type(bases[-1].__name__, bases, attributes)
     return client_class(
-        http_client=network.http_client(provider),
+        http_client=http_client,
         timeout=network.timeout_for(provider),
         max_retries=0 if provider.is_local else 2,
         on_retry=announce_wait,

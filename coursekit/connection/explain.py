@@ -5,7 +5,7 @@ import re
 import openai
 
 from coursekit import CoursekitError, settings
-from coursekit.connection.providers import ADDRESS, KEY, MODEL, Provider, signs_in
+from coursekit.connection.providers import ADDRESS, KEY, MODEL, ROOM, Provider, signs_in
 from coursekit.support.secrets import hide_in_error
 from coursekit.support.text import printable
 
@@ -19,6 +19,7 @@ LONGEST_QUOTE = 600
 WEB_PAGE = re.compile(r"\s*<(!|\?xml|html|head|body)", re.IGNORECASE)
 FILTER_CODES = ("content_filter", "content_policy_violation", "data_inspection_failed")
 NETWORK_LOGIN = 511
+OWN_FAULT = (400, 413, 422)  # the statuses that find fault with the request itself
 # How OpenAI, vLLM, llama.cpp and Anthropic say that a request is too long.
 TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long")
 
@@ -48,6 +49,9 @@ def describe(error: openai.OpenAIError, provider: Provider) -> str:
         return str(error)
 
     words = fit_to_show(servers_words(error.body))
+    if provider.kind == ROOM and getattr(error, "status_code", None) not in OWN_FAULT:
+        return f"{why_room_failed(error, provider, words)} {way_back_from_room(error)}"
+
     if isinstance(error, Refusal):
         cause = why_refused(error, provider)
         if cause is None:
@@ -60,6 +64,35 @@ def describe(error: openai.OpenAIError, provider: Provider) -> str:
     if words:
         return f"{provider.label} {cause} It said: {words}"
     return f"{provider.label} {cause}"
+
+
+def why_room_failed(error: openai.APIError, provider: Provider, words: str) -> str:
+    """Give the room's own words, which hold the remedy, or else say that it is away."""
+    if error.code == "not_in_room":
+        return "You are no longer in your teacher's room."
+    if isinstance(error.body, dict) and words:
+        return words
+    return (
+        f"{provider.label} does not answer, or the connection broke. Check that your "
+        "teacher has it running, and that you are on the same network."
+    )
+
+
+def way_back_from_room(error: openai.APIError) -> str:
+    """Say how to go on without the room's model."""
+    if error.code == "not_in_room":
+        return (
+            "Run connect() again, and each cell after it, to go back to the "
+            "recordings, or to your own provider if you had one."
+        )
+
+    place = "open lesson 00's form"
+    if settings.in_browser():
+        place = "press the page's Room button"
+    return (
+        f"To go on without its model, {place} and choose Go back to the recordings. "
+        f"You stay on the board. {RECONNECT}"
+    )
 
 
 def why_no_reply(error: openai.APIConnectionError, provider: Provider) -> str:

@@ -1,5 +1,6 @@
 """The HTTP client under the `openai` client."""
 
+import ipaddress
 import json
 from typing import Any
 
@@ -7,7 +8,7 @@ import httpx2
 import openai
 
 from coursekit import CoursekitError, settings
-from coursekit.connection.providers import LOOPBACK, Provider
+from coursekit.connection.providers import LOOPBACK, ROOM, Provider
 from coursekit.connection.replay import BuiltInTransport
 
 READ_WHOLE = ("application/json", "text/html", "application/xhtml+xml")
@@ -77,6 +78,27 @@ def http_client(provider: Provider) -> Http:
         return Http(transport=BuiltInTransport(provider.kind), trust_env=False)
 
     url = httpx2.URL(provider.url)
+    # No proxy can reach this computer.
+    return client_for(url, may_use_proxy=url.host not in LOOPBACK)
+
+
+def room_client(address: str) -> Http:
+    """Give the HTTP client that reaches a teacher's room."""
+    url = httpx2.URL(address)
+    # A school's proxy is the way out to the internet, and not to the teacher's desk.
+    return client_for(url, may_use_proxy=not is_nearby(url.host))
+
+
+def is_nearby(host: str) -> bool:
+    """Whether a host is this computer, or is named as one on the local network."""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return host.endswith(".local") or "." not in host
+
+
+def client_for(url: httpx2.URL, *, may_use_proxy: bool) -> Http:
+    """Give an HTTP client with this computer's certificates."""
     options: dict[str, Any] = {}
     certificates = settings.path_option("SSL_CERT_FILE")
     if certificates and url.scheme == "https":
@@ -90,7 +112,6 @@ def http_client(provider: Provider) -> Http:
                 "Name one in PEM format, or remove the setting."
             ) from None
 
-    may_use_proxy = url.host not in LOOPBACK  # No proxy can reach this computer.
     try:
         return Http(trust_env=may_use_proxy, **options)
     except (ImportError, ValueError, OSError, httpx2.InvalidURL):
@@ -103,7 +124,8 @@ def http_client(provider: Provider) -> Http:
 
 
 def timeout_for(provider: Provider) -> httpx2.Timeout:
-    seconds = 600 if provider.is_local else 300
+    # A room may have the built-in model too, with a queue before it.
+    seconds = 600 if provider.is_local or provider.kind == ROOM else 300
     if settings.in_browser():
         # A browser's fetch counts the whole wait for a reply as connecting.
         return httpx2.Timeout(seconds)

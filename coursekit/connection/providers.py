@@ -24,6 +24,7 @@ OPTIONAL = {
     "openai": (OLDER_ADDRESS, "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"),
 }
 HOSTED = ("azure", "openai")
+ROOM = "room"  # A teacher's room is chosen by joining it, and has no settings.
 
 # Where a pasted address goes on past the part that we need.
 ADDRESS_TAIL = {
@@ -36,7 +37,7 @@ ADDRESS_TAIL = {
 class Provider:
     """Who answers. The defaults describe the course's own model."""
 
-    kind: str  # one of `choosing.CHOICES`
+    kind: str  # one of `choosing.CHOICES`, or `ROOM`
     label: str = "The model on this computer"
     url: str = "http://127.0.0.1/v1"  # The local transport puts in the real address.
     place: str = ""  # where the settings came from, for messages
@@ -45,7 +46,7 @@ class Provider:
     @property
     def is_local(self) -> bool:
         """Whether this is the course's own model or its recordings."""
-        return self.kind not in HOSTED
+        return self.kind not in (*HOSTED, ROOM)
 
 
 def settings_of(kind: str, source: Mapping[str, str]) -> Values:

@@ -67,14 +67,18 @@ class BuiltInTransport(httpx2.BaseTransport):
         return load(file)
 
 
-def file_for(request: httpx2.Request) -> Path:
-    """Give the place of this request's recording, which may not exist."""
+def file_for(request: httpx2.Request, sub_path: str = "") -> Path:
+    """Give the place of this request's recording, which may not exist.
+
+    `sub_path` is what a proxy's address has before /v1.
+    """
     content = request.read()
     body = None
     if content and "json" in request.headers.get("content-type", ""):
         body = json.loads(content)
 
-    text = json.dumps([request.url.path, canonical(body)])
+    path = request.url.path.removeprefix(sub_path)
+    text = json.dumps([path, canonical(body)])
     digest = hashlib.sha256(text.encode()).hexdigest()
     folder = os.environ.get("COURSEKIT_RECORD") or PACKAGED
     return Path(folder, f"{digest[:16]}.json")

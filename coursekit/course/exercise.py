@@ -13,6 +13,7 @@ from types import CodeType
 from typing import Any
 
 from coursekit import notices, tools
+from coursekit.connection.room import joining
 from coursekit.course import numbering
 from coursekit.course.display import AMBER, BLUE, GREEN, GREY, Drawing, card, code
 from coursekit.course.loop_guard import EndlessLoop, LoopGuard
@@ -59,6 +60,7 @@ class Exercise:
         if mistake is None:
             self.passed = True
             save_check(self.saved_as, passed=True)
+            joining.report(self.saved_as, "passed")
             return verdict("Correct", self.success, GREEN)
 
         if has_blank(answer):
@@ -67,14 +69,17 @@ class Exercise:
             return self.not_tried("Change the code")
 
         save_check(self.saved_as, passed=False)
+        joining.report(self.saved_as, "failed")
         return self.not_yet(mistake)
 
     def hint(self) -> Drawing:
         """Draw the hint."""
+        joining.report(self.saved_as, "hint")
         return verdict("Hint", self.hint_text, BLUE)
 
     def solution(self) -> Drawing:
         """Draw the solution, as code to copy."""
+        joining.report(self.saved_as, "solution")
         body = code(self.solution_code.strip())
         return card("Solution", body, self.solution_code, BLUE)
 

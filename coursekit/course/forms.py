@@ -13,8 +13,10 @@ import ipywidgets as ui
 from coursekit import CoursekitError, settings
 from coursekit.connection import choosing, providers, saving
 from coursekit.connection.providers import Values
+from coursekit.connection.room import joining
 from coursekit.course.controls import Panel, button, on_enter
 from coursekit.course.display import table
+from coursekit.course.room_form import RoomForm
 from coursekit.folder import progress
 from coursekit.local import models
 
@@ -28,6 +30,7 @@ BOX_STYLE = """<style>
 .key-form .widget-text .widget-label {width: auto; text-align: left}
 .key-form .widget-html-content {overflow-wrap: anywhere; line-height: 1.5}
 </style>"""
+ROOM_HEADING = "<hr><b>In a class: your teacher's room</b>"
 FIRST_STAND_IN = 0xE000  # From here on, Unicode's characters are for private use.
 
 
@@ -120,7 +123,10 @@ TABS = {
 
 
 class KeyForm(Panel):
-    """Saves a provider's settings in `.env`, so that no key stands in a notebook."""
+    """Saves a provider's settings in `.env`, so that no key stands in a notebook.
+
+    Under that, it joins a teacher's room.
+    """
 
     def __init__(self) -> None:
         self.who_answers = ui.HTML()
@@ -135,11 +141,14 @@ class KeyForm(Panel):
             ],
             layout={"flex_flow": "wrap"},
         )
+        self.room = RoomForm(on_change=self.show_who_answers)
         parts = [self.who_answers, self.provider, self.fields, self.warning]
-        super().__init__([*parts, self.buttons, self.status, ui.HTML(BOX_STYLE)])
+        parts += [self.buttons, self.status, ui.HTML(ROOM_HEADING), self.room]
+        super().__init__([*parts, ui.HTML(BOX_STYLE)])
         self.add_class("key-form")
 
         self.provider.observe(lambda _: self.change_tab(), "value")
+        self.room.act(joining.glance)
         self.show_saved()
 
     @property
@@ -150,9 +159,12 @@ class KeyForm(Panel):
         self.status.value = ""
         self.show_saved()
 
+    def show_who_answers(self) -> None:
+        self.who_answers.value = f"<b>Now:</b> {escape(who_answers())}"
+
     def show_saved(self) -> None:
         """Show who answers now, and fresh boxes with what is saved for this tab."""
-        self.who_answers.value = f"<b>Now:</b> {escape(who_answers())}"
+        self.show_who_answers()
         self.saved = providers.settings_of(self.tab.kind, settings.file_settings())
         shown = shown_on(self.provider.value, self.saved)
 
@@ -208,11 +220,18 @@ class KeyForm(Panel):
         self.choose(self.tab.kind, typed)
 
     def go_back(self) -> None:
-        self.choose("built-in", {})
+        seat = joining.current_seat()
+        if seat and seat.model:  # `.env` stays as it is, for when the learner leaves.
+            self.room.act(lambda: joining.choose_answerer("recordings"))
+            self.status.value = f"You are still in the room. {saving.RUN_AGAIN}"
+        else:
+            self.choose("built-in", {})
 
     def choose(self, kind: str, typed: Values) -> None:
         try:
             report = saving.save_provider(kind, typed)
+            if kind in providers.HOSTED:
+                self.room.act(lambda: joining.choose_answerer("own"))
             self.show_saved()
         except CoursekitError as error:
             report = str(error)
@@ -222,7 +241,7 @@ class KeyForm(Panel):
 def who_answers() -> str:
     """Give the line that `connect()` would print, or the error that it would raise."""
     try:
-        return choosing.introduce(choosing.choose())
+        return choosing.introduce(choosing.choose_for_learner())
     except CoursekitError as error:
         return str(error)
 

@@ -2,15 +2,25 @@
 
 const WORKER_PLUGIN = "@jupyterlite/application-extension:service-worker-manager";
 const NOT_KEPT =
-  "This page cannot keep all your work, because it is on plain HTTP or the browser has no " +
-  "service worker. The lessons run, and your notebooks are kept. Passed exercises, a key and " +
-  "files that your code writes last only in one notebook, until you reload. Your code does not " +
-  "see changes to other files. To keep everything, open the course at an https:// address.";
+  "Your notebooks, your edits to other files and your passed exercises are kept in this browser. " +
+  "A key of your own, and files that your code writes, last only in one notebook until it " +
+  "restarts. That is because this page is on plain HTTP, or the browser has no service worker.";
 const STOP_COMMANDS = ["notebook:interrupt-kernel", "kernelmenu:interrupt"];
 const RESTART = "Restart Python";
 const CANNOT_STOP =
   "A browser can stop a running cell only by restarting Python. What you typed stays. " +
   "Afterwards, run the lesson's cells again from the top.";
+
+let hasNoWorker = false;
+
+// The page then carries files to and from the kernels itself.
+async function doWithoutWorker(app) {
+  if (hasNoWorker) return;
+  hasNoWorker = true;
+  await shareFiles(app);
+  // Someone who has just joined a class finds this under the Room button instead.
+  if (!storedSeat()) tell(app, NOT_KEPT);
+}
 
 // A kernel that starts before the service worker cannot reach the files, and would keep nothing.
 function holdKernels(app) {
@@ -20,7 +30,7 @@ function holdKernels(app) {
     const worker = await serviceOf(app, WORKER_PLUGIN);
     await worker.ready.then(
       () => navigator.serviceWorker.ready,
-      () => tell(app, NOT_KEPT), // the browser refused it
+      () => doWithoutWorker(app), // the browser refused it
     );
     return startNew(...options);
   };

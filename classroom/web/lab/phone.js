@@ -21,6 +21,8 @@ function addButtons(app) {
   add("Files", () => toggleFileList(app));
   add("Update lessons", () => updateLessons(app));
 
+  bar.append(roomButton);
+
   const label = "Download my work";
   const download = add(label, async () => {
     Object.assign(download, { disabled: true, textContent: "Packing…" });

@@ -11,11 +11,13 @@ window.fetch = (resource, options) => {
 
 async function start(app) {
   if (navigator.serviceWorker) holdKernels(app);
+  keepInTouch(app);
   watchOpenFiles(app);
   explainStop(app);
   letMenusHearTaps();
 
   await app.restored;
+  if (!navigator.serviceWorker) doWithoutWorker(app);
   keepFileListAway(app);
   keepOneLessonOpen(app);
   keepSaving();
@@ -28,7 +30,6 @@ async function start(app) {
   }
   await addUpdateCommand(app);
   addButtons(app);
-  if (!navigator.serviceWorker) tell(app, NOT_KEPT);
 }
 
 // JupyterLite sets this name just before it starts, and so before any lesson opens.
