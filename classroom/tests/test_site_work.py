@@ -136,7 +136,7 @@ def test_on_plain_http_the_page_warns_first_and_a_lesson_runs(profile, site, tmp
     lesson = lesson_named("00")
     with profile.new_page() as page:
         page.goto(site.home.replace("127.0.0.1", "room.test") + lite.address(lesson))
-        expect(page.get_by_role("dialog")).to_contain_text("cannot keep all your work")
+        expect(page.get_by_role("dialog")).to_contain_text("last only in one notebook")
         page.get_by_role("button", name="Go on").click()
         lab = Lab(page)
         lab.run(lesson)

@@ -10,10 +10,9 @@ import json
 import shutil
 import threading
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import TypeAdapter
 
 from coursekit import CoursekitError, settings
@@ -74,7 +73,9 @@ class OnDisk(Keeper):
     def can_reach(self, address: str) -> bool:
         return True
 
-    def lock(self) -> FileLock:
+    def lock(self) -> AbstractContextManager[object]:
+        from filelock import FileLock  # slow to import, and most never join a room
+
         return FileLock(self.folder / "lock")
 
     def read(self) -> Seat | None:
