@@ -4,6 +4,7 @@
 const PROGRESS = `${LESSONS}/progress.jsonl`;
 const otherTabs = new BroadcastChannel(`course-files:${new URL("..", location).pathname}`);
 const sharedFiles = new Map(); // by path
+let lastKept = Promise.resolve();
 
 async function shareFile(app, path) {
   if (!path.startsWith(`${LESSONS}/`) || path.endsWith(".ipynb")) return;
@@ -15,14 +16,16 @@ async function shareFile(app, path) {
   tellKernels({ kind: "file", file });
 }
 
-// Add the lines that the progress file lacks.
+// Add the lines that the progress file lacks. It does not queue behind the saving of a notebook.
 function keepChecks(app, lines) {
-  return inTurn(async () => {
+  const keep = async () => {
     const stored = await (await storageOf(app)).getItem(PROGRESS);
     const text = stored ? new TextDecoder().decode(bytesOf(stored)) : "";
     const missing = lines.filter((line) => !text.includes(line));
     if (missing.length) await write(app, PROGRESS, [text, ...missing].join("\n"));
-  });
+  };
+  lastKept = lastKept.then(keep, keep);
+  return lastKept;
 }
 
 async function shareFiles(app) {

@@ -2,11 +2,19 @@
 
 // Ask the server each time, or a cache could answer with the settings and lessons of an old build.
 const cachedFetch = window.fetch;
-window.fetch = (resource, options) => {
-  const response = cachedFetch(resource, { cache: "no-cache", ...options });
-  // JupyterLite gives the browser's own copy of a file only once the site has answered.
-  const isFile = String(resource).startsWith(new URL("../files/", location).href);
-  return isFile ? response.catch(() => new Response(null, { status: 503 })) : response;
+const askSite = (resource, options) => cachedFetch(resource, { cache: "no-cache", ...options });
+const FILES = new URL("../files/", location).href;
+
+// JupyterLite gives or saves the browser's own copy of a file only once the site has answered,
+// and a teacher's laptop that has gone to sleep never does.
+window.fetch = async (resource, options) => {
+  if (!String(resource).startsWith(FILES)) return askSite(resource, options);
+
+  const noFile = new Response(null, { status: 503 });
+  const path = decodeURIComponent(String(resource).slice(FILES.length));
+  const storage = window.jupyterapp && (await storageOf(jupyterapp));
+  if (await storage?.getItem(path)) return noFile;
+  return askSite(resource, options).catch(() => noFile);
 };
 
 async function start(app) {
