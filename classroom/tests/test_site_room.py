@@ -3,10 +3,10 @@
 import os
 
 import httpx2
-from classroom.tests.real_room import running_room
 from playwright.sync_api import expect
 
 from classroom.tests.browser_edition import Lab
+from classroom.tests.real_room import running_room
 from coursekit.folder.lessons import lesson_named
 from coursekit.folder.progress import read_progress
 from tests.connection.fakes import completion

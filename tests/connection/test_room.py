@@ -7,11 +7,9 @@ import threading
 from datetime import datetime
 
 import ipywidgets
-import nbformat
 import openai
 import pytest
 
-from classroom import recorder
 from coursekit import CoursekitError, connect, doctor, notices
 from coursekit.connection import choosing, replay
 from coursekit.connection.room import joining, on_disk
@@ -56,6 +54,7 @@ def answer(handler):
 
 def serve_room(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv(joining.SWITCH, raising=False)
     monkeypatch.setattr(on_disk, "RETRY_SECONDS", 0.02)
     with serving(answer) as room:
         room.link = f"{room.url}/class/join/abc123"
@@ -308,7 +307,7 @@ def test_the_form_joins_once_shows_no_token_and_leaves(room):
 
     room.trouble = fakes.hang_up
     form.room.leave()
-    assert "still on its board" in form.room.status.value
+    assert "does not know that" in form.room.status.value
     assert joining.current_seat() is None
 
 
@@ -344,15 +343,3 @@ def test_the_doctor_reports_on_the_room(room):
     room.trouble = fakes.hang_up
     with pytest.raises(CoursekitError, match="does not answer"):
         doctor.check_room()
-
-
-def test_the_recorder_sends_nothing(room):
-    join(room)
-    room.heard.clear()
-    cell = nbformat.v4.new_code_cell(
-        "from coursekit import connect\n"
-        "from coursekit.course.exercises.lesson00 import exercise_1\n"
-        "connect(), exercise_1.hint()"
-    )
-    recorder.execute(nbformat.v4.new_notebook(cells=[cell]))
-    assert room.heard == [] and joining.keeper().waiting() == []

@@ -20,7 +20,7 @@ const AWAY = "The room does not answer just now. Go on: it gets your checks when
 const RUN_AGAIN = "In each notebook, run again from the cell with connect().";
 const REMOVED = "You are no longer in your teacher's room, so nothing more is sent. Your work stays.";
 const LEFT = "You have left the room, and nothing more is sent. Your work stays.";
-const STILL_SHOWN = "The room did not answer, so your name is still on its board.";
+const NOT_TOLD = "The room did not answer, so it does not know that.";
 const TO_RECORDINGS = "Go back to the recordings";
 const TO_MODEL = "Use the room's model";
 const LEAVE = "Leave the room";
@@ -111,7 +111,7 @@ async function leaveRoom(app, seat) {
     (response) => response.ok || response.status === 401,
     () => false,
   );
-  tell(app, [LEFT, isKnown ? "" : STILL_SHOWN, RUN_AGAIN].filter(Boolean).join(" "));
+  tell(app, [LEFT, isKnown ? "" : NOT_TOLD, RUN_AGAIN].filter(Boolean).join(" "));
 }
 
 async function showRoom(app) {

@@ -97,7 +97,7 @@ def leave() -> str:
         return leave()
     if give_up(seat):
         return LEFT
-    return f"{LEFT} The room did not answer, so your name is still on its board."
+    return f"{LEFT} The room did not answer, so it does not know that."
 
 
 def give_up(seat: Seat) -> bool:
