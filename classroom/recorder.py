@@ -109,6 +109,7 @@ def execute(notebook: NotebookNode, **settings: str) -> NotebookNode:
     client = NotebookClient(notebook, record_timing=False, store_widget_state=False)
     client.coalesce_streams = True
     offline = {"COURSEKIT_PROVIDER": "recorded", "COURSEKIT_OFFLINE": "1"}
+    offline["COURSEKIT_ROOM"] = "off"  # or a room would count these checks
     env = {**importing_from(PROJECT), **offline, **settings}
 
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:

@@ -12,13 +12,16 @@ from classroom.recorder import CellFailed, read_notebook, run_twice
 from coursekit import advice
 from coursekit.connection.replay import NO_RECORDING
 from coursekit.errors import CoursekitError
-from coursekit.folder.originals import number_of
+from coursekit.folder.originals import lesson_files, number_of
 
 WAYS_TO_A_MODEL = ("OPENAI_", "AZURE_OPENAI_", "COURSEKIT_LOCAL_", "COURSEKIT_RECORD")
 
 
 def review(lessons: list[Path]) -> None:
     """Raise with the fault of each lesson that has one. No model is asked."""
+    for lesson in lesson_files():
+        read_notebook(lesson)  # It raises for a damaged one, which would stop them all.
+
     faults = []
     for lesson in lessons:
         try:

@@ -18,6 +18,7 @@ from playwright.sync_api import expect
 
 from classroom.recorder import importing_from
 from classroom.tests.browser_edition import published, visit
+from classroom.tests.small_room import SmallRoom, tell
 from coursekit.folder.lessons import PROJECT, lesson_named
 
 PAGE = (PROJECT / "classroom/adapting.md").read_text("utf-8")
@@ -111,6 +112,14 @@ def test_no_page_has_a_dead_link(adapted):
             if link.path and not link.scheme:
                 assert (page.parent / unquote(link.path)).exists(), (page, link)
     assert "Short of time" not in (adapted.site / "index.html").read_text("utf-8")
+
+
+def test_the_board_has_a_column_for_the_exercise(adapted):
+    (adapted.site.parent / "room").mkdir()
+    room = SmallRoom(adapted.site.parent)
+    assert room.state()["columns"][0]["exercises"][-1] == "00.4"
+    tell(room.join("Ana"), "00.4 passed")
+    assert room.cells()["Ana"]["00.4"]["passed"]
 
 
 def test_a_learner_passes_the_exercise_and_the_teacher_sees_it(

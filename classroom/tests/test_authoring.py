@@ -98,6 +98,13 @@ def test_a_lesson_needs_a_title_and_a_number_of_its_own(write):
         review.review([lesson, twin])
 
 
+def test_a_damaged_lesson_is_named(write):
+    lesson = write()
+    lesson.write_text("<<<<<<< HEAD")
+    with pytest.raises(CoursekitError, match="42-ours.ipynb is damaged"):
+        review.review([lesson])
+
+
 def test_an_update_brings_a_new_exercise_and_keeps_the_answer(write, tmp_path):
     folder = tmp_path / "my-lessons"
     lesson = write(IMPORT, STUB)

@@ -75,6 +75,14 @@ def test_next_leads_to_the_next_lesson_that_is_there(route):
     assert "This is the last lesson." in prose_of(last)
 
 
+def test_a_shortcut_stays_only_if_it_leads_somewhere(tmp_path):
+    text = "Done.\n\nShort of time? Go to [10](10-x.ipynb), which needs no other."
+    assert edition.without_links(text, tmp_path, set()) == text
+    assert (
+        edition.without_links(text, tmp_path, {tmp_path / "10-x.ipynb"}) == "Done.\n\n"
+    )
+
+
 def test_each_file_belongs_to_a_lesson_and_a_shared_one_stays():
     assert set().union(*map(files_used_by, lesson_files())) == set(companions())
     assert "notebooks/assistant.py" not in edition.left_out(edition.choose("16"))

@@ -21,6 +21,7 @@ RANGE = re.compile(r"([0-9]{1,2})(?:-([0-9]{1,2}))?")
 DASH = re.compile(r"\s*(?:-|–|—|\.\.|to)\s*")
 LINK = r"\[(?P<text>[^\[\]]*)\]\((?P<file>[^)#]+)[^)]*\)"
 ROW = re.compile(rf"^\| *{LINK} *\|.*\n?", re.MULTILINE)  # whose first cell is a link
+SHORTCUT = re.compile(rf"^Short of time\? .*?{LINK}.*\n?", re.MULTILINE)
 NEXT = re.compile(rf"Next: {LINK}\.?")
 ANY_LINK = re.compile(rf"!?{LINK}")
 
@@ -103,8 +104,8 @@ def without_links(
 ) -> str:
     """Give the text with no link to a file that is gone.
 
-    A table's row about such a file goes, and "Next:" leads to the `following` lesson.
-    Any other link becomes its words.
+    A table's row about such a file goes, as does a shortcut to it. "Next:" leads to
+    the `following` lesson, and any other link becomes its words.
     """
     onward = "This is the last lesson."
     if following:
@@ -114,6 +115,7 @@ def without_links(
     def is_dead(link: re.Match[str]) -> bool:
         return Path(os.path.normpath(folder / unquote(link["file"]))) in gone
 
-    markdown = ROW.sub(lambda row: "" if is_dead(row) else row[0], markdown)
+    for kind in (ROW, SHORTCUT):
+        markdown = kind.sub(lambda line: "" if is_dead(line) else line[0], markdown)
     markdown = NEXT.sub(lambda link: onward if is_dead(link) else link[0], markdown)
     return ANY_LINK.sub(lambda link: link["text" if is_dead(link) else 0], markdown)
