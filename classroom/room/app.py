@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 
 from classroom.room.board import board
 from classroom.room.learner_api import asking_learner, learner_api
-from classroom.room.refusals import as_json
+from classroom.room.refusals import Refusal
 from classroom.room.relay import Budget, Relay
 from classroom.room.room import Room
 from classroom.room.site_files import TYPES, Site, site_files
@@ -34,7 +34,8 @@ def make_app(room: Room, site: Site, relay: Relay, budget: Budget, link: str) ->
     app.register_blueprint(board(room, site, relay, budget, link))
     app.register_blueprint(relay.blueprint, url_prefix="/v1")
     app.register_blueprint(site_files(site))
-    app.register_error_handler(HTTPException, as_json)
+    app.register_error_handler(Refusal, Refusal.as_response)
+    app.register_error_handler(HTTPException, flasks_refusal)
     app.after_request(add_headers)
 
     @app.get("/room/<name>.<any(css, js):kind>")
@@ -42,6 +43,15 @@ def make_app(room: Room, site: Site, relay: Relay, budget: Budget, link: str) ->
         return send_from_directory(PAGES, f"{name}.{kind}", mimetype=TYPES[f".{kind}"])
 
     return app
+
+
+def flasks_refusal(error: HTTPException) -> ResponseReturnValue:
+    """Give a browser Flask's own page for its error, and a program our JSON."""
+    if request.accept_mimetypes.best == "text/html":
+        return error
+
+    code = error.name.lower().replace(" ", "_")
+    return Refusal(error.code or 500, code, error.description or "").as_response()
 
 
 def add_headers(response: Response) -> Response:

@@ -13,7 +13,13 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from classroom.room import files
-from classroom.room.limits import MAX_EVENTS_EACH, MAX_EXERCISES_EACH, Pace
+from classroom.room.limits import (
+    MAX_EVENTS_EACH,
+    MAX_EXERCISES_EACH,
+    REQUESTS_A_SECOND,
+    REQUESTS_AT_FIRST,
+    Pace,
+)
 from classroom.room.refusals import Refusal
 from coursekit.folder import progress
 from coursekit.folder.hand_ins import MEMBER_FILE, Member, Status
@@ -61,7 +67,7 @@ class Learner:
         self.folder = folder
         self.member = member
         self.lock = threading.Lock()
-        self.pace = Pace()
+        self.pace = Pace(REQUESTS_AT_FIRST, REQUESTS_A_SECOND)
 
         self.progress = progress.Progress()
         self.opened: dict[str, Help] = {}

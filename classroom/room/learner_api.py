@@ -35,7 +35,7 @@ def asking_learner(room: Room) -> Learner:
 
     if not learner.pace.allows_another():
         message = f"The room takes {REQUESTS_A_SECOND} requests a second from each."
-        raise Refusal(429, "too_fast", f"{message} Wait a moment.")
+        raise Refusal(429, "too_fast", f"{message} Wait a moment.", retry_after=1)
     return learner
 
 

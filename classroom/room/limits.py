@@ -9,10 +9,11 @@ MAX_REQUEST_BYTES = 64_000  # The relay has a limit of its own.
 MAX_EVENTS_AT_ONCE = 200
 MAX_EVENTS_EACH = 10_000  # So a learner's file stays within what `report` reads.
 MAX_EXERCISES_EACH = 200
-MAX_BUDGET = 10**12  # tokens
+MAX_BUDGET = 10**12  # tokens. Sums of these still fit SQLite's integers.
 
 REQUESTS_AT_FIRST = 100
 REQUESTS_A_SECOND = 5
+MODEL_REQUESTS_A_SECOND = 2
 
 
 class Pace:
@@ -21,16 +22,18 @@ class Pace:
     It goes by learner and not by address, as a whole class may be behind one proxy.
     """
 
-    def __init__(self) -> None:
-        self.left = float(REQUESTS_AT_FIRST)
+    def __init__(self, at_first: int, a_second: int) -> None:
+        self.at_first = at_first
+        self.a_second = a_second
+        self.left = float(at_first)
         self.counted_at = monotonic()
         self.lock = threading.Lock()
 
     def allows_another(self) -> bool:
         with self.lock:
             now = monotonic()
-            earned = (now - self.counted_at) * REQUESTS_A_SECOND
-            self.left = min(self.left + earned, REQUESTS_AT_FIRST)
+            earned = (now - self.counted_at) * self.a_second
+            self.left = min(self.left + earned, self.at_first)
             self.counted_at = now
             if self.left < 1:
                 return False

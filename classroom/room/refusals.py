@@ -1,37 +1,52 @@
-"""Read a request's JSON, and say no in the shape that OpenAI's clients read."""
+"""Read a request's body, and say no in the shape that OpenAI's clients read."""
 
 from typing import TypeVar
 
 from flask import Response, jsonify, request
 from pydantic import BaseModel, ValidationError
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from classroom.room.limits import MAX_REQUEST_BYTES
 
 Body = TypeVar("Body", bound=BaseModel)
 
 
-class Refusal(HTTPException):
-    """A no, with a message that is fit to show to whoever asked."""
+class Refusal(Exception):
+    """A no that is fit to show. Only with `retry_after` should an SDK try again."""
 
-    def __init__(self, status: int, reason: str, message: str) -> None:
+    def __init__(
+        self,
+        status: int,
+        code: str | None,
+        message: str,
+        *,
+        param: str | None = None,
+        retry_after: int | None = None,
+    ) -> None:
         super().__init__(message)
-        self.code = status
-        self.reason = reason
+        kind = "invalid_request_error" if status < 500 else "server_error"
+        self.status = status
+        self.code = code
+        self.retry_after = retry_after
+        self.error = {"message": message, "type": kind, "param": param, "code": code}
+
+    def as_response(self) -> Response:
+        response = jsonify(error=self.error)
+        response.status_code = self.status
+        if self.retry_after is None:
+            response.headers["X-Should-Retry"] = "false"
+        else:
+            response.headers["Retry-After"] = str(self.retry_after)
+        return response
 
 
-def as_json(error: HTTPException) -> Response:
-    """Give the reply for one of our refusals, or for one of Flask's own."""
-    if isinstance(error, Refusal):
-        reason = error.reason
-    else:
-        reason = error.name.lower().replace(" ", "_")
-
-    response = jsonify(error={"message": error.description, "code": reason})
-    response.status_code = error.code or 500
-    if error.code == 429:
-        response.headers["Retry-After"] = "1"
-    return response
+def read_bytes(most: int, too_large: Refusal) -> bytes:
+    """Give the request's body, unless it has more than `most` bytes."""
+    request.max_content_length = most
+    try:
+        return request.get_data()
+    except RequestEntityTooLarge:
+        raise too_large from None
 
 
 def read_body(shape: type[Body]) -> Body:
@@ -40,12 +55,10 @@ def read_body(shape: type[Body]) -> Body:
     if not request.is_json:
         raise Refusal(400, "bad_request", "Send JSON, as application/json.")
 
-    request.max_content_length = MAX_REQUEST_BYTES
+    message = f"A request may have at most {MAX_REQUEST_BYTES:,} bytes."
+    sent = read_bytes(MAX_REQUEST_BYTES, Refusal(413, "too_large", message))
     try:
-        return shape.model_validate_json(request.get_data())
-    except RequestEntityTooLarge:
-        message = f"A request may have at most {MAX_REQUEST_BYTES:,} bytes."
-        raise Refusal(413, "too_large", message) from None
+        return shape.model_validate_json(sent)
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(str(part) for part in fault["loc"]) or "The request"

@@ -16,9 +16,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from classroom.room.refusals import Refusal
 from classroom.room.relay import Budget, Limits
 from classroom.room.relay import budget as budget_module
-from classroom.room.relay.refusals import Refused
 from classroom.tests.relayed import (
     HELLO,
     PLENTY,
@@ -78,13 +78,15 @@ def test_nothing_is_sent_without_both_budgets(room, limits):
 
 def test_a_spent_budget_is_not_retried_and_the_teacher_can_raise_it(room):
     room.budget.set_limits(for_class=PLENTY, for_each=500)
+    sent = []
+    room.http.event_hooks["request"].append(sent.append)
     create = room.client().chat.completions.create
 
     with pytest.raises(openai.APIStatusError, match="Ask your teacher") as raised:
         create(model="any", messages=HELLO)
 
     assert raised.value.code == "budget_spent"
-    assert len(room.relay.traffic.starts[1]) == 1
+    assert len(sent) == 1
     assert room.relay.model is not None
 
     room.budget.set_limit_of(1, 10_000)
@@ -273,7 +275,7 @@ class Accounts:
         left = min(class_left, self.limits.for_each - self.bill[learner])
         try:
             reservation = self.budget.reserve(learner, least, least + extra)
-        except Refused as refusal:
+        except Refusal as refusal:
             # It is called spent only if it is, and busy only if someone is in the way.
             assert (refusal.status == 403) == (left < least)
             assert refusal.status == 403 or self.under_way

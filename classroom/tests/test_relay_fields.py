@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from classroom.room import limits
+from classroom.room.refusals import Refusal
 from classroom.room.relay import MAX_BODY_BYTES, traffic
 from classroom.room.relay.asking import CAP_NAMES, MAX_DEPTH, read_question
 from classroom.room.relay.fields import CHAT, RESPONSES
-from classroom.room.relay.refusals import Refused
 from classroom.tests.relayed import HELLO, like_openai, open_room, wait_until
 from coursekit.connection.replay import PACKAGED
 from coursekit.support.quirks import without
@@ -198,7 +199,7 @@ def test_a_schemas_references_count_as_if_written_out():
     question = read(CHAT, {"tools": function_with(doubling(8))})
     assert question.most_input_tokens > 2**8 * len('{"type": "string"}')
 
-    with pytest.raises(Refused, match="written out"):
+    with pytest.raises(Refusal, match="written out"):
         read(CHAT, {"tools": function_with(doubling(60))})
 
     tree = {"properties": {"children": {"items": {"$ref": "#"}}}}
@@ -235,7 +236,9 @@ def test_a_body_at_the_limit_passes(room):
 
 
 def test_one_learners_loop_meets_the_rate_limit_alone(room, monkeypatch):
-    monkeypatch.setattr(traffic, "MAX_A_MINUTE_EACH", 3)
+    clock = [0.0]
+    monkeypatch.setattr(limits, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(traffic, "REQUESTS_AT_FIRST", 3)
 
     responses = [room.post() for _ in range(4)]
 
@@ -243,9 +246,8 @@ def test_one_learners_loop_meets_the_rate_limit_alone(room, monkeypatch):
     assert 0 < int(responses[-1].headers["Retry-After"]) <= 60
     assert room.post(learner=2).status_code == 200
 
-    starts = room.relay.traffic.starts[1]
-    starts[0] -= 60
-    assert room.post().status_code == 200
+    clock[0] += 1
+    assert [room.post().status_code for _ in range(3)] == [200, 200, 429]
 
 
 def test_requests_at_once_are_limited_for_each_and_for_all(room, monkeypatch):

@@ -2,7 +2,7 @@
 
 Start at `Relay.answer`, in `routes.py`. A request meets the other files in this order:
 
-    traffic.py    how many requests may come, at once and in a minute
+    traffic.py    how many requests may come, at once and in a second
     asking.py     reads a request, and works out the most that it can cost
     fields.py     what a request may hold
     budget.py     reserves that cost, and later settles to the provider's count

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
+from classroom.room.refusals import Refusal
 from classroom.room.relay.fields import allowed_request, invalid, not_allowed
-from classroom.room.relay.refusals import Refused
 from coursekit.support.data import Json
 
 MAX_BODY_BYTES = 256_000
@@ -141,8 +141,8 @@ def look_up(address: str, schema: Any) -> Any:
     return part
 
 
-def too_large(what: str = "This request") -> Refused:
-    return Refused(
+def too_large(what: str = "This request") -> Refusal:
+    return Refusal(
         413,
         "request_too_large",
         f"{what} is over the room's limit of {MAX_BODY_BYTES:,} bytes. "
@@ -150,5 +150,5 @@ def too_large(what: str = "This request") -> Refused:
     )
 
 
-def too_deep() -> Refused:
+def too_deep() -> Refusal:
     return invalid("body", f"JSON that is nested at most {MAX_DEPTH} levels deep")

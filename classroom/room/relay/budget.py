@@ -15,9 +15,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from classroom.room.relay.refusals import Refused
+from classroom.room.limits import MAX_BUDGET
+from classroom.room.refusals import Refusal
 
-LARGEST_LIMIT = 10**15  # Sums of these still fit SQLite's integers.
 WAIT_SECONDS = 60.0  # for other requests to give back what they did not use
 RETRY_SECONDS = 5
 
@@ -207,13 +207,13 @@ class Budget:
 
 
 def check_limit(tokens: int) -> None:
-    if not 0 <= tokens <= LARGEST_LIMIT:
-        raise ValueError(f"A budget is a number of tokens from 0 to {LARGEST_LIMIT:,}.")
+    if not 0 <= tokens <= MAX_BUDGET:
+        raise ValueError(f"A budget is a number of tokens from 0 to {MAX_BUDGET:,}.")
 
 
-def spent(code: str, whose: str, left: int, needed: int) -> Refused:
+def spent(code: str, whose: str, left: int, needed: int) -> Refusal:
     # Not 429, which an SDK would retry.
-    return Refused(
+    return Refusal(
         403,
         code,
         f"{whose} budget for the room's model has {max(left, 0):,} tokens left, and "
@@ -222,8 +222,8 @@ def spent(code: str, whose: str, left: int, needed: int) -> Refused:
     )
 
 
-def held_by_others() -> Refused:
-    return Refused(
+def held_by_others() -> Refusal:
+    return Refusal(
         429,
         "room_busy",
         "The budget is not spent, but requests that are under way hold the rest of it "

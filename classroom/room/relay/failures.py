@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 import openai
 
-from classroom.room.relay.refusals import Refused
+from classroom.room.refusals import Refusal
 from coursekit.connection.entra import SignInError
 from coursekit.connection.explain import (
     FILTER_CODES,
@@ -82,7 +82,7 @@ class Failures:
         self.private = private_texts(provider, self.key)
         self.last_told: dict[str, float] = {}
 
-    def refusal_for(self, error: Exception) -> Refused:
+    def refusal_for(self, error: Exception) -> Refusal:
         """Give what a learner is told of a request that brought no reply."""
         if isinstance(error, NoModelError | SignInError):
             return self.refused_the_teacher(error)
@@ -106,27 +106,27 @@ class Failures:
             return self.bad_request(400, error).error
         return self.failed(servers_words(error)).error
 
-    def bad_request(self, status: int, body: object) -> Refused:
+    def bad_request(self, status: int, body: object) -> Refusal:
         """Give the provider's own words, which tell the learner what to change."""
         fields = body if isinstance(body, dict) else {}
         code = self.without_private(str(fields.get("code") or ""))
         param = self.without_private(str(fields.get("param") or ""))
         message = self.without_private(servers_words(body))
-        return Refused(status, code or None, message, param=param or None)
+        return Refusal(status, code or None, message, param=param or None)
 
-    def refused_the_teacher(self, cause: object) -> Refused:
+    def refused_the_teacher(self, cause: object) -> Refusal:
         words = str(cause).replace(RECONNECT, "Then start the room again.")
         self.tell_teacher("refused", f"The room's model cannot be used. {words}")
-        return Refused(
+        return Refusal(
             502,
             "provider_refused",
             "The room's model cannot be used as it is set up. Nothing is wrong with "
             "your request. Tell your teacher, whose terminal says why.",
         )
 
-    def failed(self, cause: object) -> Refused:
+    def failed(self, cause: object) -> Refusal:
         self.tell_teacher("failed", f"A request to the room's model failed. {cause}")
-        return Refused(
+        return Refusal(
             502,
             "provider_failed",
             "The room's model did not answer, or stopped halfway. Try again, and if "
@@ -196,11 +196,11 @@ def is_about_the_request(error: object) -> bool:
     return error.get("code") in (400, "context_length_exceeded", *FILTER_CODES)
 
 
-def busy(response: httpx2.Response) -> Refused:
+def busy(response: httpx2.Response) -> Refusal:
     """Give the refusal for a provider's rate limit, or the built-in model's queue."""
     wait = response.headers.get("retry-after", "")
     seconds = int(wait) if re.fullmatch(r"[0-9]{1,5}", wait) else RETRY_SECONDS
-    return Refused(
+    return Refusal(
         429,
         "room_busy",
         f"The room's model is busy with other requests. Try again in {seconds} "

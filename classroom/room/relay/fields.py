@@ -7,7 +7,7 @@ the allowed fields make sense is left to the provider, whose errors the lessons 
 from dataclasses import dataclass
 from typing import Any
 
-from classroom.room.relay.refusals import Refused
+from classroom.room.refusals import Refusal
 from coursekit.support.data import Json
 from coursekit.support.text import printable
 
@@ -196,9 +196,9 @@ def is_reference(item: Json) -> bool:
     return item.get("role") is None or item.get("content") is None
 
 
-def not_allowed(where: str, detail: str = "") -> Refused:
+def not_allowed(where: str, detail: str = "") -> Refusal:
     param = printable(where[:100])
-    return Refused(
+    return Refusal(
         400,
         "not_allowed",
         f"The room does not pass on '{param}'{printable(detail)}. Its model takes text "
@@ -207,6 +207,6 @@ def not_allowed(where: str, detail: str = "") -> Refused:
     )
 
 
-def invalid(where: str, expected: str) -> Refused:
+def invalid(where: str, expected: str) -> Refusal:
     message = f"Invalid '{where}': expected {expected}."
-    return Refused(400, "invalid_request", message, param=where)
+    return Refusal(400, "invalid_request", message, param=where)

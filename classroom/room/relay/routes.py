@@ -7,14 +7,13 @@ from functools import partial
 
 import httpx2
 import openai
-from flask import Blueprint, Response, jsonify, request
-from werkzeug.exceptions import RequestEntityTooLarge
+from flask import Blueprint, Response, jsonify
 
+from classroom.room.refusals import Refusal, read_bytes
 from classroom.room.relay import asking
 from classroom.room.relay.budget import Budget, Reservation
 from classroom.room.relay.failures import Failures, cost_nothing
 from classroom.room.relay.fields import CHAT, RESPONSES
-from classroom.room.relay.refusals import Refused
 from classroom.room.relay.replies import EVENT_STREAM, Reply
 from classroom.room.relay.traffic import Traffic
 from classroom.room.relay.upstream import Upstream
@@ -43,7 +42,7 @@ class Relay:
             self.obstacle = str(error)
 
         self.blueprint = Blueprint("relay", __name__)
-        self.blueprint.register_error_handler(Refused, Refused.as_response)
+        self.blueprint.register_error_handler(Refusal, Refusal.as_response)
         self.blueprint.get("/models")(self.list_models)
         for path in (CHAT, RESPONSES):
             self.blueprint.post(path, defaults={"path": path})(self.answer)
@@ -77,7 +76,7 @@ class Relay:
     def refuse_the_rest(self, _: str) -> Response:
         self.learner_id()
         routes = f"POST /v1{CHAT}, POST /v1{RESPONSES} and GET /v1/models"
-        raise Refused(404, "not_allowed", f"The room offers only {routes}.")
+        raise Refusal(404, "not_allowed", f"The room offers only {routes}.")
 
     def answer(self, path: str) -> Response:
         """Check a request, reserve its cost, send it, and pass the reply on."""
@@ -85,11 +84,12 @@ class Relay:
         upstream = self.upstream
         if upstream is None or self.model is None:
             message = "The room offers no live model now. Ask your teacher."
-            raise Refused(403, "no_model", message)
+            raise Refusal(403, "no_model", message)
 
         with ExitStack() as held:
             held.enter_context(self.traffic.place_for(learner_id))
-            question = asking.read_question(path, read_body())
+            sent = read_bytes(asking.MAX_BODY_BYTES, asking.too_large())
+            question = asking.read_question(path, sent)
 
             reservation = self.reserve(learner_id, question, upstream)
             held.callback(self.budget.settle, reservation)
@@ -143,11 +143,3 @@ class Relay:
                 f"cost at most {reservation.tokens:,}. They are all charged, but with "
                 "this provider the last requests can go past a budget.",
             )
-
-
-def read_body() -> bytes:
-    request.max_content_length = asking.MAX_BODY_BYTES
-    try:
-        return request.get_data()
-    except RequestEntityTooLarge:
-        raise asking.too_large() from None

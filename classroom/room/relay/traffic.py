@@ -1,17 +1,15 @@
-"""How many requests may come, at once and in a minute."""
+"""How many requests may come, at once and in a second."""
 
-import math
 import threading
-import time
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from classroom.room.relay.refusals import Refused
+from classroom.room.limits import MODEL_REQUESTS_A_SECOND, REQUESTS_AT_FIRST, Pace
+from classroom.room.refusals import Refusal
 
 MAX_AT_ONCE = 64
 MAX_AT_ONCE_EACH = 4
-MAX_A_MINUTE_EACH = 120
 RETRY_SECONDS = 5
 
 
@@ -21,14 +19,14 @@ class Traffic:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.under_way: Counter[int] = Counter()
-        self.starts: defaultdict[int, deque[float]] = defaultdict(deque)
+        self.paces: dict[int, Pace] = {}
 
     @contextmanager
     def place_for(self, learner_id: int) -> Iterator[None]:
         """Hold a place for one request, or refuse it at once."""
         with self.lock:
             self.check_at_once(learner_id)
-            self.count_start(learner_id)
+            self.check_pace(learner_id)
             self.under_way[learner_id] += 1
         try:
             yield
@@ -38,7 +36,7 @@ class Traffic:
 
     def check_at_once(self, learner_id: int) -> None:
         if self.under_way[learner_id] >= MAX_AT_ONCE_EACH:
-            raise Refused(
+            raise Refusal(
                 429,
                 "too_many_requests",
                 f"You have {MAX_AT_ONCE_EACH} requests under way, which is the most "
@@ -46,7 +44,7 @@ class Traffic:
                 retry_after=RETRY_SECONDS,
             )
         if self.under_way.total() >= MAX_AT_ONCE:
-            raise Refused(
+            raise Refusal(
                 429,
                 "room_busy",
                 f"The room is answering {MAX_AT_ONCE} requests, which is the most "
@@ -54,19 +52,15 @@ class Traffic:
                 retry_after=RETRY_SECONDS,
             )
 
-    def count_start(self, learner_id: int) -> None:
-        """Note that a request starts now, unless this minute has had its share."""
-        now = time.monotonic()
-        starts = self.starts[learner_id]
-        while starts and starts[0] <= now - 60:
-            starts.popleft()
+    def check_pace(self, learner_id: int) -> None:
+        if learner_id not in self.paces:
+            self.paces[learner_id] = Pace(REQUESTS_AT_FIRST, MODEL_REQUESTS_A_SECOND)
 
-        if len(starts) >= MAX_A_MINUTE_EACH:
-            raise Refused(
+        if not self.paces[learner_id].allows_another():
+            raise Refusal(
                 429,
                 "too_many_requests",
-                f"You sent {MAX_A_MINUTE_EACH} requests in a minute, which is the most "
-                "that the room takes. Does your code have an endless loop?",
-                retry_after=math.ceil(starts[0] + 60 - now),
+                f"The room's model takes {MODEL_REQUESTS_A_SECOND} requests a second "
+                "from each learner. Does your code have an endless loop?",
+                retry_after=RETRY_SECONDS,
             )
-        starts.append(now)
