@@ -58,7 +58,10 @@ def assert_private(response):
         (400, {"code": "content_filter"}, 400, "content_filter", RESERVED),
         (400, {"failed_generation": "<tool"}, 400, None, RESERVED),
         (408, {}, 502, "provider_failed", RESERVED),
-        (500, {}, 502, "provider_failed", RESERVED),
+        (504, {}, 502, "provider_failed", RESERVED),
+        (500, {"type": "model_error"}, 502, "provider_failed", RESERVED),
+        (500, {"type": "server_error"}, 502, "provider_failed", FREE),
+        (502, {}, 502, "provider_failed", FREE),
         (200, {}, 502, "provider_failed", RESERVED),
     ],
 )

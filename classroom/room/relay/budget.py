@@ -1,7 +1,7 @@
 """The class's tokens. One rule makes the budget a hard bound.
 
 Before a request is sent, the most that it can cost is charged, on disk. Only the
-provider's own count, or a refusal that cost nothing, lowers that charge afterwards.
+provider's own count, or its turning the request away, lowers that charge afterwards.
 So whatever goes wrong in between, a crash included, the file never shows too little.
 """
 

@@ -28,6 +28,8 @@ from coursekit.support.secrets import MASK, mask, spellings_of
 
 BAD_REQUEST = (400, 413, 422)
 BUSY = (429, 503, 529)
+# Were these charged, five tries in an outage would spend a learner's whole budget.
+OUTAGE = (500, 502)
 TIMED_OUT = 408
 RETRY_SECONDS = 10
 REPEAT_SECONDS = 60  # A class meets one fault many times. The teacher reads it once.
@@ -53,7 +55,7 @@ LOOKS_PRIVATE = re.compile(
 
 
 def cost_nothing(error: Exception) -> bool:
-    """Whether it is sure that the model never worked on the request."""
+    """Whether the request was turned away before the model worked on it."""
     if isinstance(error, NoModelError | SignInError) or was_never_sent(error):
         return True
     if not isinstance(error, openai.APIStatusError):
@@ -62,8 +64,11 @@ def cost_nothing(error: Exception) -> bool:
     # Azure charges for what its filter read, and Groq refuses after it has written.
     if error.code in FILTER_CODES or "failed_generation" in str(error.body):
         return False
+    if error.type == "model_error":  # OpenAI's 500 for a reply that came out wrong
+        return False
+
     status = error.status_code
-    return status in BUSY or (status < 500 and status != TIMED_OUT)
+    return status in BUSY + OUTAGE or (status < 500 and status != TIMED_OUT)
 
 
 def was_never_sent(error: BaseException | None) -> bool:
