@@ -6,16 +6,19 @@ A room keeps each learner's name beside their progress file.
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from coursekit.errors import CoursekitError
-from coursekit.folder.progress import Progress, read_file, read_progress
-from coursekit.folder.unpack import Item, is_zip, items_in
+from coursekit.folder.progress import FILE, Progress, read_file
+from coursekit.folder.unpack import Item, Parts, is_zip, items_in, parts_of
 from coursekit.support.text import printable
 
 ENDINGS = re.compile(r"(?i)(\.(zip|jsonl?|txt|rar|7z|tar|gz))+$")
@@ -23,11 +26,13 @@ ENDINGS = re.compile(r"(?i)(\.(zip|jsonl?|txt|rar|7z|tar|gz))+$")
 NOBODYS_NAME = re.compile(
     r"(?i)(progress|my-lessons|work|archive|.+-main|.+-master)([ ()\d-]|copy)*"
 )
+JOINERS = "\u200c\u200d"  # Persian names and emoji are written with these.
 
 # A room's folder holds room.json, and learners/7/learner.json for its seventh learner.
 ROOM_FILE = "room.json"
 MEMBERS = "learners"
 MEMBER_FILE = "learner.json"
+MAX_MEMBER_BYTES = 2_000
 
 Status = Literal["joined", "left", "removed"]
 
@@ -68,6 +73,18 @@ class HandIn:
                 entries.append(HandIn(self.path / name, items))
         return entries
 
+    def rooms(self) -> set[Parts]:
+        """Give the folders of the rooms in this, unless they lie in a further zip."""
+        paths = {item.parts for item in self.items}
+        folders = {folder for parts in paths for folder in on_the_way_to(parts)}
+        return {
+            folder
+            for folder in folders
+            if (*folder, ROOM_FILE) in paths
+            and (*folder, MEMBERS) in folders
+            and not any(is_zip(name) for name in folder)
+        }
+
     def holds_the_course(self) -> bool:
         """Say whether this is a copy of the course, or a folder of its lessons."""
         names = [item.parts[0] for item in self.items if len(item.parts) == 1]
@@ -86,10 +103,18 @@ def read_learners(paths: list[Path]) -> list[Learner]:
     learners = []
     hand_ins = []
     for path in dict.fromkeys(paths):
-        if is_room(path):
-            learners += learners_of_room(path)
-        else:
-            hand_ins.append(HandIn(path, items_in(path)))
+        given = HandIn(path, items_in(path))
+        rooms = given.rooms()
+        if not rooms:
+            hand_ins.append(given)
+            continue
+
+        learners += learners_of_rooms(given, rooms)
+        rest = [
+            item for item in given.items if rooms.isdisjoint(on_the_way_to(item.parts))
+        ]
+        if any(not item.is_folder for item in rest):
+            hand_ins.append(HandIn(path, rest))
 
     if len(hand_ins) == 1:
         hand_ins = split_class(hand_ins[0])
@@ -101,37 +126,73 @@ def read_learners(paths: list[Path]) -> list[Learner]:
     for learner in learners:
         if names[learner.name] > 1:
             learner.name = told_apart(learner)
-        learner.name = printable(learner.name)
+        learner.name = printable(learner.name, keep=JOINERS)
     return learners
 
 
 def told_apart(learner: Learner) -> str:
     """A hand-in's path has the name in it, but a room's has only a number."""
-    if is_room(learner.path.parent.parent):
+    if learner.path.parent.name == MEMBERS and learner.path.name.isdigit():
         return f"{learner.name} ({learner.path})"
     return str(learner.path)
 
 
-def is_room(path: Path) -> bool:
-    try:
-        return (path / ROOM_FILE).is_file() and (path / MEMBERS).is_dir()
-    except OSError:  # The folder cannot be read, which its row will say.
-        return False
+def on_the_way_to(parts: Parts) -> list[Parts]:
+    """Give (), ("a",) and ("a", "b") for ("a", "b")."""
+    return [parts[:length] for length in range(len(parts) + 1)]
 
 
-def learners_of_room(folder: Path) -> list[Learner]:
-    """Give a room's learners by name, without those whom the teacher removed."""
+def learners_of_rooms(given: HandIn, rooms: set[Parts]) -> list[Learner]:
+    """Give the rooms' learners by name, without those whom the teacher removed."""
+    progresses = {item.parts: item.progress for item in given.found()}
     learners = []
-    for file in folder.glob(f"{MEMBERS}/*/{MEMBER_FILE}"):
+    for folder, content in member_files(given, rooms).items():
+        path = given.path.joinpath(*folder)
+        progress = progresses.get((*folder, FILE)) or Progress()
         try:
-            member = Member.model_validate_json(read_file(file))
+            member = Member.model_validate_json(content.removeprefix(BOM_UTF8))
         except ValidationError:
-            raise CoursekitError(f"{file} is damaged.") from None
+            progress.fault = f"Their name is lost, as {MEMBER_FILE} cannot be read."
+            learners.append(Learner(f"Learner {path.name}", path, progress))
+            continue
 
+        if not progress.last_active and not progress.fault:  # They have only joined.
+            progress.last_active = f"{member.joined.astimezone():%Y-%m-%d %H:%M}"
         if member.status != "removed":
-            progress = read_progress(file.parent)
-            learners.append(Learner(member.name, file.parent, progress))
+            learners.append(Learner(member.name, path, progress))
     return sorted(learners, key=lambda learner: learner.name.casefold())
+
+
+def member_files(given: HandIn, rooms: set[Parts]) -> dict[Parts, bytes]:
+    """Give each learner.json by its folder. One that cannot be read is empty."""
+    homes = {(*room, MEMBERS) for room in rooms}
+    contents = {}
+    for item in given.items:
+        if item.parts[:-2] in homes and item.parts[-1] == MEMBER_FILE:
+            contents[item.parts[:-1]] = b""
+
+    if given.path.is_dir():
+        for folder in contents:
+            with suppress(CoursekitError, OSError):
+                contents[folder] = read_file(given.path.joinpath(*folder, MEMBER_FILE))
+        return contents
+
+    with ZipFile(given.path) as archive:
+        packed = {parts_of(each): each for each in archive.infolist()}
+        for folder in contents:
+            contents[folder] = unpacked(archive, packed[(*folder, MEMBER_FILE)])
+    return contents
+
+
+def unpacked(archive: ZipFile, file: ZipInfo) -> bytes:
+    # Python unpacks the other kinds with no bound, however little is asked for.
+    if file.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        return b""
+    try:
+        with archive.open(file) as opened:
+            return opened.read(MAX_MEMBER_BYTES)
+    except Exception:  # A damaged or locked zip raises errors of many kinds.
+        return b""
 
 
 def split_class(given: HandIn) -> list[HandIn]:
