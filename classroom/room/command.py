@@ -1,8 +1,9 @@
 """`coursekit room`: read the options, say where the room is, and serve it."""
 
 import re
+import sqlite3
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,7 +14,7 @@ from classroom.room import network
 from classroom.room.amounts import tokens
 from classroom.room.app import make_app, relay_for
 from classroom.room.relay import Budget
-from classroom.room.room import Room, open_room
+from classroom.room.room import BUDGET_FILE, Room, open_room
 from classroom.room.site_files import NotASite, Site
 from classroom.usb import COURSE
 from coursekit import advice
@@ -25,7 +26,8 @@ def public_address(typed: str) -> str:
     """Read the room's address as learners reach it. It is given with no final slash."""
     address = typed.strip().rstrip("/")
     parts = urlsplit(address)
-    is_web = parts.scheme in ("http", "https") and parts.hostname
+    # Reading the port raises a ValueError, unless it is a number.
+    is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     if not is_web or re.search(r"[\s?#@]", address):
         raise ValueError("Give a whole address, such as https://example.org/class.")
     return parts.geturl()
@@ -77,8 +79,11 @@ def main(
         folder = folder.expanduser().resolve()
         require_private(folder, built)
 
-        with open_room(folder) as room, network.listen(host, port) as listener:
-            budget = Budget(folder / "budget.sqlite")
+        with (
+            open_room(folder) as room,
+            network.listen(host, port) as listener,
+            closing(open_budget(room)) as budget,
+        ):
             apply_budget(room, budget, for_class, for_each)
             relay = relay_for(room, budget)
             built.compress_all()
@@ -86,6 +91,7 @@ def main(
             port = listener.getsockname()[1]
             link = announce(room, host, port, address)
             click.echo(relay.describe())
+            click.echo(describe_budget(budget))
             click.echo(describe_class(room))
             network.serve(make_app(room, built, relay, budget, link), listener)
     except (CoursekitError, OSError) as error:
@@ -126,6 +132,20 @@ def quoted(path: Path | str) -> str:
     return f'"{path}"' if " " in str(path) else str(path)
 
 
+def open_budget(room: Room) -> Budget:
+    file = room.folder / BUDGET_FILE
+    if not file.exists():  # It knows nothing of earlier options, so all are new.
+        room.change(given_for_class=None, given_for_each=None)
+
+    try:
+        return Budget(file)
+    except sqlite3.Error as error:
+        raise CoursekitError(
+            f"{file} cannot be used: {error}. If it is damaged, delete it. The room "
+            "then forgets its budgets and what was used, so give only what is left."
+        ) from None
+
+
 def apply_budget(
     room: Room, budget: Budget, for_class: int | None, for_each: int | None
 ) -> None:
@@ -156,10 +176,7 @@ def apply_budget(
     room.change(**given)
 
     if for_class not in (None, class_limit) or for_each not in (None, each_limit):
-        click.echo(
-            f"The budget stays as you set it on the board: {class_limit:,} tokens, "
-            f"and {each_limit:,} for each learner.\n"
-        )
+        click.echo("The budget stays as you set it on the board.\n")
 
 
 def announce(room: Room, host: str, port: int, address: str | None) -> str:
@@ -180,19 +197,42 @@ def announce(room: Room, host: str, port: int, address: str | None) -> str:
 
     if address:
         click.echo(f"That address must lead to http://{own_host}:{port}.")
-    elif hosts[0] == network.THIS_COMPUTER:
+    elif hosts[0] in (network.THIS_COMPUTER, "localhost"):
         click.echo("Only this computer can open it: the room is on no network.")
     elif hosts[1:]:
         click.echo(
             f"This computer is also {', '.join(hosts[1:])}. If the link does not open, "
             f"try --address http://{hosts[1]}:{port}"
         )
+    note_a_move(room, base)
 
     is_proxied = base.startswith("https:")
     board = base if is_proxied else f"http://{own_host}:{port}"
     click.echo(f"\nYour board: {board}/board/#{room.settings.board_secret}")
     click.echo("That link is private, so keep this terminal off the projector.\n")
     return link
+
+
+def note_a_move(room: Room, base: str) -> None:
+    """Say so if the room is not where its class began, as work would seem lost."""
+    first = room.settings.first_address
+    if first is None or not room.learners():
+        room.change(first_address=base)
+    elif first != base:
+        click.echo(
+            f"\nThis class began at {first}. A browser keeps work by address, so at "
+            "the new one, learners join again and find fresh lessons. To avoid that, "
+            "go back to that network, --port or --address."
+        )
+
+
+def describe_budget(budget: Budget) -> str:
+    limits = budget.limits()
+    used = sum(budget.used().values())
+    return (
+        f"The budget is {limits.for_class:,} tokens, and {limits.for_each:,} for each "
+        f"learner. The class has used {used:,}."
+    )
 
 
 def describe_class(room: Room) -> str:

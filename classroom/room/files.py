@@ -1,6 +1,7 @@
 """Write so that what the room has accepted outlasts a crash or a cut in the power."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from classroom.room.refusals import first_fault
 from coursekit.errors import CoursekitError
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -27,12 +29,14 @@ def save(file: Path, record: BaseModel) -> None:
     partial.replace(file)
 
 
-def load(file: Path, shape: type[Record]) -> Record:
+def load(file: Path, shape: type[Record], *, if_deleted: str) -> Record:
+    """Give the file's record, or raise and say what deleting the file would do."""
     try:
-        return shape.model_validate_json(file.read_bytes())
-    except ValidationError:
+        return shape.model_validate_json(file.read_bytes().removeprefix(BOM_UTF8))
+    except ValidationError as error:
         raise CoursekitError(
-            f"{file} is damaged. Mend it, or start a new class with --dir NEW-FOLDER."
+            f"{file} is damaged. {first_fault(error)} Mend it and save it as UTF-8, "
+            f"or delete it. {if_deleted}"
         ) from None
 
 
@@ -48,6 +52,6 @@ def read_lines(file: Path, shape: type[Record]) -> Iterator[Record]:
     if not file.exists():
         return
 
-    for line in file.read_bytes().splitlines():
+    for line in file.read_bytes().removeprefix(BOM_UTF8).splitlines():
         with suppress(ValidationError):
             yield shape.model_validate_json(line)

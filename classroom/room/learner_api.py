@@ -44,7 +44,7 @@ def learner_api(room: Room, site: Site, relay: Relay) -> Blueprint:
 
     def is_our_code(code: str) -> bool:
         # A link that ends a sentence often takes the punctuation with it.
-        return is_same(code.strip(" .,;:!?)>").lower(), room.settings.code)
+        return is_same(code.strip(" .,;:!?)>").lower(), room.settings.code.lower())
 
     def about(learner: Learner) -> dict[str, str | None]:
         return {"name": learner.member.name, "model": relay.model}

@@ -4,6 +4,7 @@ import threading
 from time import monotonic
 
 MAX_LEARNERS = 500
+MAX_ON_BOARD = 2_000  # with those who have left
 MAX_NAME_CHARACTERS = 40
 MAX_REQUEST_BYTES = 64_000  # The relay has a limit of its own.
 MAX_EVENTS_AT_ONCE = 200

@@ -60,6 +60,11 @@ def read_body(shape: type[Body]) -> Body:
     try:
         return shape.model_validate_json(sent)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(str(part) for part in fault["loc"]) or "The request"
-        raise Refusal(400, "bad_request", f"{place}: {fault['msg']}.") from None
+        raise Refusal(400, "bad_request", first_fault(error)) from None
+
+
+def first_fault(error: ValidationError) -> str:
+    """Give a sentence such as "events.0.at: Field required."."""
+    fault = error.errors()[0]
+    place = ".".join(str(part) for part in fault["loc"])
+    return f"{place}: {fault['msg']}." if place else f"{fault['msg']}."

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from classroom.room import files
 from classroom.room.learner import Learner
-from classroom.room.limits import MAX_LEARNERS
+from classroom.room.limits import MAX_LEARNERS, MAX_ON_BOARD
 from classroom.room.names import clean_name, unused_name
 from classroom.room.refusals import Refusal
 from coursekit.errors import CoursekitError
@@ -23,18 +23,24 @@ from coursekit.folder.hand_ins import MEMBER_FILE, MEMBERS, ROOM_FILE, Member
 CODE_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 CODE_LENGTH = 8
 
+BUDGET_FILE = "budget.sqlite"
+NEW_LINKS = "The room then gets new links, and keeps its learners."
+JOINS_AGAIN = "That learner then has to join again."
+
 
 def new_code() -> str:
     return "".join(secrets.choice(CODE_CHARACTERS) for _ in range(CODE_LENGTH))
 
 
 class Settings(BaseModel):
-    code: str = Field(default_factory=new_code)
-    board_secret: str = Field(default_factory=secrets.token_urlsafe)
+    code: str = Field(default_factory=new_code, pattern=r"^[A-Za-z0-9-]+$")
+    # An empty secret would let in whoever has no cookie.
+    board_secret: str = Field(default_factory=secrets.token_urlsafe, min_length=16)
     is_open: bool = True
     # What --budget and --each last said.
     given_for_class: int | None = None
     given_for_each: int | None = None
+    first_address: str | None = None  # where the first learner joined
 
 
 class Room:
@@ -43,13 +49,14 @@ class Room:
         self.lock = threading.Lock()
         if not (folder / ROOM_FILE).exists():
             files.save(folder / ROOM_FILE, Settings())
-        self.settings = files.load(folder / ROOM_FILE, Settings)
+        self.settings = files.load(folder / ROOM_FILE, Settings, if_deleted=NEW_LINKS)
         (folder / MEMBERS).mkdir(exist_ok=True)
 
         self.by_id: dict[int, Learner] = {}
         self.by_token: dict[str, Learner] = {}
         for file in folder.glob(f"{MEMBERS}/*/{MEMBER_FILE}"):
-            self.seat(Learner(file.parent, files.load(file, Member)))
+            member = files.load(file, Member, if_deleted=JOINS_AGAIN)
+            self.seat(Learner(file.parent, member))
 
     def seat(self, learner: Learner) -> None:
         self.by_id[learner.member.id] = learner
@@ -105,8 +112,13 @@ class Room:
         if not self.settings.is_open:
             message = "The room's door is closed. Ask your teacher to open it."
             raise Refusal(403, "door_closed", message)
-        if len(self.learners()) >= MAX_LEARNERS:
-            message = f"The room is full: it takes {MAX_LEARNERS}. Tell your teacher."
+
+        statuses = [learner.member.status for learner in self.learners()]
+        if statuses.count("joined") >= MAX_LEARNERS or len(statuses) >= MAX_ON_BOARD:
+            message = (
+                f"The room is full: it takes {MAX_LEARNERS} at once, and "
+                f"{MAX_ON_BOARD:,} with those who have left. Tell your teacher."
+            )
             raise Refusal(403, "room_full", message)
 
 
@@ -122,7 +134,8 @@ def is_same(given: str, secret: str) -> bool:
 @contextmanager
 def open_room(folder: Path) -> Iterator[Room]:
     """Give the folder's room, or a new one. No other program can open it meanwhile."""
-    is_room = (folder / ROOM_FILE).exists()
+    # A teacher deletes either file to start that part afresh.
+    is_room = (folder / ROOM_FILE).exists() or (folder / BUDGET_FILE).exists()
     if not is_room and any(folder.glob("[!.]*")):
         raise CoursekitError(
             f"{folder} holds something other than a room. "

@@ -3,6 +3,7 @@
 import gzip
 import re
 import threading
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from urllib.parse import quote
@@ -77,10 +78,8 @@ class Site:
         return Course.model_validate_json((self.folder / "course.json").read_bytes())
 
     def lessons(self) -> list[Lesson]:
-        try:
+        with suppress(OSError, ValidationError):  # A build is writing it just now.
             self.course = self.read_course()
-        except (OSError, ValidationError):  # A build is writing it just now.
-            return self.course.lessons
         return self.course.lessons
 
     def find(self, path: str) -> Path | None:

@@ -82,10 +82,48 @@ def test_git_leaves_the_folder_out(start, folder, tmp_path):
     assert "site/" in listed and "room/" not in listed
 
 
-def test_a_damaged_file_is_named(start, folder):
+def admit(folder, name):
+    with open_room(folder) as room:
+        room.admit(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "learners"),
+    [("room.json", 1), ("learners/1/learner.json", 0), ("budget.sqlite", 1)],
+)
+def test_a_damaged_file_is_named_and_can_be_deleted(start, folder, name, learners):
+    options = ("--budget", "1M", "--each", "10k")
+    start(*options)
+    admit(folder, "Ana")
+    (folder / name).write_text("{" * 200)
+
+    refused = start(*options)
+    assert str(folder / name) in refused and "delete it" in refused
+
+    (folder / name).unlink()
+    printed = start(*options)
+    assert f"Learners so far: {learners}." in printed
+    assert "The budget is 1,000,000 tokens, and 10,000 for each" in printed
+
+
+def test_a_blank_secret_opens_no_board(start, folder):
     start()
-    (folder / "room.json").write_text("{")
-    assert "room.json is damaged" in start()
+    (folder / "room.json").write_text('{"board_secret": ""}')
+    assert "room.json is damaged. board_secret:" in start()
+
+
+def test_a_restart_with_no_option_says_that_it_still_spends(start):
+    start("--budget", "1M", "--each", "10k")
+    assert "The budget is 1,000,000 tokens" in start()
+
+
+def test_the_teacher_is_told_that_a_class_began_at_another_address(start, folder):
+    start("--address", "http://trial.example")
+    assert "began at" not in start("--address", "http://first.example")
+    admit(folder, "Ana")
+
+    assert "began at http://first.example" in start("--address", "http://new.example")
+    assert "began at" not in start("--address", "http://first.example")
 
 
 def test_a_restart_keeps_the_boards_budget_unless_an_option_is_new(start, folder):
@@ -108,6 +146,7 @@ def test_behind_a_proxy_both_links_are_public(start):
     assert "https://school.example/class/join/" in printed
     assert "https://school.example/class/board/#" in printed
     assert "whole address" in start("--address", "school.example")
+    assert "Port could not be" in start("--address", "https://school.example:84oo")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Joining, checks and leaving, and what `report` makes of them."""
 
 import csv
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from urllib.parse import urljoin
@@ -118,19 +119,68 @@ def test_many_who_join_at_once_with_one_name_stay_apart(room):
 
 def test_report_reads_the_room_with_every_name_as_text(room, tmp_path):
     names = ["../../x", "=1+1", "CON", "José", "progress", "tests", "Zoë: <b>", "李明"]
+    names.append("علی\u200cرضا")
     for name in names:
         tell(room.join(name), "00.1 passed", "00.2 failed", "00.3 hint")
     room.join("zz \x1b[2J\u202e\nnew")
 
     sheet = tmp_path / "class.csv"
     done = CliRunner().invoke(main, ["report", str(room.folder), "--csv", str(sheet)])
-    assert "Most people are stuck on: 00.2 (8)" in done.stdout
+    assert "Most people are stuck on: 00.2 (9)" in done.stdout
     assert not done.stderr
 
     rows = list(csv.reader(sheet.read_text("utf-8-sig").splitlines()))[1:]
     expected = {*names, "'=1+1", "zz [2J new"} - {"=1+1"}
     assert {row[0] for row in rows} == expected
     assert rows[0][1:5] == ["1", "passed", "stuck (×1)", ""]
+
+
+def report(path):
+    return CliRunner().invoke(main, ["report", str(path)]).output
+
+
+@pytest.mark.parametrize("inside", [".", "room"])
+def test_report_reads_a_zip_of_the_room_as_it_reads_the_folder(room, tmp_path, inside):
+    tell(room.join("Ana"), "00.1 passed")
+    room.join("Ben")
+    tell(room.join("Removed"), "00.1 passed")
+    room.teacher.delete("/board/learners/3")
+    root = room.folder if inside == "." else tmp_path
+    packed = shutil.make_archive(tmp_path / "monday", "zip", root, inside)
+
+    rows = [line.split()[:2] for line in report(packed).splitlines()[1:]]
+    assert rows == [["Ana", "1"], ["Ben", "0"]]
+    assert report(packed) == report(room.folder)
+
+
+def test_report_reads_a_room_that_lies_among_hand_ins(room, tmp_path):
+    tell(room.join("Ana"), "00.1 passed")
+    shutil.copytree(room.folder, tmp_path / "all/my-room")
+    shutil.copy(room.folder / "learners/1/progress.jsonl", tmp_path / "all/Cy.jsonl")
+    assert [each.name for each in read_learners([tmp_path / "all"])] == ["Ana", "Cy"]
+
+
+def test_one_damaged_name_costs_the_report_no_row(room):
+    tell(room.join("Ana"), "00.1 passed")
+    room.join("Ben")
+    (room.folder / "learners/1/learner.json").write_text('{"id": 1, "na')
+
+    ben, nameless = read_learners([room.folder])
+    assert (ben.name, nameless.name) == ("Ben", "Learner 1")
+    assert nameless.progress.passed == {"00.1"}
+    assert "learner.json" in nameless.progress.fault
+
+
+def test_files_that_notepad_saved_open_whole(room, tmp_path):
+    tell(room.join("Zoë"), "00.1 passed", "00.2 failed", "00.2 hint")
+    before = (room.cells(), report(room.folder))
+    for file in room.folder.rglob("*.json*"):
+        text = file.read_text("utf-8").strip().replace(room.link[6:], "CS101")
+        file.write_text(text, "utf-8-sig", newline="\r\n")
+
+    again = SmallRoom(tmp_path)
+    assert (again.cells(), report(room.folder)) == before
+    assert again.anyone.get("/join/CS101").status_code == 200
 
 
 def test_report_keeps_the_names_of_namesakes_from_two_rooms(room, tmp_path):
@@ -248,3 +298,14 @@ def test_a_closed_door_or_a_full_room_keeps_out_only_newcomers(room, monkeypatch
     monkeypatch.setattr("classroom.room.room.MAX_LEARNERS", 1)
     assert refusal(room.anyone.post(room.link, json=late)) == (403, "room_full")
     assert tell(ana, "00.1 passed").status_code == 200
+
+
+def test_a_full_class_can_leave_and_join_again_but_not_for_ever(room, monkeypatch):
+    monkeypatch.setattr("classroom.room.room.MAX_LEARNERS", 2)
+    monkeypatch.setattr("classroom.room.room.MAX_ON_BOARD", 4)
+    for _ in range(2):
+        for learner in [room.join("Ana"), room.join("Ben")]:
+            learner.delete("/api/me")
+
+    once_more = room.anyone.post(room.link, json={"name": "Ana"})
+    assert refusal(once_more) == (403, "room_full")

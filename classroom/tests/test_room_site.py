@@ -85,6 +85,12 @@ def test_nothing_hidden_or_outside_is_served(room, path):
     assert room.anyone.get(f"/{path}").status_code == 404
 
 
+def test_a_missing_file_is_a_page_in_a_browser_and_json_in_a_program(room):
+    page = room.anyone.get("/jion", headers={"Accept": "text/html,*/*;q=0.8"})
+    assert (page.status_code, page.mimetype) == (404, "text/html")
+    assert room.anyone.get("/jion").json["error"]["code"] == "not_found"
+
+
 def test_the_docs_sample_settings_are_served(room):
     add(room, "_downloads/.env.example")
     assert room.anyone.get("/_downloads/.env.example").status_code == 200
