@@ -7,9 +7,11 @@ import threading
 from datetime import datetime
 
 import ipywidgets
+import nbformat
 import openai
 import pytest
 
+from classroom import recorder
 from coursekit import CoursekitError, connect, doctor, notices
 from coursekit.connection import choosing, replay
 from coursekit.connection.room import joining, on_disk
@@ -343,3 +345,15 @@ def test_the_doctor_reports_on_the_room(room):
     room.trouble = fakes.hang_up
     with pytest.raises(CoursekitError, match="does not answer"):
         doctor.check_room()
+
+
+def test_the_recorder_sends_nothing(room):
+    join(room)
+    room.heard.clear()
+    cell = nbformat.v4.new_code_cell(
+        "from coursekit import connect\n"
+        "from coursekit.course.exercises.lesson00 import exercise_1\n"
+        "connect(), exercise_1.hint()"
+    )
+    recorder.execute(nbformat.v4.new_notebook(cells=[cell]))
+    assert room.heard == [] and joining.keeper().waiting() == []
