@@ -14,7 +14,6 @@ import pytest
 from referencing.exceptions import Unresolvable
 
 from coursekit.calling import run_call, toolbox
-from coursekit.course.exercises import lesson17
 from coursekit.folder.originals import lesson_named
 from tests.course.running import code_cells
 from tests.loopback import serving
@@ -259,9 +258,12 @@ def test_the_guard_refuses_all_but_reading(lesson, database, sql):
 
 
 @pytest.mark.parametrize("sql", WRITES + OTHER_FILES)
-def test_the_files_are_safe_even_from_a_wrong_authorizer(lesson, database, sql):
+def test_the_files_are_safe_even_from_a_wrong_authorizer(
+    lesson, database, sql, monkeypatch
+):
+    monkeypatch.setitem(lesson, "only_read", lambda *_: sqlite3.SQLITE_OK)
     with pytest.raises(ValueError, match="readonly|too many attached"):
-        lesson["run_read_only"](database, sql, lambda *_: sqlite3.SQLITE_OK)
+        lesson["run_read_only"](database, sql)
 
 
 @pytest.mark.parametrize(
@@ -269,17 +271,52 @@ def test_the_files_are_safe_even_from_a_wrong_authorizer(lesson, database, sql):
     [
         ("SELECT 1; DELETE FROM students", "one statement"),
         ("SELECT ?", "values written in it"),
-        ("SELECT randomblob(900000000)", "too long"),
+        (f"SELECT replace('{'a' * 200}', 'a', '{'b' * 200}')", "too big"),
+        pytest.param("SELECT 1" + " " * 10_000, "too big", id="long SQL"),
+        (f"SELECT name LIKE '{'_' * 101}' FROM students", "pattern too complex"),
         (
             f"{ENDLESS} SELECT group_concat(i) FROM (SELECT i FROM n LIMIT 9999)",
             "value",
         ),
-        ("SELECT load_extension('other')", "not authorized"),
         ("SELECT age FROM students", "no such column: age"),
     ],
 )
 def test_the_guard_says_why_it_stopped(lesson, database, sql, words):
     with pytest.raises(ValueError, match=words):
+        lesson["run_read_only"](database, sql, seconds=60)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "printf('%.*c', 2000000000, 'x')",
+        "\"PrintF\"('%.*c', 2000000000, 'x')",
+        "(SELECT max(randomblob(900000000)))",
+        "trim(name, email)",  # Its time is the product of the two lengths.
+        "name GLOB '*a'",
+        "load_extension('other')",
+    ],
+)
+def test_a_function_that_is_not_listed_never_starts(lesson, database, value):
+    with pytest.raises(ValueError, match="Use only these functions: count, sum"):
+        lesson["run_read_only"](database, f"SELECT {value} FROM students")
+
+
+def test_the_functions_of_a_plain_report_run(lesson, database):
+    sql = (
+        "SELECT UPPER(name), COUNT(*), round(avg(length(email))), rank() OVER (), "
+        "strftime('%Y', '2026-09-01') FROM students WHERE name LIKE 'a%' GROUP BY 1"
+    )
+    assert lesson["run_read_only"](database, sql)["rows"] == [("ANA", 1, 16, 1, "2026")]
+
+
+def test_a_short_query_that_doubles_as_it_is_compiled_is_stopped(lesson, database):
+    """SQLite expands these tables before it asks the authorizer."""
+    tables = ["t0 AS (SELECT 1)"]
+    for n in range(20):
+        tables.append(f"t{n + 1} AS (SELECT * FROM t{n} UNION ALL SELECT * FROM t{n})")
+    sql = f"WITH {', '.join(tables)} SELECT count(*) FROM t20"
+    with pytest.raises(ValueError, match="too big"):
         lesson["run_read_only"](database, sql, seconds=60)
 
 
@@ -308,17 +345,56 @@ def test_reading_gives_a_few_rows(lesson, database, sql, columns, rows, has_more
 def test_a_wrong_path_makes_no_file(lesson, database):
     with pytest.raises(sqlite3.OperationalError):
         lesson["run_read_only"]("missing.db", "SELECT 1")
+    with pytest.raises(sqlite3.OperationalError):
+        lesson["public_copy"]("missing.db", {})
 
 
-def test_the_steps_for_ones_own_database_keep_private_data_private(lesson, database):
+@pytest.fixture
+def public(lesson, database):
+    return lesson["public_copy"](database, {"students": "SELECT name FROM students"})
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT name FROM students WHERE email LIKE 'GUESS'",
+        "SELECT name FROM students JOIN (SELECT 'GUESS' AS email) USING (email)",
+        "SELECT name FROM students NATURAL JOIN (SELECT 'GUESS' AS email)",
+    ],
+)
+def test_a_right_guess_at_a_secret_looks_like_a_wrong_one(lesson, public, sql):
+    def outcome(guess):
+        try:
+            return lesson["run_read_only"](public, sql.replace("GUESS", guess))
+        except ValueError as refusal:
+            return str(refusal)
+
+    assert outcome("ana@mail.example") == outcome("ben@mail.example")
+
+
+def test_the_copy_holds_no_trace_of_what_was_left_out(public):
+    content = public.read_bytes()
+    assert b"Ana" in content
+    assert b"mail" not in content
+    assert b"invoices" not in content
+
+
+def test_each_query_of_a_copy_reads_the_original(lesson, database):
+    queries = {
+        "students": "SELECT name FROM students",
+        "order": "SELECT count(email) FROM students",
+    }
+    copy = lesson["public_copy"](database, queries)
+    assert lesson["run_read_only"](copy, 'SELECT * FROM "order"')["rows"] == [(1,)]
+
+
+def test_the_steps_for_ones_own_database_keep_private_data_private(lesson, public):
     prose = "\n".join(cell.source for cell in nbformat.read(LESSON, 4).cells)
     [steps] = re.findall(r"```python\n(.*?)```", prose, re.DOTALL)
-    names = {**lesson, "my_database": database}
-    exec(lesson17.exercise_3.solution_code + steps, names)
+    names = {**lesson, "my_database": public}
+    exec(steps, names)
     [tool] = toolbox([names["my_sql_tool"]]).values()
 
-    assert call(tool, sql="SELECT * FROM students").result["rows"] == [("Ana", None)]
-    for table in ("invoices", "sqlite_master"):
-        for what in ("*", "count(*)"):
-            result = call(tool, sql=f"SELECT {what} FROM {table}").result
-            assert REFUSED in result["error"]
+    assert call(tool, sql="SELECT * FROM students").result["rows"] == [("Ana",)]
+    assert "no such table" in call(tool, sql="SELECT * FROM invoices").result["error"]
+    assert REFUSED in call(tool, sql="DELETE FROM students").result["error"]

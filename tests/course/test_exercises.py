@@ -392,6 +392,12 @@ SLIPS = {
         ("now - time < 60", "now // 60 == time // 60", "last 60 seconds"),
     ],
     "17.1": [
+        ("{name} {description}", "{name}{description}", "Keep a space"),
+        (
+            'words_in(f"{name} {description}"))',
+            "words_in(name)) + len(words_in(question) & words_in(description))",
+            "scores once",
+        ),
         ("{name} {description}", "{description}", "name count too"),
         (", reverse=True", "", "highest score first"),
         ("[:limit]", "", "at most `limit`"),
@@ -403,11 +409,12 @@ SLIPS = {
         ('get_page(page["next_cursor"])', "get_page(None)", "each next_cursor once"),
     ],
     "17.3": [
-        ("SQLITE_IGNORE", "SQLITE_DENY", "SQLITE_IGNORE"),
-        ("action == sqlite3.SQLITE_READ", "True", "only when the action"),
-        ('not in ("students", "courses", "enrolments")', '== "invoices"', "a new one"),
-        ("only_read(action, table, column, database, view)", "0", "to only_read"),
-        ("sqlite3.SQLITE_DENY", "False", "Return sqlite3.SQLITE_OK"),
+        ("id, country", "*", "Name the two columns"),
+        ("id, country", "id, name, country", "Name the two columns"),
+        ('"grades"', '"enrolments"', "three tables"),
+        (" AS average", "", "name its column with AS"),
+        ("GROUP BY course_id", "", "GROUP BY course_id"),
+        ("FROM enrolments", "FROM enrollments", "no such table: enrollments"),
     ],
     "18.1": [
         (" and size(messages) > budget", " and budget", "as soon as"),
@@ -486,7 +493,7 @@ ALSO_RIGHT = [
     ("16.3", "< 60", "<= 60"),
     ("17.1", "scores.get, reverse=True", "lambda name: -scores[name]"),
     ("17.2", 'list(page["items"])', 'page["items"]'),
-    ("17.3", '(table, column) == ("students", "email")', 'column == "email"'),
+    ("17.3", "id, country", "country, id"),
     ("18.1", "size(messages) > budget", "not size(messages) <= budget"),
     ("18.2", "(RuntimeError)", '(RuntimeError, match="No record")'),
     ("18.2", "(words, report)", "(report, report)"),
@@ -503,6 +510,7 @@ NO_RETURN_TO_MISS = (
     "06.2",
     "07.2",
     "13",
+    "17.3",
     "18.2",
 )
 RETURN_SOMETHING = [key for key in STUBS if not key.startswith(NO_RETURN_TO_MISS)]

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from copy import deepcopy
 
-from coursekit.course.exercise import Exercise, Mistake, expect, require, run
+from coursekit.course.exercise import Exercise, Mistake, expect, require
 from coursekit.support.data import Function, Json
 
 ABOUT = {
@@ -22,13 +22,19 @@ def verify_best_tools(best_tools: Function) -> None:
         expect(best_tools, *arguments, gives=expected, why=why, given=given)
 
     finds(["get_course"], "What is the price?", 1, "Count the words that they share.")
-    finds(["get_tutor"], "Who is my tutor?", 1, "The words of a name count too.")
+    why = "The words of a name count too. Keep a space between it and the description."
+    finds(["get_tutor"], "Who is my tutor?", 1, why)
     finds([], "Is there parking?", 3, "Leave out the tools that score 0.")
 
     paid = "Mark the invoice as paid."
     finds(["update_invoice", "list_invoices"], paid, 3, "Put the highest score first.")
     finds(["update_invoice"], paid, 1, "Sort, and then keep at most `limit` names.")
     finds(["get_tutor"], "TUTORS", 1, "Use words_in on the question too.")
+
+    about = {"get_tutor": "Give a tutor.", "list_lectures": "Show when they teach."}
+    arguments = ("When does my tutor teach?", about, 1)
+    why = "A word scores once, even if it is in both the name and the description."
+    expect(best_tools, *arguments, gives=["list_lectures"], why=why)
 
 
 exercise_1 = Exercise(
@@ -45,7 +51,7 @@ def best_tools(question, about, limit):
     return sorted(matches, key=scores.get, reverse=True)[:limit]
 """,
     success="Give the agent [tools[name] for name in best_tools(...)], and a request "
-    "holds three definitions in place of forty.",
+    "holds a few definitions in place of forty.",
 )
 
 
@@ -103,93 +109,78 @@ def all_items(get_page):
         items += page["items"]
     return items
 """,
-    success="Neither bug gives an error. The sum is just too low, and the model "
-    "reports it.",
+    success="Neither bug raised an error. A sum would only have been too low, and the "
+    "model would have reported it.",
 )
 
 SCHOOL = """
-CREATE TABLE students (name, email);
-CREATE TABLE courses (title);
-CREATE TABLE enrolments (grade);
-CREATE TABLE invoices (euros);
-CREATE TABLE salaries (euros);
-INSERT INTO students VALUES ('Ana', 'ana@mail.example');
-INSERT INTO courses VALUES ('Git');
-INSERT INTO enrolments VALUES (80);
+CREATE TABLE students (id, name, email, country, joined);
+CREATE TABLE courses (id, title, level, euros, syllabus);
+CREATE TABLE enrolments (id, student_id, course_id, status, grade);
+INSERT INTO students VALUES
+  (1, 'Ana', 'ana@mail.example', 'India', '2026-01-02'),
+  (2, 'Ben', 'ben@mail.example', 'Kenya', '2026-01-03');
+INSERT INTO courses VALUES
+  (1, 'Git', 'beginner', 90, NULL), (2, 'SQL', 'advanced', 180, NULL);
+INSERT INTO enrolments VALUES
+  (1, 1, 1, 'completed', 80), (2, 2, 1, 'completed', 60),
+  (3, 1, 2, 'completed', 90), (4, 2, 2, 'active', NULL);
 """
-VERDICTS = (sqlite3.SQLITE_OK, sqlite3.SQLITE_DENY, sqlite3.SQLITE_IGNORE)
 
 
-def outcome_of(sql: str, authorizer: Function) -> object:
-    """Give the rows that a statement finds under this authorizer, or "a refusal"."""
-    mistakes: list[Mistake] = []
-
-    def authorize(*request: object) -> int:
-        try:
-            verdict: int = run(authorizer, *request, returns=int)
-            require(
-                verdict in VERDICTS and not isinstance(verdict, bool),
-                "Return sqlite3.SQLITE_OK, SQLITE_DENY or SQLITE_IGNORE.",
-            )
-        except Mistake as mistake:  # SQLite would swallow it.
-            mistakes.append(mistake)
-            return sqlite3.SQLITE_DENY
-        return verdict
-
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+def table_from(query: str) -> list[Json]:
+    """Give the rows that a query makes of a tiny school, each by its column names."""
+    with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(SCHOOL)
-        database.set_authorizer(authorize)
+        database.row_factory = sqlite3.Row
+        database.set_progress_handler(lambda: True, 1_000_000)  # an endless query
         try:
-            return database.execute(sql).fetchall()
-        except sqlite3.DatabaseError:
-            if mistakes:
-                raise mistakes[0] from None
-            return "a refusal"
+            database.execute(f"CREATE TABLE public AS {query}")
+        except sqlite3.Error as error:
+            raise Mistake(f"SQLite could not run {query!r}: {error}") from None
+        return [dict(row) for row in database.execute("SELECT * FROM public")]
 
 
-def verify_only_public(only_public: Function) -> None:
-    def gives(expected: object, sql: str, why: str) -> None:
-        found = outcome_of(sql, only_public)
-        require(found == expected, f"{sql} gave {found}, not {expected}. {why}")
-
-    why = "Look at the table only when the action is SQLITE_READ, and allow all three."
-    gives(
-        [("Ana", "Git", 80)],
-        "SELECT name, title, grade FROM students, courses, enrolments",
-        why,
+def verify_public_queries(queries: dict[str, str]) -> None:
+    require(
+        isinstance(queries, dict) and set(queries) == {"courses", "students", "grades"},
+        "Give a dict with three tables, and no others: courses, students and grades.",
     )
-    gives([(1,)], "SELECT count(*) FROM students", why)
 
-    why = "Return SQLITE_IGNORE for that column."
-    gives([("Ana", None)], "SELECT * FROM students", why)
-    gives([], "SELECT name FROM students WHERE email LIKE 'a%'", why)
+    def holds(table: str, expected: list[Json], why: str) -> None:
+        rows = table_from(queries[table])
+        require(
+            len(rows) == len(expected) and all(row in rows for row in expected),
+            f"For a tiny school, {table} holds {rows}, and it should hold {expected}. "
+            f"{why}",
+        )
 
-    gives("a refusal", "SELECT euros FROM invoices", "Deny the other tables.")
-    why = "Name the tables that are allowed, so that a new one is private."
-    gives("a refusal", "SELECT euros FROM salaries", why)
+    courses = table_from("SELECT id, title, level, euros FROM courses")
+    holds("courses", courses, "Keep that query as it was.")
 
-    why = "Leave every action but SQLITE_READ to only_read."
-    gives("a refusal", "DELETE FROM students", why)
-    gives("a refusal", "UPDATE students SET email = ''", why)
+    students = [{"id": 1, "country": "India"}, {"id": 2, "country": "Kenya"}]
+    holds("students", students, "Name the two columns that may be seen.")
+
+    grades = [{"course_id": 1, "average": 70.0}, {"course_id": 2, "average": 90.0}]
+    holds("grades", grades, "Use avg, name its column with AS, and GROUP BY course_id.")
 
 
 exercise_3 = Exercise(
-    verify_only_public,
-    given="""
-def only_public(action, table, column, database, view):
-    return only_read(action, table, column, database, view)
-""",
-    hint_text="Put both new rules under `if action == sqlite3.SQLITE_READ:`. For other "
-    "actions, `table` may be None. Keep the last line as it is.",
+    verify_public_queries,
+    given={
+        "courses": "SELECT id, title, level, euros FROM courses",
+        "students": "SELECT * FROM students",
+    },
+    hint_text="Write the names of the columns in place of *. For grades, GROUP BY "
+    "course_id makes one row for each course, and avg(grade) AS average is a column.",
     solution_code="""
-def only_public(action, table, column, database, view):
-    if action == sqlite3.SQLITE_READ:
-        if table not in ("students", "courses", "enrolments"):
-            return sqlite3.SQLITE_DENY
-        if (table, column) == ("students", "email"):
-            return sqlite3.SQLITE_IGNORE
-    return only_read(action, table, column, database, view)
+public_queries = {
+    "courses": "SELECT id, title, level, euros FROM courses",
+    "students": "SELECT id, country FROM students",
+    "grades": "SELECT course_id, avg(grade) AS average FROM enrolments "
+    "GROUP BY course_id",
+}
 """,
-    success="The column is NULL in WHERE too. So take it out of the system message, "
-    "or the model may report that nobody has an email address.",
+    success="With no * in your queries, a column that is added later stays private "
+    "too. Remember to list the new tables in the system message.",
 )
