@@ -316,7 +316,8 @@ def test_a_short_query_that_doubles_as_it_is_compiled_is_stopped(lesson, databas
     for n in range(20):
         tables.append(f"t{n + 1} AS (SELECT * FROM t{n} UNION ALL SELECT * FROM t{n})")
     sql = f"WITH {', '.join(tables)} SELECT count(*) FROM t20"
-    with pytest.raises(ValueError, match="too big"):
+    # Newer versions of SQLite have a limit of their own.
+    with pytest.raises(ValueError, match="too big|nested too deep"):
         lesson["run_read_only"](database, sql, seconds=60)
 
 
