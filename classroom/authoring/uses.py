@@ -34,12 +34,12 @@ def files_used_by(lesson: Path) -> set[str]:
 
 
 def is_named(name: str, text: str) -> bool:
-    """Tell whether text has a file's name, its folder's in quotes, or an import."""
+    """Tell whether text has a file's name, or opens or imports it or its folder."""
+    top = re.escape(name.partition("/")[0].removesuffix(".py"))
     ways = [rf"(?<![\w-]){re.escape(name)}(?!\w)"]
     if "/" in name:
-        folder = re.escape(name.partition("/")[0])
-        ways.append(rf"""["']{folder}/?["']""")
-    if name.endswith(".py"):
-        module = re.escape(name.removesuffix(".py").replace("/", "."))
-        ways.append(rf"^\s*(from|import) +([\w.]+, *)*{module}\b")
+        # Such as Path("handbook"). A dict's key may be the same word by chance.
+        ways.append(rf"""(?<!\.get)\(\s*["']{top}["']|["']{top}/["'*{{]""")
+    if "/" in name or name.endswith(".py"):
+        ways.append(rf"^\s*(from|import) +([\w.]+, *)*{top}\b")
     return bool(re.search("|".join(ways), text, re.MULTILINE))

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from classroom.authoring.uses import files_used_by
+from classroom.authoring.uses import files_used_by, is_named
 from classroom.web import edition, pages
 from coursekit import CoursekitError
 from coursekit.folder import originals, outdated
@@ -81,6 +81,21 @@ def test_a_shortcut_stays_only_if_it_leads_somewhere(tmp_path):
     assert (
         edition.without_links(text, tmp_path, {tmp_path / "10-x.ipynb"}) == "Done.\n\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("code", "uses_it"),
+    [
+        ('read("school")', True),
+        ('glob("school/*.py")', True),
+        ("from school.api import app", True),
+        ("import json, school", True),
+        ('{"school": 1}.get("school")', False),
+        ("import schools", False),
+    ],
+)
+def test_a_folder_is_used_by_code_that_opens_or_imports_it(code, uses_it):
+    assert is_named("school/data.py", code) == uses_it
 
 
 def test_each_file_belongs_to_a_lesson_and_a_shared_one_stays():
