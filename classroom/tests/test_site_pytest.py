@@ -23,3 +23,9 @@ def test_the_tests_pass_and_then_see_an_edit(lab):
     lab.cell(ALL_TESTS).locator(".cm-content").press("Control+Enter")
     expect(lab.output(ALL_TESTS)).to_contain_text("TESTS_FAILED")
     expect(lab.output(ALL_TESTS)).to_contain_text("Answer politely.")
+
+
+def test_pytest_and_opentelemetry_are_fetched_late(lab):
+    lab.run(lesson_named("18"))
+    for name in ("_pytest.main", "opentelemetry.sdk.trace"):
+        assert "/later-" in lab.execute(f"import {name}; print({name}.__file__)")

@@ -206,6 +206,8 @@ def not_imported(path: Path) -> Iterator[Path]:
             yield from not_imported(inside)
     elif (path / "__init__.py").exists():
         yield path
+    elif any(path.glob("*/__init__.py")) and not any(path.rglob("*.pyc")):
+        yield path  # a namespace package, such as opentelemetry
 
 
 def pack(packages: Path, served: Path) -> Path:
