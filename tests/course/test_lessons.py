@@ -72,7 +72,8 @@ def test_the_solved_lessons_and_the_docs_run_on_recordings_alone_and_use_them_al
         run_lesson(lesson, solved=True)
     for samples in doc_samples().values():
         exec("\n".join(samples), {})
-    assert used == set(replay.PACKAGED.glob("*.json"))
+    learners_own = set(Path.cwd().glob("my_assistant_recordings/*.json"))  # lesson 18's
+    assert used == set(replay.PACKAGED.glob("*.json")) | learners_own
 
 
 @every_lesson
