@@ -12,7 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from coursekit.support import quirks
 from coursekit.support.data import Json
-from coursekit.support.hints import response_format_for
+from coursekit.support.failures import logger
+from coursekit.support.hints import response_format_for, schema_for
+from coursekit.support.secrets import hide_secrets
+from coursekit.support.validation import schema_faults
 
 # It sends messages with these arguments, and gives the reply and its stop reason.
 Send = Callable[[list[Json], Json], tuple[Json, str]]
@@ -42,12 +45,29 @@ def ask_for_object(
 
         text = message.get("content", "")
         try:
-            return output.model_validate_json(quirks.without_fence(text)), "stop"
-        except ValidationError as error:
-            messages = [*messages, {"role": "assistant", "content": text or "(empty)"}]
-            words = f"That does not fit. {faults_in(error)} Give the corrected JSON."
+            return read_object(output, quirks.without_fence(text)), "stop"
+        except ValueError as error:
+            faults = str(error)
 
+        messages = [*messages, {"role": "assistant", "content": text or "(empty)"}]
+        words = f"That does not fit. {faults} Give the corrected JSON."
+
+    logger.info("The answer does not fit %s. %s", output.__name__, hide_secrets(faults))
     return None, "invalid_output"
+
+
+def read_object(output: type[BaseModel], text: str) -> BaseModel:
+    """Give the object in this JSON, or raise a ValueError that names each fault."""
+    try:
+        answer = output.model_validate_json(text)
+    except ValidationError as error:
+        raise ValueError(faults_in(error)) from None
+
+    # Pydantic drops a misnamed field in silence, and reads a number as a date in 1970.
+    faults = schema_faults(json.loads(text), schema_for("output", output))
+    if faults:
+        raise ValueError(" ".join(faults))
+    return answer
 
 
 def send_with_format(

@@ -124,6 +124,16 @@ class Checker:
         raise ValueError(mismatch(name, value, self.rules["properties"][name]))
 
 
+def schema_faults(value: Any, schema: Json) -> list[str]:
+    """Give a sentence for each way that a value breaks a schema made from hints."""
+    from coursekit.support.json_schema import Validator
+
+    faults = []
+    for error in Validator(closed(schema)).errors_in(value):
+        faults += in_our_words(error)
+    return faults
+
+
 def rules_of(about: Json, bound: Collection[str]) -> Json:
     """Give the schema that a call must fit. A bound parameter is not required of it."""
     rules = without_blanks(about.get("parameters"))

@@ -1,6 +1,7 @@
 """`output=`, `prepare=` and the details of `Usage`: an agent inside a program."""
 
 import json
+from datetime import date
 
 import openai
 import pytest
@@ -67,6 +68,45 @@ def test_an_answer_that_does_not_fit_goes_back_once(
     assert (answer.output, answer.stop_reason) == (output, reason)
     assert len(server.requests) == 3
     assert "total: " in server.requests[2]["messages"][-1]["content"]
+
+
+class Visit(BaseModel):
+    day: date | None = None
+
+
+class Booking(BaseModel):
+    visit: Visit
+
+
+@pytest.mark.parametrize(
+    ("visit", "fault"),
+    [
+        ({"date": "2027-02-01"}, '"visit.date" is unknown: use only [day].'),
+        ({"day": 0}, "visit.day cannot be 0"),
+        ({"day": "0"}, 'visit.day cannot be "0"'),
+    ],
+)
+def test_what_pydantic_would_drop_or_guess_goes_back_too(make, server, visit, fault):
+    wrong = says(json.dumps({"visit": visit}))
+    right = says('{"visit": {"day": "2027-02-01"}}')
+    answer = make(says("Booked."), wrong, right).ask("Go", output=Booking)
+
+    assert answer.output.visit.day == date(2027, 2, 1)
+    assert fault in server.requests[2]["messages"][-1]["content"]
+
+
+def test_a_model_that_allows_more_fields_keeps_them(make):
+    class Open(BaseModel, extra="allow"):
+        total: int
+
+    answer = make(says("2."), says('{"total": 2, "unit": "km"}')).ask("Go", output=Open)
+    assert answer.output.unit == "km"
+
+
+def test_the_log_says_why_there_is_no_object(make, caplog):
+    caplog.set_level("INFO", logger="coursekit.calling")
+    make(says("2."), says("{}"), says('{"total": -2}')).ask("Go", output=Report)
+    assert "The answer does not fit Report. total: " in caplog.text
 
 
 @pytest.mark.parametrize("on_new_agent", [False, True])
