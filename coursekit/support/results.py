@@ -79,6 +79,8 @@ class Converter:
             return convert_float(value)
         if value is None or isinstance(value, int):
             return value
+        if isinstance(value, bytes):
+            return self.convert_text(text_of_bytes(value))
 
         rows = rows_of_frame(value, self.limit)
         if rows is not None:
@@ -184,6 +186,14 @@ def convert_float(number: float) -> float | str | None:
     if math.isinf(number):
         return str(number)
     return number
+
+
+def text_of_bytes(content: bytes) -> str:
+    """Give UTF-8 as text, and a note for other bytes: one BLOB must not spoil a row."""
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return f"[cut: {len(content)} bytes that are not text]"
 
 
 def rows_of_frame(value: Any, limit: int) -> Iterable[Iterable[tuple[Any, Any]]] | None:

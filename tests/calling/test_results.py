@@ -103,10 +103,23 @@ class Holder(pydantic.BaseModel):
     value: typing.Any
 
 
+def test_a_blob_leaves_the_rest_of_its_row_readable():
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows = database.execute("select 'Zoë', x'ffd8ff', x'6869'").fetchall()
+
+    content = '[["Zoë", "[cut: 3 bytes that are not text]", "hi"]]'
+    assert outcome(lambda: rows).content == content
+
+
 @pytest.mark.parametrize(
-    ("value", "kind"), [(object(), "object"), (bytes([255, 216]), "bytes")]
+    ("value", "kind", "wrap"),
+    [
+        (object(), "object", lambda v: v),
+        (object(), "object", Score),
+        (object(), "object", lambda v: Holder(value=v)),
+        (bytes([255, 216]), "bytes", lambda v: Holder(value=v)),
+    ],
 )
-@pytest.mark.parametrize("wrap", [lambda v: v, Score, lambda v: Holder(value=v)])
 def test_what_cannot_be_sent_gets_its_type_and_a_remedy(value, kind, wrap):
     words = (
         f"The tool ran, but its {kind} cannot be sent. Return text, a list or a dict."
