@@ -79,6 +79,8 @@ class Tool:
 
 def toolbox(tools: Iterable[Function | Tool]) -> dict[str, Tool]:
     """Give a dict of `Tool`s by name, from functions or `Tool`s."""
+    caller_errors.check_tools(tools)
+
     by_name = {}
     for tool in tools:
         if not isinstance(tool, Tool):

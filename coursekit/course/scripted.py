@@ -17,6 +17,11 @@ from coursekit.support.protocol import Refusal, checked
 # Takes a request's body. Gives the assistant's message, or a whole HTTP response.
 Script = Callable[[Json], Message | httpx2.Response]
 
+SCRIPT_ENDED = (
+    "One request too many: the script has no reply left. A turn needs a reply after "
+    "each round of calls, and with output= one more, which says the object's JSON."
+)
+
 
 def tool_call(call_id: str, name: str, /, **arguments: object) -> ToolCall:
     """Give one call, as a model would write it."""
@@ -39,12 +44,19 @@ def scripted_client(*replies: Message | int) -> tuple[OpenAI, list[Json]]:
 
     A number is an HTTP status, such as 429, for which the SDK raises its own error.
     """
+    for number, reply in enumerate(replies, start=1):
+        if not isinstance(reply, Message | int | httpx2.Response):
+            raise TypeError(
+                f"Reply {number} is a {type(reply).__name__}. Give each reply as an "
+                'argument of its own: says("...") or asks_for(tool_call(...)).'
+            )
+
     requests: list[Json] = []
 
     def next_reply(request: Json) -> Message | httpx2.Response:
         requests.append(request)
         if len(requests) > len(replies):
-            raise Refusal("One request too many.", None)
+            raise Refusal(SCRIPT_ENDED, None)
 
         reply = replies[len(requests) - 1]
         if isinstance(reply, int):

@@ -1,6 +1,6 @@
 """Catch a wrong argument to an `Agent` or a `Tool` before it changes anything."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from pydantic import BaseModel
 
@@ -13,11 +13,23 @@ SET_BY_THE_AGENT = ("input", "messages", "model", "n", "stream", "tools")
 def check_client(client: object) -> None:
     from openai import AsyncOpenAI
 
+    if isinstance(client, tuple):  # as connect() and the test clients give
+        raise TypeError(
+            "The client is a pair. Unpack it first, as in `client, model = connect()`."
+        )
+
     if isinstance(client, AsyncOpenAI):
         raise TypeError(
             "Pass OpenAI(), not AsyncOpenAI(). "
             "From async code, use `await asyncio.to_thread(agent.ask, question)`."
         )
+
+
+def check_tools(tools: object) -> None:
+    if isinstance(tools, Mapping):
+        raise TypeError("The tools are a dict. Pass a list, or the dict's .values().")
+    if not isinstance(tools, Iterable):
+        raise TypeError("Put the tool in a list, as in tools=[my_tool].")
 
 
 def check_api(api: object) -> None:

@@ -70,3 +70,29 @@ def test_a_stand_in_reads_messages_on_either_api():
         lambda request: says(request["messages"][-1]["content"].upper())
     )
     assert Agent(client, model, api="responses").ask("echo").text == "ECHO"
+
+
+def test_a_script_that_forgets_the_object_is_told_so():
+    client, _ = scripted_client(says("Six."))
+    with pytest.raises(openai.BadRequestError, match="no reply left.*output="):
+        Agent(client, "scripted").ask("Add.", output=Total)
+
+
+@pytest.mark.parametrize("wrong", ["Hi", [CALLS], tool_call("a", "double", n=1)])
+def test_what_is_not_a_reply_is_refused_at_once(wrong):
+    with pytest.raises(TypeError, match="Reply 2 is a .*asks_for"):
+        scripted_client(CALLS, wrong)
+
+
+def test_a_client_that_was_not_unpacked():
+    with pytest.raises(TypeError, match="Unpack it"):
+        Agent(scripted_client(says("Hi")), "scripted")
+
+
+@pytest.mark.parametrize(
+    ("tools", "remedy"), [({"double": double}, "values"), (double, "in a list")]
+)
+def test_tools_that_are_not_a_list(tools, remedy):
+    client, _ = scripted_client()
+    with pytest.raises(TypeError, match=remedy):
+        Agent(client, "scripted", tools)
