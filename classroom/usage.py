@@ -15,6 +15,7 @@ from coursekit.support.data import Json
 # Note each replay that a learner's own model would answer: those of a plain connect().
 SPY = """
 import coursekit, coursekit.connection.replay as _replay
+import coursekit.connection.own_recordings as _own
 from coursekit.connection.replay import BuiltInTransport as _Transport
 
 _asked = []
@@ -35,6 +36,7 @@ def _handle_and_note(transport, request):
 
 
 coursekit.connect = _connect_and_mark
+_own.connect = _connect_and_mark  # for recorded_client(record=True)
 _Transport.handle_request = _handle_and_note
 """
 
