@@ -34,6 +34,7 @@ def pytest_configure(config):
     os.environ.update(
         COURSEKIT_PROVIDER="recorded",
         COURSEKIT_OFFLINE="1",
+        COURSEKIT_ROOM="off",
         COURSEKIT_HOME=scratch.name,
         COURSEKIT_ENV_FILE=str(empty_env_file),
         HF_HUB_OFFLINE="1",

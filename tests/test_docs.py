@@ -66,6 +66,10 @@ def test_the_reference_gives_real_names_and_parameters():
 
 def test_troubleshooting_quotes_real_messages():
     files = [ROOT / "start.py", *ROOT.glob("coursekit/**/*.py")]
+    files += [
+        *ROOT.glob("classroom/room/**/*.py"),
+        *ROOT.glob("classroom/authoring/*.py"),
+    ]
     nodes = (node for file in files for node in ast.walk(ast.parse(text_of(file))))
     strings = "\n".join(
         str(node.value) for node in nodes if isinstance(node, ast.Constant)
