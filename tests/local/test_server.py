@@ -372,6 +372,13 @@ def test_a_round_trip_on_the_responses_api(client):
     assert first.status == "completed" and second.output_text
 
 
+def test_a_conversation_goes_on_after_words_on_the_responses_api(client):
+    first = respond(client, max_output_tokens=3)
+    for earlier in (first.output[0].to_dict(), {"role": "assistant", "content": "Hi"}):
+        second = respond(client, input=[USER, earlier, USER], max_output_tokens=3)
+        assert second.output_text
+
+
 @pytest.mark.parametrize("stream", [False, True])
 def test_an_agent_runs_no_call_that_was_cut_off_on_the_responses_api(client, stream):
     tools = [Tool(lambda **_: "ran", schema) for schema in TOOLS]
