@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -22,10 +23,11 @@ def pytest_configure(config):
     empty_env_file = Path(scratch.name, ".env")
     empty_env_file.touch()
 
-    # Lesson 10 writes emails beside itself. Any that a learner made earlier stay.
-    outbox = config.rootpath / "notebooks" / "outbox"
-    if not outbox.exists():
-        config.add_cleanup(lambda: shutil.rmtree(outbox, ignore_errors=True))
+    # Lessons 10 and 18 write beside themselves. What a learner made earlier stays.
+    for name in ("outbox", "my_assistant_recordings"):
+        folder = config.rootpath / "notebooks" / name
+        if not folder.exists():
+            config.add_cleanup(partial(shutil.rmtree, folder, ignore_errors=True))
 
     # nbval's kernels inherit this environment, so it holds for the lessons too.
     for name in list(os.environ):
