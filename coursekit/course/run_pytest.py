@@ -7,21 +7,16 @@ from contextlib import contextmanager
 from importlib import invalidate_caches
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import indent
+from traceback import extract_tb, format_exception_only
 from unittest.mock import patch
 
 import pytest
 
 from coursekit.errors import CoursekitError
 
-# A line for each test, and nothing that varies, such as the time that they took.
-STEADY_OUTPUT = [
-    "-qq",
-    "--override-ini=verbosity_test_cases=1",
-    "--override-ini=console_output_style=classic",
-    "--tb=line",
-    "-rN",
-    "--color=no",
-]
+# `Lines` reports in pytest's place, with nothing that varies, such as the time taken.
+QUIET = ["-qq", "--tb=no", "-rN", "--color=no"]
 # A kernel has its own kind of output, which pytest must leave alone.
 IN_A_KERNEL = ["--capture=no", "-pno:faulthandler"]
 # The first would leave a folder behind. The second would sweep all the kernel's memory.
@@ -48,10 +43,53 @@ def run_tests(file: str, *options: str, env: dict[str, str] | None = None) -> st
             "--disable-plugin-autoload",
         ]
 
-        ours = [*apart, *STEADY_OUTPUT, *IN_A_KERNEL, *NOT_NEEDED]
+        ours = [*apart, *QUIET, *IN_A_KERNEL, *NOT_NEEDED]
         with fresh_imports(path.parent), patch.dict(os.environ, env or {}):
-            exit_code = pytest.main([str(path), *ours, *options])
+            exit_code = pytest.main([str(path), *ours, *options], [Lines()])
     return pytest.ExitCode(exit_code).name
+
+
+class Lines:
+    """A plugin that prints a line as each test ends, and under it any error.
+
+    pytest starts its own line before the test, so what the test prints would split it.
+    """
+
+    def pytest_report_teststatus(
+        self, report: pytest.TestReport
+    ) -> tuple[str, str, str]:
+        """Give pytest no letter and no word to print."""
+        return report.outcome, "", ""
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        # Setting a test up and tearing it down have their own reports.
+        if report.when == "call" or not report.passed:
+            print(report.nodeid, report.outcome.upper())
+
+    def pytest_exception_interact(
+        self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[object]
+    ) -> None:
+        if call.excinfo:
+            print(indent(describe(call.excinfo.value, node.path.parent), "    "))
+
+
+def describe(error: BaseException, folder: Path) -> str:
+    """Give an error's message, after the last line of the folder's files that ran."""
+    if isinstance(error, pytest.Collector.CollectError):  # A file did not import.
+        error = error.__cause__ or error
+
+    if isinstance(error, SyntaxError):  # It knows its own file and line.
+        return "".join(format_exception_only(error))
+    if isinstance(error, pytest.FixtureLookupError):  # It has no message.
+        return f"fixture {error.argname!r} not found"
+
+    place = ""
+    for frame in extract_tb(error.__traceback__):
+        file = Path(frame.filename)
+        if file.parent == folder:
+            place = f"{file.name}, line {frame.lineno}\n"
+
+    return f"{place}{type(error).__name__}: {error}"
 
 
 @contextmanager
