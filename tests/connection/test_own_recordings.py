@@ -1,6 +1,7 @@
 """A learner records their own provider, and replays it with no key."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -195,13 +196,15 @@ def test_the_manuals_project_records_and_then_passes_with_no_key(
         name, _, code = sample.partition("```")[0].partition("\n")
         (folder.parent / name).write_text(code, "utf-8")
 
-    def run(*options):
-        command = [sys.executable, "-m", "pytest", "-q", *options]
-        return subprocess.run(command, cwd=folder.parent, capture_output=True).stdout
+    def run(**settings):
+        command = [sys.executable, "-m", "pytest", "-q"]
+        env = os.environ | settings
+        done = subprocess.run(command, cwd=folder.parent, env=env, capture_output=True)
+        return done.stdout
 
     call = tool_call("c1", "seats_left", course="Python")
     server.replies = [speaking(asks_for(call)), speaking(says("There are 3."))]
     assert b"1 failed, 1 passed" in run() and server.seen == []
-    assert b"2 passed" in run("--record")
+    assert b"2 passed" in run(RECORD="1")
     dotenv.path.unlink()
     assert b"2 passed" in run() and len(server.seen) == 2
