@@ -25,7 +25,7 @@ def make_report(client, model, question):
     if reply.stop_reason != "stop":
         raise RuntimeError(f"The turn stopped with {reply.stop_reason}.")
 
-    # A model fills in the form even when it has nothing to go on.
+    # The guard: a model fills in every field, even when it has read nothing.
     if not any(worked(call) for call in reply.calls):
         raise RuntimeError("No record was read.")
 

@@ -427,6 +427,8 @@ SLIPS = {
     ],
     "18.2": [
         ("(words, report)", "(words)", "ran out"),
+        ("(words, report)", "(report, words)", "does not fit Report"),
+        ("(words, report)", '(words, says({"student_name": "Ana"}))', "only strings"),
         ("(words, report)", "(words, words, words)", "another reason"),
         ("(RuntimeError)", "(ValueError)", "fails on the right"),
         ("pytest.raises", "suppress", "must require"),

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from coursekit import CoursekitError
@@ -73,6 +74,56 @@ def test_a_file_that_is_not_python_is_named(recorded, capsys):
     edit("def make_report", "def make report")
     assert run_tests("test_reports.py") != "OK"
     assert "SyntaxError" in capsys.readouterr().out
+
+
+def test_the_cell_that_records_keeps_recordings_and_asks_nobody_again(
+    recorded, server, monkeypatch
+):
+    cells = nbformat.read(originals.lesson_named("18"), 4).cells
+    [source] = [cell.source for cell in cells if '"RECORD"' in cell.source]
+    Path(RECORDINGS, "model.txt").write_text("their-own-model\n")
+    before = {file: file.read_bytes() for file in Path(RECORDINGS).iterdir()}
+
+    exec(source, {"run_tests": run_tests})  # with no model
+
+    monkeypatch.setenv("COURSEKIT_PROVIDER", "openai")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("OPENAI_MODEL", "paid")
+    edit("briefly", "politely")
+    exec(source, {"run_tests": run_tests})
+
+    assert {file: file.read_bytes() for file in Path(RECORDINGS).iterdir()} == before
+    assert not server.seen
+
+
+def test_each_test_has_a_whole_line_and_its_error_once(capsys, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")  # as in a kernel
+    Path("test_mine.py").write_text(
+        "def test_talks():\n    print('Hello')\n"
+        "def test_fails():\n    raise ValueError('No.')\n"
+    )
+    assert run_tests("test_mine.py") == "TESTS_FAILED"
+    assert capsys.readouterr().out.strip().splitlines() == [
+        "Hello",
+        "test_mine.py::test_talks PASSED",
+        "test_mine.py::test_fails FAILED",
+        "    test_mine.py, line 4",
+        "    ValueError: No.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("import no_such_module", "No module named 'no_such_module'"),
+        ("def test_it(typo): pass", "fixture 'typo' not found"),
+        ("def test_it():\n    name = 'Bo'\n    assert name == 'Al'", "'Bo' == 'Al'"),
+    ],
+)
+def test_a_failures_cause_is_shown(capsys, code, cause):
+    Path("test_mine.py").write_text(code)
+    assert run_tests("test_mine.py") != "OK"
+    assert cause in capsys.readouterr().out
 
 
 def test_a_missing_file_is_named():

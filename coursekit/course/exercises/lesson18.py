@@ -5,7 +5,7 @@ from copy import deepcopy
 from typing import TYPE_CHECKING
 
 from openai import BadRequestError, OpenAI
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from coursekit.calling import Agent, Reply
 from coursekit.course.exercise import Exercise, Mistake, require, run
@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # The browser edition fetches it only when it is used.
 
 REMOVED = "(removed)"
 NEVER_CALLS = "Your test never calls make_report."
+JSON_REPLY = """says('{"student_name": "Ana", "finished_courses": []}')"""
 
 
 def long_turn(name: str) -> list[Json]:
@@ -120,8 +121,8 @@ def try_test(test: Function, *, has_guard: bool) -> tuple[list[Reply], str | Non
             reply = Agent(client, model, [get_completed]).ask(question, output=Report)
         except BadRequestError:
             raise Mistake(
-                "Your script ran out. It needs the answer in words, and then the "
-                'JSON of a report, with "student_name" and "finished_courses".'
+                "Your script ran out: its second reply is missing, or does not fit "
+                f"Report. It needs the answer in words, and then {JSON_REPLY}."
             ) from None
 
         replies.append(reply)
@@ -131,15 +132,22 @@ def try_test(test: Function, *, has_guard: bool) -> tuple[list[Reply], str | Non
             raise RuntimeError("No record was read.")
         return reply.output
 
+    make_report.__qualname__ = "make_report"  # A missing argument's error shows this.
+
     try:
         run(test, make_report, given="make_report")
     except pytest.fail.Exception as failure:
         require(replies, NEVER_CALLS)
         return replies, str(failure)
     except Mistake as mistake:
-        if not replies:  # It broke before there was anything to test.
-            raise
-        return replies, str(mistake)
+        if replies:
+            return replies, str(mistake)
+
+        # It broke before there was anything to test.
+        cause = mistake.__cause__
+        if isinstance(cause, ValidationError) and cause.title != Report.__name__:
+            raise Mistake(f"A model writes only strings, as in {JSON_REPLY}.") from None
+        raise
 
     require(replies, NEVER_CALLS)
     return replies, None
@@ -252,8 +260,8 @@ def run_traced(tracer, tool, arguments):
             current.set_status(StatusCode.ERROR)
             raise
 """,
-    hint_text="What does repr(error) hold? And the SDK copies an error's message to "
-    "two places, each with a switch of its own.",
+    hint_text="What does repr(error) hold? And OpenTelemetry copies an error's "
+    "message to two places, each with a switch of its own. See NO_MESSAGES.",
     solution_code="""
 def run_traced(tracer, tool, arguments):
     name = f"execute_tool {tool.__name__}"
@@ -268,5 +276,5 @@ def run_traced(tracer, tool, arguments):
             raise
 """,
     success="The span says which tool failed and how, but not for whom. Keep a test "
-    "like this check: plant a name, and search the whole span for it.",
+    "like this check: use a made-up name, and search the whole span for it.",
 )
