@@ -111,7 +111,8 @@ def test_going_back_does_not_change_who_answers(lesson, run_cell, server, monkey
 
     cells = sources(lesson, solved=True)
     going_down = set(filter(asks_own_model, cells))
-    assert set(filter(asks_own_model, reversed(cells))) == going_down
+    asks_once = {cell for cell in cells if '"RECORD"' in cell}  # lesson 18's
+    assert set(filter(asks_own_model, reversed(cells))) == going_down - asks_once
 
 
 @every_lesson
