@@ -193,6 +193,96 @@ def test_the_steps_for_ones_own_api_send_the_key_and_hide_it(lesson, monkeypatch
     assert '"2026-09-01"' in json.dumps(tool.schema)
 
 
+def test_a_long_name_stays_the_same_when_the_api_grows(lesson):
+    paths = {"/b": {"get": {"operationId": "x" * 70}}}
+    [name] = lesson["operations_in"]({"paths": paths})
+    paths = {"/a": {"get": {"operationId": "x" * 71}}, **paths}
+    assert lesson["operations_in"]({"paths": paths})[name]["path"] == "/b"
+
+
+def test_a_body_with_an_invented_field_is_not_sent(shop_tool, sent):
+    result = call(shop_tool("post_notes"), lambda _: True, body={"date": "x"}).result
+    assert "'date' is unknown" in result["error"]
+    assert sent == []
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "object"},
+        {"properties": {"a": TEXT}, "additionalProperties": TEXT},
+        {"properties": {"a": TEXT}, "allOf": [{"properties": {"b": TEXT}}]},
+    ],
+)
+def test_a_body_may_have_the_other_fields_that_its_schema_allows(lesson, schema):
+    lesson["check_fields"]({"b": "x"}, schema)
+
+
+def test_a_write_that_times_out_may_have_happened(lesson):
+    def never_answer(request):
+        raise httpx2.ReadTimeout("timed out")
+
+    transport = httpx2.MockTransport(never_answer)
+    api = httpx2.Client(base_url="https://shop.example", transport=transport)
+    tool = lesson["tool_for"](api, SHOP, "delete_notes")
+    assert "may have done the work" in call(tool, lambda _: True).result["error"]
+
+
+BY_HAND = """openapi: 3.0.3
+paths:
+  x-internal: true
+  /vans:
+    post:
+      summary: Add a café's van
+      description:
+      parameters:
+        - {name: country, in: query, schema: {type: string, enum: [SE, NO]}}
+        - {name: opens, in: query, schema: {type: string, enum: [12:30]}}
+        - {name: size, in: query, schema: {type: integer, maximum: 1e3}}
+        - {name: ids, in: query, explode: false, schema: {type: array}}
+      requestBody:
+        content:
+          application/json; charset=utf-8:
+            schema:
+              required: [id, on]
+              properties:
+                id: {type: integer, readOnly: true}
+                on: {type: boolean}
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("file", ["vans.yaml", "vans.yaml.txt"])
+def test_yaml_from_notepad_means_what_it_says(lesson, sent, file, encoding):
+    def answer(request):
+        sent.append(request)
+        return httpx2.Response(204)
+
+    Path(file).write_text(BY_HAND, encoding, newline="\r\n")
+    transport = httpx2.MockTransport(answer)
+    api = httpx2.Client(base_url="https://shop.example", transport=transport)
+    tool = lesson["tool_for"](api, lesson["read_description"](file), "post_vans")
+    assert tool.schema["function"]["description"] == "Add a café's van"
+    assert "body.on is missing" in call(tool, body={}).result["error"]
+
+    query = {"country": "NO", "opens": "12:30", "size": 5, "ids": [1, 2]}
+    call(tool, lambda _: True, **query, body={"on": True})
+    [request] = sent
+    assert request.url.query == b"country=NO&opens=12%3A30&size=5&ids=1%2C2"
+    assert json.loads(request.content) == {"on": True}
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(BY_HAND.encode("cp1252"), "not UTF-8"), (b"", "not OpenAPI 3")],
+    ids=["ANSI", "empty"],
+)
+def test_a_file_that_cannot_be_read_is_named(lesson, content, words):
+    Path("vans.yaml").write_bytes(content)
+    with pytest.raises(ValueError, match=f"vans.yaml is {words}"):
+        lesson["read_description"]("vans.yaml")
+
+
 def test_swagger_2_is_refused(lesson):
     Path("old.json").write_text('{"swagger": "2.0", "paths": {}}')
     with pytest.raises(ValueError, match="not OpenAPI 3"):
@@ -399,3 +489,20 @@ def test_the_steps_for_ones_own_database_keep_private_data_private(lesson, publi
     assert call(tool, sql="SELECT * FROM students").result["rows"] == [("Ana",)]
     assert "no such table" in call(tool, sql="SELECT * FROM invoices").result["error"]
     assert REFUSED in call(tool, sql="DELETE FROM students").result["error"]
+
+
+def test_the_advice_on_views_dates_and_long_text_holds_for_a_live_database(lesson):
+    prose = "\n".join(cell.source for cell in nbformat.read(LESSON, 4).cells)
+    columns = re.findall(r"`((?:CAST|substr)\(.*?)`", prose)
+
+    with closing(sqlite3.connect("live.db")) as live:
+        live.executescript(
+            "PRAGMA journal_mode = WAL; CREATE TABLE bills (due DATE, notes TEXT);"
+            f"INSERT INTO bills VALUES ('2025-03-01', '{'x' * 20_000}');"
+            "CREATE VIEW open_bills AS SELECT * FROM bills"
+        )
+        query = f"SELECT {', '.join(columns)} FROM open_bills"
+        copy = lesson["public_copy"]("live.db", {"bills": query})
+
+    result = lesson["run_read_only"](copy, "SELECT * FROM bills WHERE due < '2026'")
+    assert result["rows"] == [("2025-03-01", "x" * 1000)]
