@@ -83,9 +83,13 @@ def as_items(message: Json) -> list[Json]:
     if quirks.can_be_resent(message.get("output")):
         return with_calls(message["output"], calls)
 
-    if message.get("content"):
-        return [{"role": message["role"], "content": message["content"]}, *calls]
-    return calls
+    if not message.get("content"):
+        return calls
+
+    words = {"role": message["role"], "content": message["content"]}
+    if message["role"] == "assistant":
+        words["type"] = "message"  # OpenAI assumes this, and llama.cpp demands it.
+    return [words, *calls]
 
 
 def with_calls(items: list[Json], calls: list[Json]) -> list[Json]:

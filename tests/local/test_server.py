@@ -357,6 +357,27 @@ def respond(client, **options):
     return client.responses.create(**defaults | options)
 
 
+@pytest.mark.parametrize("content", ["Hi", [{"type": "output_text", "text": "Hi"}]])
+@pytest.mark.parametrize("kind", [{}, {"type": "message"}])
+def test_the_responses_api_reads_an_earlier_answer(client, content, kind):
+    def tokens_read(*items):
+        reply = client.responses.create(model="any", input=items, max_output_tokens=1)
+        return reply.usage.input_tokens
+
+    answer = {"role": "assistant", "content": content, **kind}
+    assert tokens_read(USER, answer, USER) > tokens_read(USER, USER)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_typed_result_on_the_responses_api(client, stream):
+    class Coat(BaseModel):
+        colour: Literal["red"]
+
+    messages = [USER, {"role": "assistant", "content": "It is red."}]
+    agent = Agent(client, "any", api="responses", stream=stream, messages=messages)
+    assert agent.resume(output=Coat).output == Coat(colour="red")
+
+
 def test_a_round_trip_on_the_responses_api(client):
     first = respond(
         client, tools=FLAT, tool_choice={"type": "function", "name": "paint"}
