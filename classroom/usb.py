@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # A list of what goes, so that your .env and your own lessons cannot.
 COURSE = ["start.py", "requirements.txt", "pyproject.toml", "README.md", "LICENSE"]
 COURSE += ["CHANGELOG.md", ".env.example", "coursekit", "notebooks", "docs"]
-LEFT_OUT = ["__pycache__", ".*", "outbox", "progress.jsonl", "my_assistant*.py"]
+LEFT_OUT = ["__pycache__", ".*", "outbox", "progress.jsonl", "my_assistant*"]
 TO_BUILD_THE_PACKAGE = ["hatchling", "editables"]
 PATCH_RELEASES = range(50)  # more than any Python 3 has had
 

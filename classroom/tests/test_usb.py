@@ -30,6 +30,20 @@ def test_a_pin_that_only_later_patch_releases_need_is_fetched_for_them(
     }
 
 
+def test_a_copy_has_nothing_that_the_teacher_made_in_a_lesson(tmp_path, monkeypatch):
+    lessons = tmp_path / "clone" / "notebooks"
+    own = ["my_assistant.py", "my_assistant_recordings/a.json", "outbox/a.eml", ".env"]
+    for name in ["assistant.py", *own]:
+        (lessons / name).parent.mkdir(parents=True, exist_ok=True)
+        (lessons / name).touch()
+    monkeypatch.setattr(usb, "ROOT", lessons.parent)
+    monkeypatch.setattr(usb, "COURSE", ["notebooks"])
+
+    usb.copy_course(tmp_path / "copy")
+    copied = (tmp_path / "copy" / "notebooks").iterdir()
+    assert [path.name for path in copied] == ["assistant.py"]
+
+
 def test_the_course_installs_from_a_stick_and_answers(tmp_path):
     if not (system := SYSTEM_OF.get((sys.platform, platform.machine()))):
         pytest.skip("there is no stick for this system")
