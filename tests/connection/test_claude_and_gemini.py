@@ -40,7 +40,7 @@ class Total(BaseModel):
 
 
 def filled_in(lines):
-    return re.sub("<your .*>", KEY, re.sub("<a .*>", "some-model", lines))
+    return re.sub("<your .*>", KEY, re.sub("<the name .*>", "some-model", lines))
 
 
 @pytest.mark.parametrize(
