@@ -15,7 +15,7 @@ class Report(BaseModel):
 
 def worked(call):
     """Tell whether a call gave a result, and not an error."""
-    return not (isinstance(call.result, dict) and "error" in call.result)
+    return not (isinstance(call.result, dict) and call.result.get("error"))
 
 
 def make_report(client, model, question):

@@ -195,6 +195,8 @@ def test_the_manuals_project_records_and_then_passes_with_no_key(
     for sample in page.split("```py\n# ")[1:]:
         name, _, code = sample.partition("```")[0].partition("\n")
         (folder.parent / name).write_text(code, "utf-8")
+        # Saved beside the lessons, it must not clash with anything that they import.
+        assert not list(pytestconfig.rootpath.glob(f"notebooks/{name[:-3]}*"))
 
     def run(**settings):
         command = [sys.executable, "-m", "pytest", "-q"]
@@ -204,7 +206,7 @@ def test_the_manuals_project_records_and_then_passes_with_no_key(
 
     call = tool_call("c1", "seats_left", course="Python")
     server.replies = [speaking(asks_for(call)), speaking(says("There are 3."))]
-    assert b"1 failed, 1 passed" in run() and server.seen == []
-    assert b"2 passed" in run(RECORD="1")
+    assert b"1 failed, 2 passed" in run() and server.seen == []
+    assert b"3 passed" in run(RECORD="1")
     dotenv.path.unlink()
-    assert b"2 passed" in run() and len(server.seen) == 2
+    assert b"3 passed" in run() and len(server.seen) == 2

@@ -1,6 +1,7 @@
 """Lesson 18's own test file, and running it from a notebook."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import nbformat
 import pytest
 
 from coursekit import CoursekitError
+from coursekit.calling import Call
 from coursekit.course.run_pytest import run_tests
 from coursekit.folder import originals
 from coursekit.folder.lessons import PROJECT, hand_out
@@ -59,7 +61,7 @@ def test_a_changed_prompt_fails_only_its_own_test_and_asks_nobody(
 @pytest.mark.parametrize(
     ("right", "broken", "test"),
     [
-        ('"error" in', '"wrong" in', "a_report_after_a_failed_call"),
+        ('get("error")', 'get("wrong")', "a_report_after_a_failed_call"),
         ('!= "stop"', '== "halt"', "an_answer_that_never_fits"),
     ],
 )
@@ -164,3 +166,12 @@ def test_what_the_lesson_records_is_not_handed_out(recorded, monkeypatch):
 def test_the_courses_own_run_leaves_the_learners_tests_alone(pytestconfig):
     ignored = {PROJECT / name for name in pytestconfig.getoption("ignore")}
     assert set(originals.NOTEBOOKS.rglob("test_*.py")) <= ignored
+
+
+@pytest.mark.parametrize(
+    ("result", "has_worked"),
+    [({"id": 1, "error": None}, True), ({"error": "No."}, False), ([], True)],
+)
+def test_an_apis_empty_error_field_is_no_failure(result, has_worked, pytestconfig):
+    worked = runpy.run_path(pytestconfig.rootpath / "notebooks/reports.py")["worked"]
+    assert worked(Call("call_1", "get_job", {}, result)) is has_worked
