@@ -100,8 +100,7 @@ def from_chat(body: Json) -> Json:
     """Give a chat request for llama.cpp as one for its Responses route."""
     items = []
     for message in body.pop("messages"):
-        # llama.cpp refuses an assistant's words unless the item names its type.
-        items.extend({"type": "message", **item} for item in as_items(message))
+        items.extend(as_items(message))
     tools = [flat(tool) for tool in body.get("tools", [])]
     return body | {"input": items, "tools": tools}
 
