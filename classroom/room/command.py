@@ -92,10 +92,12 @@ def main(
             link = announce(room, host, port, address)
             click.echo(relay.describe())
             click.echo(describe_budget(budget))
-            click.echo(describe_class(room))
-            network.serve(make_app(room, built, relay, budget, link), listener)
+            with suppress(KeyboardInterrupt):
+                click.echo(describe_class(room))
+                network.serve(make_app(room, built, relay, budget, link), listener)
     except (CoursekitError, OSError) as error:
         raise click.ClickException(str(error)) from None
+    click.echo("\nThe room has stopped. The same command goes on with this class.")
 
 
 def built_site(folder: Path | None) -> Site:
@@ -189,20 +191,21 @@ def announce(room: Room, host: str, port: int, address: str | None) -> str:
         hosts = [host]
         own_host = host
 
-    base = address or f"http://{hosts[0]}:{port}"
+    own_addresses = [f"http://{each}:{port}" for each in hosts]
+    base = address or own_addresses[0]
     link = f"{base}/join/{room.settings.code}"
     with suppress(UnicodeEncodeError):  # The board shows it, if this terminal cannot.
         segno.make_qr(link).terminal(compact=True, border=2)
     click.echo(f"\nLearners join at: {link}")
 
-    if address:
-        click.echo(f"That address must lead to http://{own_host}:{port}.")
+    if base not in own_addresses:
+        click.echo(f"That address must lead to {own_addresses[0]}.")
     elif hosts[0] in (network.THIS_COMPUTER, "localhost"):
         click.echo("Only this computer can open it: the room is on no network.")
-    elif hosts[1:]:
+    elif hosts[1:] and not address:
         click.echo(
             f"This computer is also {', '.join(hosts[1:])}. If the link does not open, "
-            f"try --address http://{hosts[1]}:{port}"
+            f"try --address {own_addresses[1]}"
         )
     note_a_move(room, base)
 

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from classroom.room import network
 from classroom.room.amounts import tokens
-from classroom.room.command import main
+from classroom.room.command import announce, main
 from classroom.room.relay import Budget
 from classroom.room.room import open_room
 from classroom.tests.real_room import event, running_room, small_site
@@ -147,6 +147,31 @@ def test_behind_a_proxy_both_links_are_public(start):
     assert "https://school.example/class/board/#" in printed
     assert "whole address" in start("--address", "school.example")
     assert "Port could not be" in start("--address", "https://school.example:84oo")
+
+
+def test_only_an_address_that_is_not_this_computers_must_lead_to_it(
+    folder, monkeypatch, capsys
+):
+    monkeypatch.setattr(network, "local_addresses", lambda: ["10.0.0.2", "10.9.0.2"])
+
+    def announced(address):
+        with open_room(folder) as room:
+            announce(room, network.EVERY_ADDRESS, 8400, address)
+        return capsys.readouterr().out
+
+    assert "try --address http://10.9.0.2:8400" in announced(None)
+    followed = announced("http://10.9.0.2:8400")
+    assert "must lead" not in followed and "try --address" not in followed
+    # A proxy on another computer has no use for 127.0.0.1.
+    assert "must lead to http://10.0.0.2:8400." in announced("https://school.example")
+
+
+def test_ctrl_c_is_no_failure_and_says_how_to_go_on(start, monkeypatch):
+    def press_ctrl_c(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(network, "serve", press_ctrl_c)
+    assert start().endswith("The same command goes on with this class.\n")
 
 
 @pytest.mark.parametrize(
