@@ -15,6 +15,10 @@ RECONNECT = (
 NO_CREDIT = (
     "says that the account has no credit left. Add some, or use another provider."
 )
+UNTRUSTED = (
+    "has a certificate that this computer does not trust. Add the line "
+    "SSL_CERT_FILE=path to .env, with your school's or company's certificate file."
+)
 LONGEST_QUOTE = 600
 WEB_PAGE = re.compile(r"\s*<(!|\?xml|html|head|body)", re.IGNORECASE)
 FILTER_CODES = ("content_filter", "content_policy_violation", "data_inspection_failed")
@@ -72,6 +76,8 @@ def why_room_failed(error: openai.APIError, provider: Provider, words: str) -> s
         return "You are no longer in your teacher's room."
     if isinstance(error.body, dict) and words:
         return words
+    if is_untrusted(error.__cause__):
+        return f"{provider.label} {UNTRUSTED}"
     return (
         f"{provider.label} does not answer, or the connection broke. Check that your "
         "teacher has it running, and that you are on the same network."
@@ -91,7 +97,7 @@ def way_back_from_room(error: openai.APIError) -> str:
         place = "press the page's Room button"
     return (
         f"To go on without its model, {place} and choose Go back to the recordings. "
-        f"You stay on the board. {RECONNECT}"
+        f"{RECONNECT} You stay on the board."
     )
 
 
@@ -101,11 +107,8 @@ def why_no_reply(error: openai.APIConnectionError, provider: Provider) -> str:
         return "did not answer in time. Try again, or send a shorter request."
     if provider.is_local:
         return "stopped while it answered. Try again."
-    if "CERTIFICATE" in str(error.__cause__).upper():
-        return (
-            "has a certificate that this computer does not trust. Add a line to .env "
-            "that names your company's certificate file: SSL_CERT_FILE=path"
-        )
+    if is_untrusted(error.__cause__):
+        return UNTRUSTED
     if isinstance(error.__cause__, ValueError):
         return "sent a garbled stream: perhaps the connection broke. Try again."
 
@@ -121,6 +124,11 @@ def why_no_reply(error: openai.APIConnectionError, provider: Provider) -> str:
         "cannot be reached, or the connection broke. "
         f"Check that it is running, your network, your proxy, and {address}."
     )
+
+
+def is_untrusted(cause: BaseException | None) -> bool:
+    """Whether a connection failed because of the server's certificate."""
+    return "CERTIFICATE" in str(cause).upper()
 
 
 def why_refused(error: Refusal, provider: Provider) -> str | None:

@@ -11,7 +11,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from coursekit import CoursekitError, connect
-from tests.connection.fakes import ask
+from coursekit.connection.room import joining
+from coursekit.connection.room.links import Link
+from tests.connection.fakes import ask, send
 
 
 def write_certificate(file):
@@ -47,11 +49,29 @@ def secure(server, tmp_path, monkeypatch):
 def test_the_remedy_for_an_unknown_certificate_works(dotenv, secure):
     dotenv(**secure)
     client, model = connect()
-    with pytest.raises(openai.APIConnectionError, match=r"\.env.*SSL_CERT_FILE="):
+    with pytest.raises(openai.APIConnectionError, match=r"SSL_CERT_FILE=.*\.env"):
         ask(client.with_options(max_retries=0), model)
 
     dotenv(**secure, SSL_CERT_FILE="company.pem")
     assert ask(*connect()).choices[0].message.content == "Hi"
+
+
+def test_a_room_with_an_unknown_certificate_is_not_said_to_be_away(
+    dotenv, secure, server, monkeypatch
+):
+    monkeypatch.delenv(joining.SWITCH, raising=False)
+    server.replies = [send(201, {"token": "a-token", "name": "Ana", "model": "m"})]
+    link = Link(secure["OPENAI_BASE_URL"], "abc123")
+    with pytest.raises(CoursekitError, match="does not trust.*SSL_CERT_FILE="):
+        joining.join(link, "Ana")
+
+    dotenv(SSL_CERT_FILE="company.pem")
+    joining.join(link, "Ana")
+
+    dotenv()
+    client, model = connect()
+    with pytest.raises(openai.APIConnectionError, match="room.*does not trust"):
+        ask(client.with_options(max_retries=0), model)
 
 
 @pytest.mark.parametrize("file", ["missing.pem", ".env"])

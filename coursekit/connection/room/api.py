@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from coursekit import CoursekitError
 from coursekit.connection import network
-from coursekit.connection.explain import fit_to_show
+from coursekit.connection.explain import UNTRUSTED, fit_to_show, is_untrusted
 from coursekit.connection.room.links import Link
 from coursekit.connection.room.seat import Event, Seat
 from coursekit.support.secrets import remember_secret
@@ -19,8 +19,8 @@ class RoomAway(CoursekitError):
 
     def __init__(self, url: str) -> None:
         super().__init__(
-            f"The room at {httpx2.URL(url).netloc.decode()} does not answer. Check "
-            "that your teacher has it running, and that you are on the same network."
+            f"{room_at(url)} does not answer. Check that your teacher has it running, "
+            "and that you are on the same network."
         )
 
 
@@ -88,7 +88,9 @@ def ask(
             response = http.request(
                 method, url, headers=headers, json=body, timeout=seconds
             )
-    except (httpx2.HTTPError, openai.APIError):
+    except (httpx2.HTTPError, openai.APIError) as error:
+        if is_untrusted(error):
+            raise CoursekitError(f"{room_at(url)} {UNTRUSTED}") from None
         raise RoomAway(url) from None
     if response.is_success:
         return response
@@ -100,6 +102,10 @@ def ask(
     if fault.code == "not_in_room":
         raise NotInRoom(response.status_code, fault.message)
     raise RoomRefused(response.status_code, fault.message)
+
+
+def room_at(url: str) -> str:
+    return f"The room at {httpx2.URL(url).netloc.decode()}"
 
 
 def about_in(response: httpx2.Response) -> About:
