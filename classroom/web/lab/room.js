@@ -16,7 +16,9 @@ const ASK_AGAIN_AFTER = 20_000;
 const WHAT_IS_SENT =
   "For each check, hint and solution, the room gets only the exercise's number, the outcome and " +
   "the time, and never your code. Requests to the room's model pass through your teacher's computer.";
-const AWAY = "The room does not answer just now. Go on: it gets your checks when it is back.";
+const AWAY =
+  "The room does not answer just now. Go on: it gets your checks when it is back. Until then, do " +
+  "not reload this page. A lesson or a widget that you have not yet opened needs the room too.";
 const RUN_AGAIN = "In each notebook, run again from the cell with connect().";
 const REMOVED = "You are no longer in your teacher's room, so nothing more is sent. Your work stays.";
 const LEFT = "You have left the room, and nothing more is sent. Your work stays.";

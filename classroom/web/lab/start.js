@@ -4,6 +4,9 @@
 const cachedFetch = window.fetch;
 const askSite = (resource, options) => cachedFetch(resource, { cache: "no-cache", ...options });
 const FILES = new URL("../files/", location).href;
+const NOT_SENT =
+  "This file comes from the course's site or your teacher's room, which does not answer just " +
+  "now. Open it again when that is back, and do not reload the page until then.";
 
 // JupyterLite gives or saves the browser's own copy of a file only once the site has answered,
 // and a teacher's laptop that has gone to sleep never does.
@@ -17,11 +20,23 @@ window.fetch = async (resource, options) => {
   return askSite(resource, options).catch(() => noFile);
 };
 
+// If the site fails to send one of its files, JupyterLite says that the file does not exist.
+function explainUnsentFiles(app) {
+  const { contents } = app.serviceManager;
+  const get = contents.get.bind(contents);
+  contents.get = (path, options) =>
+    get(path, options).catch((error) => {
+      const isOnTheSite = newest?.[path.replace(`${LESSONS}/`, "")];
+      throw isOnTheSite ? new Error(NOT_SENT) : error;
+    });
+}
+
 async function start(app) {
   if (navigator.serviceWorker) holdKernels(app);
   keepInTouch(app);
   watchOpenFiles(app);
   explainStop(app);
+  explainUnsentFiles(app);
   letMenusHearTaps();
 
   await app.restored;
