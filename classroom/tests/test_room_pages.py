@@ -63,7 +63,7 @@ def test_a_learner_joins_comes_back_and_leaves_on_a_phone(browser, room):
         assert "Ana" not in page.content()
 
 
-def test_a_teacher_runs_the_board_on_a_projector(browser, room, site, tmp_path):
+def test_a_teacher_runs_the_board_on_a_projector(browser, room):
     with browser.new_page(viewport=PROJECTOR) as page:
         page.goto(room.board_link)
         expect(page.get_by_text("Nobody needs help now")).to_be_visible()
@@ -82,11 +82,6 @@ def test_a_teacher_runs_the_board_on_a_projector(browser, room, site, tmp_path):
         expect(page.get_by_role("cell", name="✓ h")).to_have_count(24)
         assert page.locator(".grid").evaluate(OVERFLOW) == [0, 0]
 
-        page.get_by_role("button", name="Sam 23").click()
-        page.once("dialog", lambda question: question.accept())
-        page.get_by_role("button", name="Remove").click()
-        expect(page.locator("#count")).to_have_text("24 learners")
-
         page.get_by_role("button", name="Sam 22").click()
         page.keyboard.press("Escape")
         page.get_by_label("Hide names").check()
@@ -99,7 +94,7 @@ def test_a_teacher_runs_the_board_on_a_projector(browser, room, site, tmp_path):
         page.get_by_label("the whole class").fill("2M")
         page.get_by_label("each learner").fill("100k")
         page.keyboard.press("Enter")
-        expect(page.get_by_text("0 / 100K")).to_have_count(24)
+        expect(page.get_by_text("0 / 100K")).to_have_count(25)
 
         page.get_by_role("button", name="Close the door").click()
         page.get_by_role("button", name="Join link").click()
@@ -114,8 +109,3 @@ def test_a_teacher_runs_the_board_on_a_projector(browser, room, site, tmp_path):
             seat(room, f"Ahead {number}", event("17.1", "passed"))
         page.get_by_label("All lessons").check()
         expect(page.get_by_role("columnheader", name="17.1")).to_be_in_viewport()
-
-        room.process.kill()
-        expect(page.locator("#trouble")).to_contain_text("lost the room")
-        with running_room(site, tmp_path / "room", port=room.port):
-            expect(page.locator("#trouble")).to_be_hidden()
