@@ -237,7 +237,9 @@ def what_is_not_loaded_must_wait(learner):
     learner.double_click(NEXT_LESSON)
     expect(learner.dialog).to_contain_text("Open it again when that is back")
     learner.dialog.get_by_role("button", name="Close", exact=True).click()
+    expect(learner.page.get_by_role("tab", name=NEXT_LESSON.name)).to_have_count(0)
 
+    expect(learner.room_button).to_have_text("Room: away")
     learner.room_button.click()
     expect(learner.dialog).to_contain_text("do not reload this page")
     learner.choose("Go on")

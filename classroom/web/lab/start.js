@@ -27,7 +27,14 @@ function explainUnsentFiles(app) {
   contents.get = (path, options) =>
     get(path, options).catch((error) => {
       const isOnTheSite = newest?.[path.replace(`${LESSONS}/`, "")];
-      throw isOnTheSite ? new Error(NOT_SENT) : error;
+      if (!isOnTheSite) throw error;
+
+      // Its tab is about to close, and would offer to save an empty lesson under that name.
+      for (const { context } of openTabs(app)) {
+        if (context?.path === path && !context.isReady) context.model.dirty = false;
+      }
+      sendNow(); // so that the Room button says "away" too
+      throw new Error(NOT_SENT);
     });
 }
 
