@@ -1,9 +1,13 @@
-"""Lesson 17's cells are meant for copying, so they meet other APIs and hostile SQL."""
+"""Lesson 17's code is meant for copying, so it meets other APIs and hostile SQL."""
 
-import ast
 import json
+import os
 import re
+import runpy
+import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -14,23 +18,26 @@ import pytest
 from referencing.exceptions import Unresolvable
 
 from coursekit.calling import run_call, toolbox
-from coursekit.folder.originals import lesson_named
+from coursekit.folder.originals import NOTEBOOKS, PROJECT, lesson_named
 from tests.course.running import code_cells
 from tests.loopback import serving
 
 LESSON = lesson_named("17")
 REFUSED = "Permission denied"
+TO_COPY = "# Copy to your project."
+
+
+def cells_with(text):
+    return [cell.source for cell in code_cells(LESSON) if text in cell.source]
 
 
 @cache
 def definitions():
-    """Give what a reader would copy: the imports, the functions and the constants."""
+    """Give the names in the cells that a reader is told to copy."""
     names = {}
-    for cell in code_cells(LESSON):
-        for statement in ast.parse(cell.source).body:
-            source = ast.unparse(statement)
-            if re.match(r"def |import |from (?!school)|[A-Z]+ = ", source):
-                exec(source, names)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(NOTEBOOKS)
+        exec("\n".join(cells_with(TO_COPY)), names)
     return names
 
 
@@ -42,6 +49,40 @@ def lesson():
 def call(tool, approve=None, /, **arguments):
     function = {"name": tool.name, "arguments": json.dumps(arguments)}
     return run_call({"id": "1", "function": function}, toolbox([tool]), approve)
+
+
+USE_IT = """
+import sys
+import httpx2
+from pasted import *
+
+echo = httpx2.MockTransport(lambda request: httpx2.Response(200, text=request.url.path))
+api = httpx2.Client(base_url="https://shop.example", transport=echo)
+description = api_details.read_description(sys.argv[1])
+print(tool_for(api, description, "get_course").function(course_id=3)["text"])
+
+copy = public_copy(sys.argv[2], {"students": "SELECT name FROM students"})
+print(sql_tool(run_read_only, copy)("SELECT * FROM students")["rows"])
+print(sql_details.tables_in(copy))
+"""
+
+
+def test_two_files_and_seven_cells_are_all_that_a_project_needs(database):
+    project = Path("project")
+    project.mkdir()
+    for file in ["api_details.py", "sql_details.py"]:
+        shutil.copy(NOTEBOOKS / file, project)
+    cells = cells_with(TO_COPY)
+    assert len(cells) == 7
+    (project / "pasted.py").write_text("\n".join(cells), "utf-8")
+
+    printed = subprocess.check_output(
+        [sys.executable, "-c", USE_IT, NOTEBOOKS / "school/openapi.json", database],
+        cwd=project,
+        env={**os.environ, "PYTHONPATH": str(PROJECT)},
+        text=True,
+    )
+    assert printed == "/courses/3\n[('Ana',)]\nCREATE TABLE students(name)\n"
 
 
 # Another API
@@ -166,7 +207,7 @@ def test_schemas_that_all_refer_to_each_other_end_five_deep(lesson):
 def test_long_and_repeated_names_become_valid_and_different(lesson):
     names = ["é" + "x" * 70 + "1", "é" + "x" * 70 + "2", "a.b", "a/b"]
     paths = {f"/{n}": {"get": {"operationId": name}} for n, name in enumerate(names)}
-    found = lesson["operations_in"]({"paths": paths})
+    found = lesson["api_details"].operations_in({"paths": paths})
     assert len(found) == 4
     assert all(re.fullmatch("[A-Za-z0-9_-]{1,64}", name) for name in found)
 
@@ -180,12 +221,16 @@ def test_the_steps_for_ones_own_api_send_the_key_and_hide_it(lesson, monkeypatch
     def repeat_the_key(handler):
         handler.reply(401, f"{handler.path} refuses {handler.headers['Authorization']}")
 
+    [cell] = cells_with("def connect_to_my_api")
+    steps = {"httpx2": httpx2}
+    exec(cell.partition("\nmy_api = ")[0], steps)
+    steps["load_dotenv"] = lambda: None  # not your own .env
+
     with serving(repeat_the_key) as server:
         monkeypatch.setenv("MY_API_URL", f"{server.url}/v1")
         monkeypatch.setenv("MY_API_KEY", "the-shops-own-key")
-        monkeypatch.setitem(lesson, "load_dotenv", lambda: None)  # not your own .env
-        with lesson["connect_to_my_api"]() as api:
-            description = lesson["read_description"]("shop.yaml")
+        with steps["connect_to_my_api"]() as api:
+            description = lesson["api_details"].read_description("shop.yaml")
             tool = lesson["tool_for"](api, description, "get_me")
             result = call(tool).result
 
@@ -195,9 +240,9 @@ def test_the_steps_for_ones_own_api_send_the_key_and_hide_it(lesson, monkeypatch
 
 def test_a_long_name_stays_the_same_when_the_api_grows(lesson):
     paths = {"/b": {"get": {"operationId": "x" * 70}}}
-    [name] = lesson["operations_in"]({"paths": paths})
+    [name] = lesson["api_details"].operations_in({"paths": paths})
     paths = {"/a": {"get": {"operationId": "x" * 71}}, **paths}
-    assert lesson["operations_in"]({"paths": paths})[name]["path"] == "/b"
+    assert lesson["api_details"].operations_in({"paths": paths})[name]["path"] == "/b"
 
 
 def test_a_body_with_an_invented_field_is_not_sent(shop_tool, sent):
@@ -215,7 +260,7 @@ def test_a_body_with_an_invented_field_is_not_sent(shop_tool, sent):
     ],
 )
 def test_a_body_may_have_the_other_fields_that_its_schema_allows(lesson, schema):
-    lesson["check_fields"]({"b": "x"}, schema)
+    lesson["api_details"].check_fields({"b": "x"}, schema)
 
 
 def test_a_write_that_times_out_may_have_happened(lesson):
@@ -261,7 +306,9 @@ def test_yaml_from_notepad_means_what_it_says(lesson, sent, file, encoding):
     Path(file).write_text(BY_HAND, encoding, newline="\r\n")
     transport = httpx2.MockTransport(answer)
     api = httpx2.Client(base_url="https://shop.example", transport=transport)
-    tool = lesson["tool_for"](api, lesson["read_description"](file), "post_vans")
+    tool = lesson["tool_for"](
+        api, lesson["api_details"].read_description(file), "post_vans"
+    )
     assert tool.schema["function"]["description"] == "Add a café's van"
     assert "body.on is missing" in call(tool, body={}).result["error"]
 
@@ -280,13 +327,19 @@ def test_yaml_from_notepad_means_what_it_says(lesson, sent, file, encoding):
 def test_a_file_that_cannot_be_read_is_named(lesson, content, words):
     Path("vans.yaml").write_bytes(content)
     with pytest.raises(ValueError, match=f"vans.yaml is {words}"):
-        lesson["read_description"]("vans.yaml")
+        lesson["api_details"].read_description("vans.yaml")
+
+
+def test_json_needs_no_yaml_library_as_in_the_browser(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ruamel.yaml", None)
+    details = runpy.run_path(str(NOTEBOOKS / "api_details.py"))
+    assert "paths" in details["read_description"](NOTEBOOKS / "school/openapi.json")
 
 
 def test_swagger_2_is_refused(lesson):
     Path("old.json").write_text('{"swagger": "2.0", "paths": {}}')
     with pytest.raises(ValueError, match="not OpenAPI 3"):
-        lesson["read_description"]("old.json")
+        lesson["api_details"].read_description("old.json")
 
 
 # Another database
