@@ -48,9 +48,13 @@ def ensure_server() -> Address:
 
     with FileLock(folder / "door.lock"):
         lease(folder).acquire()
-        if not is_held(folder / "server.lock"):
+        address = wait_until_ready(folder)
+        if address is None:
             start(model, folder)
-        return wait_until_ready(folder)
+            address = wait_until_ready(folder)
+        if address is None:
+            raise CoursekitError(why_it_ended(folder))
+        return address
 
 
 @lru_cache(maxsize=1)
@@ -89,15 +93,23 @@ def start(model: Path, folder: Path) -> None:
         time.sleep(0.05)
 
 
-def wait_until_ready(folder: Path) -> Address:
-    """Give the server's address once it has loaded the model, or raise its fault."""
+def wait_until_ready(folder: Path) -> Address | None:
+    """Give the server's address once it has loaded the model, or None if none runs."""
     while is_held(folder / "server.lock"):
         status = (folder / "status").read_text("utf-8")
         if status.endswith(READY):
             url, key = status.removesuffix(READY).split()
             return Address(url, key)
         time.sleep(0.1)
-    raise CoursekitError((folder / "status").read_text("utf-8"))
+    return None
+
+
+def why_it_ended(folder: Path) -> str:
+    """Give the fault of a server that has ended."""
+    status = (folder / "status").read_text("utf-8")
+    if status.endswith(READY):  # That is no fault, and it holds the key.
+        return "The local model's server stopped just after it started. Try again."
+    return status
 
 
 def serve_while_used(model: Path, folder: Path) -> None:

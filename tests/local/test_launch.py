@@ -8,6 +8,7 @@ import time
 import psutil
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 
 from coursekit import CoursekitError, cli, connect, tool_schema
 from coursekit.folder.lessons import lesson_files
@@ -76,6 +77,31 @@ def test_a_killed_server_comes_back_on_the_next_request(model):
     kill_servers(model)
     assert say_hello().choices[0].message.content
     assert launch.ensure_server().key != first.key
+
+
+def test_a_server_that_is_found_as_it_dies_is_replaced(model, monkeypatch):
+    first = launch.ensure_server()
+    is_held = launch.is_held
+
+    def held_for_the_last_time(lock):
+        monkeypatch.setattr(launch, "is_held", is_held)
+        kill_servers(model)
+        with FileLock(lock):  # A process frees its locks last of all.
+            return True
+
+    monkeypatch.setattr(launch, "is_held", held_for_the_last_time)
+    assert say_hello().choices[0].message.content
+    assert launch.ensure_server().key != first.key
+
+
+def test_a_server_that_ends_as_it_starts_does_not_show_its_key(model, monkeypatch):
+    def start(_model, folder):
+        (folder / "status").write_text(f"http://127.0.0.1:1 its-key{launch.READY}")
+
+    monkeypatch.setattr(launch, "start", start)
+    with pytest.raises(CoursekitError, match="stopped just after") as error:
+        launch.ensure_server()
+    assert "its-key" not in str(error.value)
 
 
 def test_the_server_is_no_child_of_the_kernel_that_started_it(model):
