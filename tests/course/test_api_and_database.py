@@ -168,6 +168,13 @@ def test_a_path_argument_stays_one_segment(shop_tool, sent, value):
     assert sent == []
 
 
+def test_a_path_with_a_gap_is_never_sent(shop_tool, sent):
+    """A description may forget to say that a path's argument is required."""
+    with pytest.raises(ValueError, match="cannot be part of a path"):
+        shop_tool("books_list_all").function()
+    assert sent == []
+
+
 def test_the_model_cannot_set_a_header_or_invent_a_filter(shop_tool, sent):
     tool = shop_tool("books_list_all")
     parameters = tool.schema["function"]["parameters"]
