@@ -19,7 +19,7 @@ from referencing.exceptions import Unresolvable
 
 from coursekit.calling import run_call, toolbox
 from coursekit.folder.originals import NOTEBOOKS, PROJECT, lesson_named
-from tests.course.running import code_cells
+from tests.course.running import code_cells, run_lesson
 from tests.loopback import serving
 
 LESSON = lesson_named("17")
@@ -566,3 +566,13 @@ def test_the_advice_on_views_dates_and_long_text_holds_for_a_live_database(lesso
 
     result = lesson["run_read_only"](copy, "SELECT * FROM bills WHERE due < '2026'")
     assert result["rows"] == [("2025-03-01", "x" * 1000)]
+
+
+def test_the_search_for_tools_misses_a_synonym_as_the_lesson_says():
+    names = run_lesson(LESSON, solved=True)
+    tools = names["tools"]
+    about = {name: tools[name].schema["function"]["description"] for name in tools}
+
+    found = names["best_tools"](names["price"], about, 5)
+
+    assert found[3] == "get_course"

@@ -402,6 +402,11 @@ SLIPS = {
         (", reverse=True", "", "highest score first"),
         ("[:limit]", "", "at most `limit`"),
         ("sorted(matches,", "sorted(about,", "score 0"),
+        (
+            'len(words_in(question) & words_in(f"{name} {description}"))',
+            'sum(w in f"{name} {description}".lower() for w in words_in(question))',
+            "whole words",
+        ),
     ],
     "17.2": [
         ('list(page["items"])', "[]", "first and last"),
@@ -414,6 +419,8 @@ SLIPS = {
         ('"grades"', '"enrolments"', "three tables"),
         (" AS average", "", "name its column with AS"),
         ("GROUP BY course_id", "", "GROUP BY course_id"),
+        ("avg(grade)", "sum(grade) / count(grade)", "Use avg"),
+        ("avg(grade)", "avg(DISTINCT grade)", "Use avg"),
         ("FROM enrolments", "FROM enrollments", "no such table: enrollments"),
     ],
     "18.1": [
@@ -495,7 +502,9 @@ ALSO_RIGHT = [
     ("16.3", "< 60", "<= 60"),
     ("17.1", "scores.get, reverse=True", "lambda name: -scores[name]"),
     ("17.2", 'list(page["items"])', 'page["items"]'),
+    ("17.2", 'while page["next_cursor"]', 'while len(items) < page["total"]'),
     ("17.3", "id, country", "country, id"),
+    ("17.3", "avg(grade)", "round(avg(grade), 1)"),
     ("18.1", "size(messages) > budget", "not size(messages) <= budget"),
     ("18.2", "(RuntimeError)", '(RuntimeError, match="No record")'),
     ("18.2", "(words, report)", "(report, report)"),

@@ -30,6 +30,7 @@ def verify_best_tools(best_tools: Function) -> None:
     finds(["update_invoice", "list_invoices"], paid, 3, "Put the highest score first.")
     finds(["update_invoice"], paid, 1, "Sort, and then keep at most `limit` names.")
     finds(["get_tutor"], "TUTORS", 1, "Use words_in on the question too.")
+    finds([], "Is there a graph?", 3, "Only whole words count. Use words_in on both.")
 
     about = {"get_tutor": "Give a tutor.", "list_lectures": "Show when they teach."}
     arguments = ("When does my tutor teach?", about, 1)
@@ -58,10 +59,11 @@ def best_tools(question, about, limit):
 def pages_of(lists: list[list[int]]) -> Function:
     """Give a `get_page` that serves these lists, each page once."""
     cursors = [f"after-{'x' * n}" for n in range(1, len(lists))]
+    total = sum(len(items) for items in lists)
     pages: dict[str | None, Json] = {}
     links = zip([None, *cursors], lists, [*cursors, None], strict=True)
     for cursor, items, next_cursor in deepcopy(list(links)):
-        pages[cursor] = {"items": items, "next_cursor": next_cursor}
+        pages[cursor] = {"items": items, "total": total, "next_cursor": next_cursor}
 
     def get_page(cursor: str | None) -> Json:
         require(
@@ -123,8 +125,9 @@ INSERT INTO students VALUES
 INSERT INTO courses VALUES
   (1, 'Git', 'beginner', 90, NULL), (2, 'SQL', 'advanced', 180, NULL);
 INSERT INTO enrolments VALUES
-  (1, 1, 1, 'completed', 80), (2, 2, 1, 'completed', 60),
-  (3, 1, 2, 'completed', 90), (4, 2, 2, 'active', NULL);
+  (1, 1, 1, 'completed', 60), (2, 2, 1, 'completed', 60),
+  (3, 1, 1, 'completed', 90), (4, 2, 1, 'completed', 60),
+  (5, 1, 2, 'completed', 90), (6, 2, 2, 'active', NULL);
 """
 
 
@@ -161,7 +164,7 @@ def verify_public_queries(queries: dict[str, str]) -> None:
     students = [{"id": 1, "country": "India"}, {"id": 2, "country": "Kenya"}]
     holds("students", students, "Name the two columns that may be seen.")
 
-    grades = [{"course_id": 1, "average": 70.0}, {"course_id": 2, "average": 90.0}]
+    grades = [{"course_id": 1, "average": 67.5}, {"course_id": 2, "average": 90.0}]
     holds("grades", grades, "Use avg, name its column with AS, and GROUP BY course_id.")
 
 
