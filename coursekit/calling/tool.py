@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from coursekit.support import caller_errors, given_schema
 from coursekit.support.arguments import parse_arguments, short_json
 from coursekit.support.data import Function, Json
-from coursekit.support.marks import is_marked
+from coursekit.support.marks import is_marked, with_mark
 from coursekit.support.results import MAX_RESULT
 from coursekit.support.schema_forms import as_tools_entry, function_part
 from coursekit.support.signatures import bound_names, refuse_unbound_method
@@ -55,6 +55,15 @@ class Tool:
         self.name: str = about["name"]
 
         self._checker = Checker(function, about, use_hints=not schema)
+
+    @property
+    def function(self) -> Function:
+        """What runs. If the tool acts, this has `@acts`, for whoever wraps it."""
+        return with_mark(self._function) if self.acts else self._function
+
+    @function.setter
+    def function(self, function: Function) -> None:
+        self._function = function
 
     def check(self, text: str) -> Json:
         """Give a call's arguments, as the function wants them, from their JSON text.

@@ -33,6 +33,16 @@ def acts(function: F) -> F:
     return cast(F, guarded(function))
 
 
+def with_mark(function: Function) -> Function:
+    """Give a marked function that does the same. The given one stays as it is."""
+    if is_marked(function):
+        return function
+
+    marked = guarded(function)
+    vars(marked)["acts"] = True
+    return marked
+
+
 def guarded(function: Function) -> Function:
     """Give a function that does the same, unless an unapproved call has reached it."""
     name = name_of(function)

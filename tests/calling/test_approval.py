@@ -157,6 +157,27 @@ def test_a_wrapper_that_hides_the_mark_cannot_act_unapproved(paid, kind, timeout
     assert paid == [5]
 
 
+@pytest.mark.parametrize("is_set_later", [False, True])
+def test_the_function_of_a_tool_that_acts_cannot_be_wrapped_out_of_approval(
+    paid, is_set_later
+):
+    def pay(euros):
+        paid.append(euros)
+
+    tool = Tool(pay, RAW, acts=not is_set_later)
+    tool.acts = True
+    hiding = Tool(lambda euros: tool.function(euros=euros), RAW)
+
+    refused = run_call(call("pay", {"euros": 5}), {"pay": hiding})
+    assert "put @acts on that tool too" in refused.result["error"] and paid == []
+    assert Tool(tool.function, RAW).acts
+    assert not Tool(pay, RAW).acts
+
+    tool.acts = False
+    run_call(call("pay", {"euros": 5}), {"pay": tool})
+    assert paid == [5]
+
+
 def test_a_marked_function_is_still_the_function(pay, paid):
     async def later():
         pass

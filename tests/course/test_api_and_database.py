@@ -17,7 +17,7 @@ import nbformat
 import pytest
 from referencing.exceptions import Unresolvable
 
-from coursekit.calling import run_call, toolbox
+from coursekit.calling import Tool, run_call, toolbox
 from coursekit.folder.originals import NOTEBOOKS, PROJECT, lesson_named
 from tests.course.running import code_cells, run_lesson
 from tests.loopback import serving
@@ -192,6 +192,15 @@ def test_a_write_needs_approval_and_sends_its_body_whole(shop_tool, sent):
 
     call(shop_tool("post_notes"), lambda _: True, body=body)
     assert [(r.method, json.loads(r.content)) for r in sent] == [("POST", body)]
+
+
+def test_a_wrapper_around_a_write_cannot_send_it_unapproved(shop_tool, sent):
+    def clear_notes():
+        """Delete the notes."""
+        return shop_tool("delete_notes").function()
+
+    assert "needs approval" in call(Tool(clear_notes)).result["error"]
+    assert sent == []
 
 
 def test_what_cannot_be_converted_is_refused(shop_tool):
