@@ -11,10 +11,12 @@ import nbformat
 import pytest
 
 from coursekit import CoursekitError
-from coursekit.calling import Call
+from coursekit.calling import Call, Tool, run_call
 from coursekit.course.run_pytest import run_tests
 from coursekit.folder import originals
 from coursekit.folder.lessons import PROJECT, hand_out
+from coursekit.testing import tool_call
+from tests.course.running import run_lesson
 
 RECORDINGS = "my_assistant_recordings"
 
@@ -175,3 +177,20 @@ def test_the_courses_own_run_leaves_the_learners_tests_alone(pytestconfig):
 def test_an_apis_empty_error_field_is_no_failure(result, has_worked, pytestconfig):
     worked = runpy.run_path(pytestconfig.rootpath / "notebooks/reports.py")["worked"]
     assert worked(Call("call_1", "get_job", {}, result)) is has_worked
+
+
+def test_a_traced_tool_keeps_its_name_and_its_need_for_approval():
+    names = run_lesson(originals.lesson_named("18"), solved=False)
+    names["exporter"].clear()
+    done = []
+    tool = Tool(lambda: done.append(True), {"name": "book"}, acts=True)
+    tools = {"book": names["traced_tool"](tool)}
+
+    run_call(tool_call("call_1", "book"), tools)
+    assert done == []
+
+    run_call(tool_call("call_2", "book"), tools, lambda call: True)
+    tool.function()  # The original is not traced.
+    assert done == [True, True]
+    spans = names["exporter"].get_finished_spans()
+    assert [span.name for span in spans] == ["execute_tool book"]
