@@ -44,6 +44,7 @@ TYPES = COMPRESSED_TYPES | {
 }
 PUBLIC_DOT_FILE = ".env.example"  # The docs offer it as a download.
 CONTENT_HASH = re.compile(r"[0-9a-f]{16}")
+PYTHONS_FOLDER = re.compile(r"pyodide-[0-9a-f]{16}")  # See web/runtime.py.
 YEAR = 365 * 24 * 60 * 60
 
 
@@ -121,6 +122,8 @@ def version_of(file: Path) -> str:
 
 def seconds_to_keep(file: Path) -> int:
     """Say how long a browser may use its copy before it asks again."""
+    if PYTHONS_FOLDER.fullmatch(file.parent.name):
+        return YEAR  # So Python can start while the room is away.
     if file.suffix in (".html", ".json") or "my-lessons" in file.parts:
         return 0  # These show a new build.
     if CONTENT_HASH.search(file.name):

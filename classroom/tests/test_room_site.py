@@ -66,6 +66,17 @@ def test_a_browser_keeps_what_cannot_change_and_asks_about_a_page(room):
     assert room.anyone.get("/", headers=known).text == "A new build"
 
 
+def test_a_browser_keeps_pythons_files_only_if_their_folder_names_its_contents(room):
+    def seconds(path):
+        add(room, path)
+        return room.anyone.get(path).cache_control.max_age
+
+    assert seconds("run/pyodide-8c1f00d2e4b5a697/pyodide.asm.wasm") > 10**7
+    assert seconds("run/pyodide-8c1f00d2e4b5a697/lock-00d2e4b5a6978c1f.json") > 10**7
+    assert seconds("run/pyodide-314.0.6/python_stdlib.zip") == 600
+    assert seconds("_downloads/8c1f00d2e4b5a6978c1f00d2e4b5a697/agent.py") == 600
+
+
 @pytest.mark.parametrize(
     "path",
     [

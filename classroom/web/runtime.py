@@ -72,22 +72,26 @@ def build(lite: Path, scratch: Path) -> Json:
     install_course(packages)
     subprocess.run(["node", HERE / "compile.mjs", scratch], check=True)
 
-    served = lite / f"pyodide-{PYODIDE_VERSION}"
+    # A room lets browsers keep this folder for good, so no name in it may be used for
+    # other contents. Pyodide's own files have fixed names, and so they name the folder.
+    [release] = scratch.glob("pyodide-*.tgz")
+    served = lite / f"pyodide-{digest(release)[:16]}"
     served.mkdir()
     for name in PYODIDE_FILES:
         shutil.copyfile(pyodide / name, served / name)
     loader = served / f"load-{digest(HERE / 'load.mjs')[:16]}.mjs"
     shutil.copyfile(HERE / "load.mjs", loader)
     standard = zipped(scratch / "standard", served / "python_stdlib.zip")
+    standard = named_by_content(standard)
     set_aside_for_later(packages, served)
     archive = pack(packages, served)
-    write_lock(served, about, archive)
+    lock = write_lock(served, about, archive)
 
     return {
         "pyodideUrl": f"./{served.name}/{loader.name}",
         "disablePyPIFallback": True,
         "loadPyodideOptions": {
-            "lockFileURL": f"./{served.name}/pyodide-lock.json?{archive.stem}",
+            "lockFileURL": f"./{served.name}/{lock.name}",
             "stdLibURL": f"./{served.name}/{standard.name}",
             "packages": ["course", *KERNEL_WANTS],
             "env": {
@@ -248,7 +252,7 @@ def zipped(folder: Path, archive: Path, method: int = zipfile.ZIP_DEFLATED) -> P
     return archive
 
 
-def write_lock(served: Path, about: dict[str, str], archive: Path) -> None:
+def write_lock(served: Path, about: dict[str, str], archive: Path) -> Path:
     """Write Pyodide's list of packages. All but ours are empty: it holds them."""
     empty = served / "empty.zip"
     zipfile.ZipFile(empty, "w").close()
@@ -266,8 +270,9 @@ def write_lock(served: Path, about: dict[str, str], archive: Path) -> None:
             "install_dir": "site",
             "package_type": "package",
         }
-    lock = {"info": about, "packages": packages}
-    (served / "pyodide-lock.json").write_text(json.dumps(lock))
+    lock = served / "pyodide-lock.json"
+    lock.write_text(json.dumps({"info": about, "packages": packages}))
+    return named_by_content(lock)
 
 
 def digest(file: Path) -> str:
