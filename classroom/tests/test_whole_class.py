@@ -141,7 +141,7 @@ def test_a_whole_class(teacher, new_page, provider, tmp_path):
     names_are_hidden(teacher)
     a_budget_runs_out_and_is_raised(teacher, ana, provider)
     the_room_dies_and_work_goes_on(teacher, ana, namesake)
-    what_is_not_loaded_must_wait(prankster)
+    the_first_widget_needs_no_room(prankster)
     the_room_comes_back(teacher, prankster)
     ana = work_outlasts_a_reload(teacher, ana, tmp_path)
     one_is_removed_and_the_door_is_closed(teacher, namesake)
@@ -171,6 +171,7 @@ def three_join(teacher, new_page):
     for learner in learners:
         assert not learner.page.evaluate("isSecureContext")
         assert not learner.dialog.count()
+        learner.page.wait_for_function("hasSpares")
     return learners
 
 
@@ -232,12 +233,8 @@ def the_room_dies_and_work_goes_on(teacher, ana, namesake):
     ana.page.goto("about:blank")
 
 
-def what_is_not_loaded_must_wait(learner):
-    learner.run_cell("ProgressTable()")
-    learner.double_click(NEXT_LESSON)
-    expect(learner.dialog).to_contain_text("Open it again when that is back")
-    learner.dialog.get_by_role("button", name="Close", exact=True).click()
-    expect(learner.page.get_by_role("tab", name=NEXT_LESSON.name)).to_have_count(0)
+def the_first_widget_needs_no_room(learner):
+    expect(learner.run_cell("ProgressTable()")).to_contain_text("Refresh")
 
     expect(learner.room_button).to_have_text("Room: away")
     learner.room_button.click()

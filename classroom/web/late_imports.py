@@ -11,7 +11,8 @@ INDEX = "late-imports.json"  # the name of each package's archive
 DOWNLOADS = Path("/lib/later")
 UNREACHABLE = (
     "{name} comes from the course's site when it is first used, and did not arrive. "
-    "Check your connection and run the cell again. If that fails too, reload the page."
+    "Check your connection, or wait for your teacher's room, and run the cell again. "
+    "If it fails though the site answers, reload the page."
 )
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,12 +22,15 @@ SCRIPTS = (
     "saving",
     "sharing",
     "room",
+    "spares",
     "updating",
     "download",
     "kernels",
+    "starting",
     "phone",
     "start",
 )
+WIDGET_SCRIPTS = "extensions/@jupyter-widgets/jupyterlab-manager/static/[0-9]*.js"
 ZIPPER = "fflate@0.8.2"
 VIEWPORT = "width=device-width, initial-scale=1"
 FOR_EVER = 10**12  # milliseconds
@@ -59,6 +63,7 @@ def build(site: Path, scratch: Path) -> None:
     build_jupyterlite(lite, scratch)
     add_settings(lite, kernel_settings=runtime.build(lite, scratch))
     add_scripts(lite / "lab" / "index.html", lessons, scratch)
+    add_spares(lite)
 
 
 def build_jupyterlite(lite: Path, scratch: Path) -> None:
@@ -95,6 +100,22 @@ def add_scripts(page: Path, lessons: Path, scratch: Path) -> None:
     # A phone's keyboard then leaves the buttons in sight.
     html = html.replace(VIEWPORT, f"{VIEWPORT}, interactive-widget=resizes-content")
     page.write_text(html, "utf-8")
+
+
+def add_spares(lite: Path) -> None:
+    """Write what lab/spares.js fetches for the time when a room is away."""
+    files = [*lite.glob("files/**/*"), *lite.glob("api/contents/**/*")]
+    with zipfile.ZipFile(lite / "lab/spares.zip", "w", zipfile.ZIP_DEFLATED) as packed:
+        for file in filter(Path.is_file, files):
+            packed.write(file, file.relative_to(lite))
+
+    addresses = []
+    for script in sorted(lite.glob(WIDGET_SCRIPTS)):
+        version = script.stem.partition(".")[2]  # The widgets ask for it with this.
+        addresses.append(f"{script.relative_to(lite).as_posix()}?v={version}")
+    for archive in sorted(lite.glob("pyodide-*/later-*.zip")):
+        addresses.append(archive.relative_to(lite).as_posix())
+    (lite / "lab/spares.json").write_text(json.dumps(addresses))
 
 
 def joined(parts: list[Path], file: Path) -> str:

@@ -11,6 +11,14 @@ import late_imports
 late_imports.install(${JSON.stringify(new URL(".", import.meta.url))})
 `;
 
+// If its program does not arrive, Pyodide only logs that, and waits for ever. See lab/starting.js.
+const instantiate = WebAssembly.instantiateStreaming;
+WebAssembly.instantiateStreaming = (...options) =>
+  instantiate(...options).catch((error) => {
+    reportError(error);
+    throw error;
+  });
+
 export async function loadPyodide(options) {
   const pyodide = await real.loadPyodide(options);
   pyodide.runPython(SETTINGS, { globals: pyodide.toPy({}) });

@@ -1,6 +1,11 @@
 // What the other scripts share. lite.py joins them all into one, which runs before JupyterLite.
 
 const LESSONS = "my-lessons";
+const LITE = new URL("..", location).href;
+
+// Ask the server each time, or a cache could answer with the settings and lessons of an old build.
+const cachedFetch = window.fetch;
+const askSite = (resource, options) => cachedFetch(resource, { cache: "no-cache", ...options });
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);

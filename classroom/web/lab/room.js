@@ -18,7 +18,7 @@ const WHAT_IS_SENT =
   "the time, and never your code. Requests to the room's model pass through your teacher's computer.";
 const AWAY =
   "The room does not answer just now. Go on: it gets your checks when it is back. Until then, do " +
-  "not reload this page or restart Python. Other lessons, and your first widget, need the room too.";
+  "not reload this page.";
 const RUN_AGAIN = "In each notebook, run again from the cell with connect().";
 const REMOVED = "You are no longer in your teacher's room, so nothing more is sent. Your work stays.";
 const LEFT = "You have left the room, and nothing more is sent. Your work stays.";

@@ -1,9 +1,7 @@
 // Start what the other scripts define.
 
-// Ask the server each time, or a cache could answer with the settings and lessons of an old build.
-const cachedFetch = window.fetch;
-const askSite = (resource, options) => cachedFetch(resource, { cache: "no-cache", ...options });
-const FILES = new URL("../files/", location).href;
+const FILES = new URL("files/", LITE).href;
+const LISTINGS = new URL("api/contents/", LITE).href;
 const NOT_SENT =
   "This file comes from the course's site or your teacher's room, which does not answer just " +
   "now. Open it again when that is back, and do not reload the page until then.";
@@ -11,13 +9,14 @@ const NOT_SENT =
 // JupyterLite gives or saves the browser's own copy of a file only once the site has answered,
 // and a teacher's laptop that has gone to sleep never does.
 window.fetch = async (resource, options) => {
+  if (String(resource).startsWith(LISTINGS)) return fileOrSpare(resource, options);
   if (!String(resource).startsWith(FILES)) return askSite(resource, options);
 
   const noFile = new Response(null, { status: 503 });
   const path = decodeURIComponent(String(resource).slice(FILES.length));
   const storage = window.jupyterapp && (await storageOf(jupyterapp));
   if (await storage?.getItem(path)) return noFile;
-  return askSite(resource, options).catch(() => noFile);
+  return fileOrSpare(resource, options).catch(() => noFile);
 };
 
 // If the site fails to send one of its files, JupyterLite says that the file does not exist.
@@ -41,6 +40,8 @@ function explainUnsentFiles(app) {
 async function start(app) {
   if (navigator.serviceWorker) holdKernels(app);
   keepInTouch(app);
+  keepSpares();
+  retryKernels(app);
   watchOpenFiles(app);
   explainStop(app);
   explainUnsentFiles(app);
