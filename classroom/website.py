@@ -32,13 +32,21 @@ def files_in(folder: Path) -> set[str]:
     return {file.relative_to(folder).as_posix() for file in files}
 
 
+def copy_whole(source: str, target: str) -> None:
+    """Copy a file so that a reader gets all of the old one, or all of the new."""
+    # A room may be serving this folder, and a browser keeps what it fetched.
+    partial = f"{target}.partial"
+    shutil.copyfile(source, partial)
+    Path(partial).replace(target)
+
+
 def publish(built: Path, folder: Path) -> None:
     """Copy the new site over the old, and delete the files that only the old had."""
     ledger = folder / LEDGER
     old = set(ledger.read_text("utf-8").splitlines()) if ledger.exists() else set()
     new = files_in(built)
 
-    shutil.copytree(built, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    shutil.copytree(built, folder, dirs_exist_ok=True, copy_function=copy_whole)
     for stale in (old - new) & files_in(folder):
         (folder / stale).unlink()
         for parent in Path(stale).parents[:-1]:

@@ -33,6 +33,17 @@ def test_a_rebuild_deletes_its_own_stale_pages_and_nothing_else(tmp_path):
     }
 
 
+def test_a_download_under_way_is_whole_after_a_rebuild(tmp_path):
+    site = tmp_path / "site"
+    website.publish(folder_with(tmp_path / "first", {"page.html": "the old"}), site)
+
+    with (site / "page.html").open() as download:
+        website.publish(folder_with(tmp_path / "second", {"page.html": "new"}), site)
+        assert download.read() == "the old"
+
+    assert (site / "page.html").read_text() == "new"
+
+
 def test_the_build_refuses_a_folder_that_is_not_our_site(tmp_path):
     folder_with(tmp_path, {"index.html": "mine"})
     done = subprocess.run([*BUILD, tmp_path], capture_output=True, text=True)
