@@ -164,20 +164,28 @@ def send(api, operation, path, arguments):
     return {"status": response.status_code, "text": response.text}
 
 
-def check_fields(body, schema):
-    """Raise an error if a body has a field that its schema does not know.
+def check_fields(value, schema):
+    """Raise an error if a body has a field that its schema does not know, however deep.
 
     Many APIs ignore such a field. If the model writes `price` for `euros`, they
     answer 200 and change nothing.
     """
-    may_allow_others = {"additionalProperties", "patternProperties", "allOf", "anyOf"}
-    known = list(schema.get("properties", {}))
-    if not isinstance(body, dict) or not known or may_allow_others & set(schema):
+    if not isinstance(schema, dict):  # The schema `true` allows any value.
+        return
+    if isinstance(value, list):
+        for item in value:
+            check_fields(item, schema.get("items"))
         return
 
-    for name in body:
+    may_allow_others = {"additionalProperties", "patternProperties", "allOf", "anyOf"}
+    known = schema.get("properties", {})
+    if not isinstance(value, dict) or not known or may_allow_others & set(schema):
+        return
+
+    for name in value:
         if name not in known:
-            raise ValueError(f"Not sent. {name!r} is unknown: use only {known}.")
+            raise ValueError(f"Not sent. {name!r} is unknown: use only {list(known)}.")
+        check_fields(value[name], known[name])
 
 
 def query_for(operation, arguments):

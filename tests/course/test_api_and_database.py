@@ -279,6 +279,24 @@ def test_a_body_may_have_the_other_fields_that_its_schema_allows(lesson, schema)
     lesson["api_details"].check_fields({"b": "x"}, schema)
 
 
+NOTE = {"properties": {"text": TEXT, "extra": True}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "around"),
+    [
+        ({"properties": {"note": NOTE}}, lambda note: {"note": note}),
+        ({"properties": {"notes": {"items": NOTE}}}, lambda note: {"notes": [note]}),
+        ({"items": NOTE}, lambda note: [{"text": "a"}, note]),
+    ],
+)
+def test_an_invented_field_is_found_at_any_depth(lesson, schema, around):
+    check_fields = lesson["api_details"].check_fields
+    check_fields(around({"text": "x", "extra": [{"any": 1}]}), schema)
+    with pytest.raises(ValueError, match="'txt' is unknown"):
+        check_fields(around({"txt": "x"}), schema)
+
+
 def test_a_write_that_times_out_may_have_happened(lesson):
     def never_answer(request):
         raise httpx2.ReadTimeout("timed out")
