@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 from coursekit.folder.cells import cells_of
 from coursekit.folder.originals import companions, files_of
@@ -18,7 +19,8 @@ def files_used_by(lesson: Path) -> set[str]:
     available = companions()
     waiting = files_of(lesson)[1:]
     for cell in cells_of(lesson.read_bytes()):
-        text = cell.source if cell.is_code else " ".join(LINKED.findall(cell.source))
+        links = unquote(" ".join(LINKED.findall(cell.source)))
+        text = cell.source if cell.is_code else links
         waiting += [name for name in available if is_named(name, text)]
 
     used = set()

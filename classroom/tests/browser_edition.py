@@ -1,6 +1,7 @@
 """Serve a built site, and use its JupyterLite as a learner does."""
 
 import mimetypes
+import re
 import zipfile
 from contextlib import contextmanager
 from urllib.parse import unquote, urlsplit
@@ -14,6 +15,8 @@ from tests.loopback import serving
 
 PLACE = "/a/course/"  # The site must work under any path.
 NEW_LINE = "Only the later course says this."
+# Such as "docs/mcp.md:3: WARNING: ...". Those of pip name no place.
+SPHINX_WARNING = re.compile(r".*: (?:WARNING|ERROR|CRITICAL): .*")
 NOTEBOOK = "jupyterapp.shell.currentWidget"
 EXECUTE = f"""async code => {{
     let printed = "";

@@ -52,16 +52,18 @@ def builds(tmp_path_factory):
     if (root / "today").exists():
         return root
 
+    root.mkdir(parents=True, exist_ok=True)
     online = {
         name: text for name, text in os.environ.items() if name.lower() != "no_proxy"
     }
     build = [sys.executable, "-m", "classroom.website"]
     later = later_course(tmp_path_factory.mktemp("later"))
-    jobs = [
-        subprocess.Popen([*build, root / "today"], cwd=PROJECT, env=online),
-        subprocess.Popen([*build, root / "later"], cwd=later, env=online),
-    ]
-    assert [job.wait() for job in jobs] == [0, 0]
+    with (root / "build.log").open("w") as log:
+        jobs = [
+            subprocess.Popen([*build, root / name], cwd=course, env=online, stderr=log)
+            for name, course in [("today", PROJECT), ("later", later)]
+        ]
+        assert [job.wait() for job in jobs] == [0, 0], Path(log.name).read_text()
     return root
 
 

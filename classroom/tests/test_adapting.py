@@ -7,17 +7,18 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from base64 import b64encode
 from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell
 from playwright.sync_api import expect
 
 from classroom.recorder import importing_from
-from classroom.tests.browser_edition import published, visit
+from classroom.tests.browser_edition import SPHINX_WARNING, published, visit
 from classroom.tests.small_room import SmallRoom, tell
 from coursekit.folder.lessons import PROJECT, lesson_named
 
@@ -26,6 +27,20 @@ QUESTION, FILE, IMPORT, STUB = re.findall(r"```python\n(.*?)\n```", PAGE, re.DOT
 RECORD, RECORD_AGAIN, BUILD = re.findall(r"```sh\n(.*?)\n```", PAGE, re.DOTALL)
 FIRST = lesson_named("00")
 CHOSEN = {"00", "01", "02", "03", "04"}
+PICTURE = PROJECT / "docs/lesson.png"
+# What people write in Jupyter, which Sphinx reads more strictly.
+PROSE = """#### A heading that skips a level
+
+```json
+{"not": quite ...}
+```
+
+![ours](attachment:pasted.png) ![ours](our%20shelf.png) ![ours](<our shelf.png>)
+
+<center><img alt="ours" src="our shelf.png" width="200"></center>
+
+Read [the rules](#mistyped).
+"""
 
 
 def copy_of_the_project(folder):
@@ -67,6 +82,19 @@ def test_a_changed_question_is_refused_until_it_is_recorded(tmp_path):
     assert nbformat.read(lesson, 4) == notebook
 
 
+def test_a_link_to_a_missing_file_is_refused(tmp_path):
+    course = copy_of_the_project(tmp_path / "course")
+    lesson = course / "notebooks" / FIRST.name
+    notebook = nbformat.read(lesson, 4)
+    notebook.cells.append(new_markdown_cell('[Rules](rules.md) <img src="shelf.png">'))
+    nbformat.write(notebook, lesson)
+
+    refused = type_in(course, BUILD)
+    assert refused.returncode and not (tmp_path / "site").exists()
+    for file in ["rules.md", "shelf.png"]:
+        assert f"notebooks/{FIRST.stem} links to {file}," in refused.stderr
+
+
 @pytest.fixture(scope="module")
 def adapted(tmp_path_factory):
     """The course with the page's exercise, and the site of some of its lessons."""
@@ -75,6 +103,9 @@ def adapted(tmp_path_factory):
     (course / name).write_text(FILE, "utf-8")
     lesson = course / "notebooks" / FIRST.name
     notebook = nbformat.read(lesson, 4)
+    shutil.copy(PICTURE, course / "notebooks/our shelf.png")
+    pasted = {"pasted.png": {"image/png": b64encode(PICTURE.read_bytes()).decode()}}
+    notebook.cells.insert(1, new_markdown_cell(PROSE, attachments=pasted))
     notebook.cells += [new_code_cell(IMPORT), new_code_cell(STUB)]
     nbformat.write(notebook, lesson)
 
@@ -82,7 +113,20 @@ def adapted(tmp_path_factory):
         done = type_in(course, command)
         assert done.returncode == 0, done.stderr
     assert f"Running {FIRST.name}" not in done.stdout  # Its new stamp fits.
-    return SimpleNamespace(course=course, site=course.with_name("site"))
+    return SimpleNamespace(course=course, site=course.with_name("site"), build=done)
+
+
+def test_the_build_warns_of_a_mistyped_heading_and_nothing_else(adapted):
+    [warning] = SPHINX_WARNING.findall(adapted.build.stderr)
+    assert warning.startswith(f"notebooks/{FIRST.name}, cell 2: ")
+    assert "mistyped" in warning
+
+
+def test_a_picture_shows_however_it_was_put_in(adapted, profile):
+    with published(adapted.site) as site, profile.new_page() as page:
+        page.goto(f"{site.home}notebooks/{FIRST.stem}.html")
+        shown = "all => all.map(picture => picture.naturalWidth > 0)"
+        assert page.get_by_alt_text("ours").evaluate_all(shown) == [True] * 4
 
 
 def test_the_site_has_only_those_lessons(adapted):

@@ -7,9 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from classroom.recorder import CHECK_LINE
-from classroom.tests.browser_edition import (
-    code_cells,
-)
+from classroom.tests.browser_edition import SPHINX_WARNING, code_cells
 from classroom.web import lite
 from coursekit.folder.lessons import PROJECT, lesson_files, lesson_named
 
@@ -23,6 +21,10 @@ CUT_OFF = """[...document.querySelectorAll(".cell *")]
 def page(profile):
     with profile.new_page() as page:
         yield page
+
+
+def test_sphinx_warns_of_no_page_of_the_course(builds):
+    assert SPHINX_WARNING.findall((builds / "build.log").read_text()) == []
 
 
 @pytest.mark.parametrize("width", [375, 1280])

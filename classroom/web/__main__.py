@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from classroom.web import contents, lite, pages
+from classroom.web import contents, links, lite, pages
 
 site, scratch = map(Path, sys.argv[1:])
 try:
@@ -16,3 +16,7 @@ try:
 except subprocess.CalledProcessError as error:
     sys.exit(error.returncode)  # That program has said why.
 contents.build(site)
+
+dead = links.dead_links(site)
+if dead:
+    sys.exit("\n".join(dead))

@@ -17,6 +17,7 @@ from nbformat.v4 import new_markdown_cell
 from classroom.authoring.exercises import CHECK_LINE, exercises_by_name
 from classroom.recorder import read_notebook
 from classroom.usb import copy_course
+from classroom.web import pictures
 from classroom.web.lite import address
 from classroom.web.runtime import private
 from coursekit.folder import sources
@@ -32,6 +33,8 @@ COURSE_ZIP = "function-calling.zip"
 PROGRAM_LINK = re.compile(r"\]\(([\w/-]+\.(?:py|jinja))\)")
 MANUAL_PAGE = re.compile(r"(?<!\[)`(docs/[\w-]+\.md)`")
 NAMED_LESSONS = re.compile(r"\b([0-9]{2})(?:\s+to\s+([0-9]{2}))?\b")
+# Sphinx gives the second line of a notebook's fifth cell as 50002.
+CELL_AND_LINE = re.compile(r"\.ipynb:([0-9]+)[0-9]{4}\b")
 CONFIGURATION = """
 project = html_title = "Function calling"
 extensions = ["myst_nb"]
@@ -41,7 +44,11 @@ html_static_path = ["_static"]
 html_css_files = ["course.css"]
 nb_execution_mode = "off"
 myst_heading_anchors = 3
-suppress_warnings = ["toc.not_included"]  # a Markdown file beside a lesson
+suppress_warnings = [
+    "toc.not_included",  # a Markdown file beside a lesson
+    "myst.header",  # a heading that skips a level
+    "misc.highlighting_failure",  # code that is shown without colours
+]
 exclude_patterns = ["notebooks/handbook"]  # made up, for lesson 14 to search
 """
 CONTENTS = {
@@ -54,15 +61,23 @@ CONTENTS = {
 def build(site: Path, scratch: Path) -> None:
     source = scratch / "source"
     gather(source)
-    sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning"]
-    subprocess.run(
-        [*sphinx, "--doctree-dir", scratch / "trees", source, site], check=True
-    )
+    # A warning stops nothing: Sphinx warns of much that is fine in a teacher's Jupyter.
+    sphinx = [sys.executable, "-m", "sphinx", "--quiet"]
+    command = [*sphinx, "--doctree-dir", str(scratch / "trees"), str(source), str(site)]
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    print(with_own_places(done.stderr, source), end="", file=sys.stderr)
+    done.check_returncode()
 
     course = scratch / Path(COURSE_ZIP).stem
     course.mkdir()
     copy_course(course)
     shutil.make_archive(str(site / course.name), "zip", scratch, course.name)
+
+
+def with_own_places(warnings: str, source: Path) -> str:
+    """Give Sphinx's warnings, with the file and the cell as their author knows them."""
+    warnings = warnings.replace(f"{source.resolve()}{os.sep}", "")
+    return CELL_AND_LINE.sub(r".ipynb, cell \1", warnings)
 
 
 def gather(source: Path) -> None:
@@ -169,6 +184,10 @@ def for_reading(lesson: Path) -> NotebookNode:
     title, _, rest = notebook.cells[0].source.partition("\n")
     link = f'<a class="run" href="../{address(lesson)}">Run this lesson</a>'
     notebook.cells[0].source = f"{title}\n\n{link}\n{rest}"
+
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = pictures.embed(cell, lesson.parent)
 
     notebook.cells = list(readable_cells(lesson, notebook.cells))
     for name in reversed(parts_of(lesson)[1:]):
