@@ -24,7 +24,8 @@ LAB_EXTENSIONS = PACKAGE / "folder" / "extensions"
 
 # The kinds of file that lessons open, without what running a lesson leaves behind.
 COMPANION = re.compile(
-    r"(?!outbox/|my_assistant).*\.(py|md|txt|json|csv|html|css|js|svg|png)"
+    r"(?!outbox/|my_assistant).*\.(py|md|txt|json|csv|html|css|js|svg|png|jpe?g|gif)",
+    re.IGNORECASE,  # A camera writes .JPG.
 )
 
 

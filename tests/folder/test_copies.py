@@ -67,6 +67,13 @@ def test_companions_go_out_and_litter_does_not(course):
     assert [name for name in LITTER if Path("new", name).exists()] == []
 
 
+@pytest.mark.parametrize("name", ["shelf.jpg", "IMG_1.JPG", "demo.gif", "Shot.PNG"])
+def test_a_teachers_picture_goes_out_whole(course, name):
+    (course / name).write_bytes(b"\xff\xd8\r\n")
+    hand_out(Path("new"))
+    assert Path("new", name).read_bytes() == b"\xff\xd8\r\n"
+
+
 def test_a_missing_file_comes_back_and_an_edited_one_stays(mine):
     (mine / FIRST).write_text("my work")
     figure = next(mine.glob("figures/*.svg"))
