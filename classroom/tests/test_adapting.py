@@ -118,7 +118,7 @@ def adapted(tmp_path_factory):
 
 def test_the_build_warns_of_a_mistyped_heading_and_nothing_else(adapted):
     [warning] = SPHINX_WARNING.findall(adapted.build.stderr)
-    assert warning.startswith(f"notebooks/{FIRST.name}, cell 2: ")
+    assert warning.startswith(f"notebooks/{FIRST.name}: WARNING")
     assert "mistyped" in warning
 
 

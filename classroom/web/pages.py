@@ -33,8 +33,8 @@ COURSE_ZIP = "function-calling.zip"
 PROGRAM_LINK = re.compile(r"\]\(([\w/-]+\.(?:py|jinja))\)")
 MANUAL_PAGE = re.compile(r"(?<!\[)`(docs/[\w-]+\.md)`")
 NAMED_LESSONS = re.compile(r"\b([0-9]{2})(?:\s+to\s+([0-9]{2}))?\b")
-# Sphinx gives the second line of a notebook's fifth cell as 50002.
-CELL_AND_LINE = re.compile(r"\.ipynb:([0-9]+)[0-9]{4}\b")
+# Sphinx's place in a notebook counts the cells that we add, so it would mislead.
+PLACE_IN_NOTEBOOK = re.compile(r"(?<=\.ipynb):[0-9]+")
 CONFIGURATION = """
 project = html_title = "Function calling"
 extensions = ["myst_nb"]
@@ -65,7 +65,7 @@ def build(site: Path, scratch: Path) -> None:
     sphinx = [sys.executable, "-m", "sphinx", "--quiet"]
     command = [*sphinx, "--doctree-dir", str(scratch / "trees"), str(source), str(site)]
     done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
-    print(with_own_places(done.stderr, source), end="", file=sys.stderr)
+    print(with_own_names(done.stderr, source), end="", file=sys.stderr)
     done.check_returncode()
 
     course = scratch / Path(COURSE_ZIP).stem
@@ -74,10 +74,10 @@ def build(site: Path, scratch: Path) -> None:
     shutil.make_archive(str(site / course.name), "zip", scratch, course.name)
 
 
-def with_own_places(warnings: str, source: Path) -> str:
-    """Give Sphinx's warnings, with the file and the cell as their author knows them."""
+def with_own_names(warnings: str, source: Path) -> str:
+    """Give Sphinx's warnings, with each file named as its author knows it."""
     warnings = warnings.replace(f"{source.resolve()}{os.sep}", "")
-    return CELL_AND_LINE.sub(r".ipynb, cell \1", warnings)
+    return PLACE_IN_NOTEBOOK.sub("", warnings)
 
 
 def gather(source: Path) -> None:
