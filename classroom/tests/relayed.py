@@ -90,14 +90,22 @@ def serving_relay(relay, threads=8):
     server = waitress.create_server(
         app, sockets, host="127.0.0.1", port=0, threads=threads
     )
+    left_open = {}
+
+    def end_loop():
+        # It closes nothing: it may run before `pull_trigger` has written to its pipe.
+        left_open.update(sockets)
+        sockets.clear()
+
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:
         yield f"http://127.0.0.1:{server.effective_port}/v1"
     finally:
         server.task_dispatcher.shutdown()
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
+        server.trigger.pull_trigger(end_loop)
         thread.join()
+        wasyncore.close_all(left_open)
 
 
 class Room:
