@@ -13,7 +13,7 @@ from waitress import wasyncore
 from classroom.room.relay import Budget, Relay
 from tests.loopback import as_events, serving
 
-KEY = "sk-proj-Zq8Lm3Xv7Tb2Nc5Rw9Yd4Hk6"
+KEY = "made-up-Zq8Lm3Xv7Tb2Nc5Rw9Yd4Hk6"
 MODEL = "teachers-model"
 HELLO = [{"role": "user", "content": "Hello"}]
 USAGE = {"prompt_tokens": 30, "completion_tokens": 12, "total_tokens": 42}
