@@ -54,6 +54,7 @@ def type_in(folder, command):
     command = command.replace("python start.py", "python -m coursekit")
     env = importing_from(folder)
     del env["NO_PROXY"], env["no_proxy"]  # The build fetches packages.
+    env["CI"] = "true"  # As in the Pages workflow, where tools turn their colours on.
     arguments = [sys.executable, *shlex.split(command)[1:]]
     return subprocess.run(
         arguments, cwd=folder, env=env, capture_output=True, text=True

@@ -62,7 +62,8 @@ def build(site: Path, scratch: Path) -> None:
     source = scratch / "source"
     gather(source)
     # A warning stops nothing: Sphinx warns of much that is fine in a teacher's Jupyter.
-    sphinx = [sys.executable, "-m", "sphinx", "--quiet"]
+    # In CI and on Windows it would write colour codes even into our pipe.
+    sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--no-color"]
     command = [*sphinx, "--doctree-dir", str(scratch / "trees"), str(source), str(site)]
     done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
     print(with_own_names(done.stderr, source), end="", file=sys.stderr)
