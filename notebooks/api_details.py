@@ -170,22 +170,53 @@ def check_fields(value, schema):
     Many APIs ignore such a field. If the model writes `price` for `euros`, they
     answer 200 and change nothing.
     """
-    if not isinstance(schema, dict):  # The schema `true` allows any value.
-        return
     if isinstance(value, list):
+        choices = [part.get("items", {}) for part in parts_of(schema, "array")]
         for item in value:
-            check_fields(item, schema.get("items"))
+            check_fields(item, {"anyOf": choices})
         return
 
-    may_allow_others = {"additionalProperties", "patternProperties", "allOf", "anyOf"}
-    known = schema.get("properties", {})
-    if not isinstance(value, dict) or not known or may_allow_others & set(schema):
+    parts = parts_of(schema, "object")
+    if not isinstance(value, dict) or not parts or any(map(allows_others, parts)):
         return
+
+    known = {}  # A field is known if any part names it.
+    for part in parts:
+        for name, field in part["properties"].items():
+            known.setdefault(name, []).append(field)
 
     for name in value:
         if name not in known:
             raise ValueError(f"Not sent. {name!r} is unknown: use only {list(known)}.")
-        check_fields(value[name], known[name])
+        check_fields(value[name], {"anyOf": known[name]})
+
+
+def parts_of(schema, kind):
+    """Give a schema, and those in its allOf and anyOf, that fit this JSON type."""
+    if not isinstance(schema, dict):  # The schema `true` allows any value.
+        return [{}]
+    if kind not in schema.get("type", kind):  # `type` is one name, or a list of them.
+        return []
+
+    joined = schema.get("allOf", []) + schema.get("anyOf", [])
+    parts = []
+    for inner in joined:
+        parts += parts_of(inner, kind)
+
+    own_rules = {"items", "properties", "additionalProperties", "patternProperties"}
+    if joined and own_rules.isdisjoint(schema):
+        return parts
+    return [schema, *parts]
+
+
+def allows_others(schema):
+    """Tell whether an object is meant to have fields that its schema does not name."""
+    if not schema.get("properties"):
+        return True
+    # A discriminator names another schema, which may add fields of its own.
+    if "patternProperties" in schema or "discriminator" in schema:
+        return True
+    return schema.get("additionalProperties", False) is not False
 
 
 def query_for(operation, arguments):

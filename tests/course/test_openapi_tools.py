@@ -207,13 +207,22 @@ def test_a_body_with_an_invented_field_is_not_sent(shop_tool, sent):
         {"type": "object"},
         {"properties": {"a": TEXT}, "additionalProperties": TEXT},
         {"properties": {"a": TEXT}, "allOf": [{"properties": {"b": TEXT}}]},
+        {"anyOf": [{"properties": {"a": TEXT}}, {"properties": {"b": TEXT}}]},
+        {"anyOf": [{"properties": {"a": TEXT}}, {"type": "object"}]},
+        {"allOf": [{"properties": {"a": TEXT}}, {}]},  # a $ref that is not written out
+        {"allOf": [{"properties": {"a": TEXT}}], "additionalProperties": True},
+        {"properties": {"a": TEXT}, "patternProperties": {"^b": TEXT}},
+        {"properties": {"a": TEXT}, "discriminator": {"propertyName": "a"}},
     ],
 )
 def test_a_body_may_have_the_other_fields_that_its_schema_allows(lesson, schema):
-    lesson["api_details"].check_fields({"b": "x"}, schema)
+    check_fields = lesson["api_details"].check_fields
+    check_fields({"b": "x"}, schema)
+    check_fields([{"b": "x"}], {"anyOf": [{"items": NOTE}, {"items": schema}]})
 
 
 NOTE = {"properties": {"text": TEXT, "extra": True}}
+NULL = {"type": "null"}
 
 
 @pytest.mark.parametrize(
@@ -222,6 +231,14 @@ NOTE = {"properties": {"text": TEXT, "extra": True}}
         ({"properties": {"note": NOTE}}, lambda note: {"note": note}),
         ({"properties": {"notes": {"items": NOTE}}}, lambda note: {"notes": [note]}),
         ({"items": NOTE}, lambda note: [{"text": "a"}, note]),
+        ({"anyOf": [NOTE, NULL]}, lambda note: note),  # FastAPI's `Note | None`
+        ({"anyOf": [{"items": NOTE}, NULL]}, lambda note: [note]),
+        ({"allOf": [NOTE, {"properties": {"id": TEXT}}]}, lambda note: note),
+        ({"type": ["object", "null"], "allOf": [{"allOf": [NOTE]}]}, lambda note: note),
+        (
+            {"properties": {"note": NOTE}, "additionalProperties": False},
+            lambda note: {"note": note},
+        ),
     ],
 )
 def test_an_invented_field_is_found_at_any_depth(lesson, schema, around):
