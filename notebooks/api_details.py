@@ -195,7 +195,7 @@ def parts_of(schema, kind):
     """Give a schema, and those in its allOf and anyOf, that fit this JSON type."""
     if not isinstance(schema, dict):  # The schema `true` allows any value.
         return [{}]
-    if kind not in schema.get("type", kind):  # `type` is one name, or a list of them.
+    if not allows_type(schema, kind):
         return []
 
     joined = schema.get("allOf", []) + schema.get("anyOf", [])
@@ -203,10 +203,20 @@ def parts_of(schema, kind):
     for inner in joined:
         parts += parts_of(inner, kind)
 
+    # A schema that only joins others names no field, and would seem to allow any.
     own_rules = {"items", "properties", "additionalProperties", "patternProperties"}
     if joined and own_rules.isdisjoint(schema):
         return parts
     return [schema, *parts]
+
+
+def allows_type(schema, kind):
+    """Tell whether a schema's `type`, which is one name or a list, allows this one."""
+    if "type" not in schema:
+        return True
+    if isinstance(schema["type"], list):
+        return kind in schema["type"]
+    return kind == schema["type"]
 
 
 def allows_others(schema):
